@@ -1,0 +1,71 @@
+//! Making and reading constants.
+
+use llvm_sys::{core::*, prelude::*};
+
+use super::{Type, Value};
+
+/// One lane of a constant vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    /// An integer of at most 64 bits, zero-extended.
+    Int(u64),
+    /// `undef` or `poison`.
+    Undefined,
+    /// A constant expression, a float, a pointer or a wider integer.
+    Other(Value),
+}
+
+impl Type {
+    /// The constant of this integer type with the low bits of `value`.
+    pub fn constant(self, value: u64) -> Value {
+        let bits = self.int_bits().expect("an integer type");
+        Value(unsafe { LLVMConstInt(self.0, value & (u64::MAX >> 64_u32.saturating_sub(bits)), 0) })
+    }
+
+    pub fn zero(self) -> Value {
+        Value(unsafe { LLVMConstNull(self.0) })
+    }
+
+    pub fn poison(self) -> Value {
+        Value(unsafe { LLVMGetPoison(self.0) })
+    }
+}
+
+impl Value {
+    /// The constant vector with these constant lanes.
+    pub fn vector(lanes: impl IntoIterator<Item = Value>) -> Value {
+        let mut lanes: Vec<LLVMValueRef> = lanes.into_iter().map(|lane| lane.0).collect();
+        Value(unsafe { LLVMConstVector(lanes.as_mut_ptr(), lanes.len() as u32) })
+    }
+
+    /// Whether this is `undef` or `poison`.
+    pub fn is_undefined(self) -> bool {
+        self.is_a(LLVMIsAUndefValue)
+    }
+
+    /// The value of a constant scalar integer of at most 64 bits, zero-extended.
+    pub fn as_int(self) -> Option<u64> {
+        (self.is_a(LLVMIsAConstantInt) && self.ty().int_bits()? <= 64)
+            .then(|| unsafe { LLVMConstIntGetZExtValue(self.0) })
+    }
+
+    /// An element of a constant vector, array or struct; `None` for an expression or an index past the end.
+    pub fn element(self, index: u32) -> Option<Value> {
+        Value::present(unsafe { LLVMGetAggregateElement(self.0, index) })
+    }
+
+    /// The lanes of a constant vector of integers, unless it is an expression.
+    pub fn constant_lanes(self) -> Option<Vec<Lane>> {
+        let (lanes, _) = self.ty().int_vector().filter(|_| self.is_constant())?;
+        let classify = |lane: Value| match lane.as_int() {
+            Some(value) => Lane::Int(value),
+            None if lane.is_undefined() => Lane::Undefined,
+            None => Lane::Other(lane),
+        };
+        (0..lanes).map(|index| self.element(index).map(classify)).collect()
+    }
+
+    pub fn is_constant_expression(self) -> bool {
+        self.is_a(LLVMIsAConstantExpr)
+    }
+}

@@ -1,0 +1,176 @@
+//! What particular kinds of instruction hold.
+
+use llvm_sys::{LLVMAtomicOrdering, LLVMIntPredicate, LLVMOpcode, core::*, prelude::*};
+
+use super::{Block, Function, Value, borrow_text};
+
+unsafe extern "C" {
+    fn lanepack_describe_by(old: LLVMValueRef, carrier: LLVMValueRef);
+    fn lanepack_first_point_after(definition: LLVMValueRef) -> LLVMValueRef;
+}
+
+/// Declares an enum that mirrors part of one in LLVM's C API, with conversions both ways.
+macro_rules! mirror {
+    ($(#[$meta:meta])* $name:ident of $raw:ident { $($ours:ident = $theirs:ident),* $(,)? }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name { $($ours),* }
+
+        impl $name {
+            fn from_raw(raw: $raw) -> Option<Self> {
+                [$(($raw::$theirs, Self::$ours)),*].into_iter().find_map(|(theirs, ours)| (theirs == raw).then_some(ours))
+            }
+
+            pub(super) fn raw(self) -> $raw {
+                match self { $(Self::$ours => $raw::$theirs),* }
+            }
+        }
+    };
+}
+
+mirror! {
+    /// The kinds of instruction that lanepack tells apart.
+    Opcode of LLVMOpcode {
+        Load = LLVMLoad, Store = LLVMStore, GetElementPtr = LLVMGetElementPtr, Call = LLVMCall, Phi = LLVMPHI,
+        Add = LLVMAdd, Sub = LLVMSub, Mul = LLVMMul, UDiv = LLVMUDiv, SDiv = LLVMSDiv, URem = LLVMURem, SRem = LLVMSRem,
+        Shl = LLVMShl, LShr = LLVMLShr, AShr = LLVMAShr, And = LLVMAnd, Or = LLVMOr, Xor = LLVMXor,
+        ICmp = LLVMICmp, FCmp = LLVMFCmp, Select = LLVMSelect, Freeze = LLVMFreeze,
+        Trunc = LLVMTrunc, ZExt = LLVMZExt, SExt = LLVMSExt, BitCast = LLVMBitCast,
+        FPToUI = LLVMFPToUI, FPToSI = LLVMFPToSI, UIToFP = LLVMUIToFP, SIToFP = LLVMSIToFP,
+        FPTrunc = LLVMFPTrunc, FPExt = LLVMFPExt, PtrToInt = LLVMPtrToInt, IntToPtr = LLVMIntToPtr,
+        FNeg = LLVMFNeg, FAdd = LLVMFAdd, FSub = LLVMFSub, FMul = LLVMFMul, FDiv = LLVMFDiv, FRem = LLVMFRem,
+        ExtractElement = LLVMExtractElement, InsertElement = LLVMInsertElement, ShuffleVector = LLVMShuffleVector,
+        ExtractValue = LLVMExtractValue, InsertValue = LLVMInsertValue,
+        Alloca = LLVMAlloca, AtomicRmw = LLVMAtomicRMW, AtomicCmpXchg = LLVMAtomicCmpXchg, VaArg = LLVMVAArg,
+        Ret = LLVMRet, Br = LLVMBr, Switch = LLVMSwitch, Unreachable = LLVMUnreachable,
+        Invoke = LLVMInvoke, CallBr = LLVMCallBr, CatchSwitch = LLVMCatchSwitch,
+    }
+}
+
+mirror! {
+    /// The predicate of an `icmp`.
+    Predicate of LLVMIntPredicate {
+        Eq = LLVMIntEQ, Ne = LLVMIntNE,
+        Ugt = LLVMIntUGT, Uge = LLVMIntUGE, Ult = LLVMIntULT, Ule = LLVMIntULE,
+        Sgt = LLVMIntSGT, Sge = LLVMIntSGE, Slt = LLVMIntSLT, Sle = LLVMIntSLE,
+    }
+}
+
+/// A place in the user's source.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Location {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Value {
+    /// `None` for anything but an instruction of a kind that [`Opcode`] lists.
+    pub fn opcode(self) -> Option<Opcode> {
+        self.is_instruction().then(|| Opcode::from_raw(unsafe { LLVMGetInstructionOpcode(self.0) }))?
+    }
+
+    /// The block of an instruction.
+    pub fn block(self) -> Block {
+        Block(unsafe { LLVMGetInstructionParent(self.0) })
+    }
+
+    /// The predicate of an `icmp`.
+    pub fn predicate(self) -> Predicate {
+        Predicate::from_raw(unsafe { LLVMGetICmpPredicate(self.0) }).expect("all predicates are mirrored")
+    }
+
+    /// The function that a call or invoke names directly.
+    pub fn callee(self) -> Option<Function> {
+        let is_call = matches!(self.opcode()?, Opcode::Call | Opcode::Invoke);
+        is_call.then(|| Value(unsafe { LLVMGetCalledValue(self.0) }).as_function())?
+    }
+
+    /// The arguments of a call or invoke.
+    pub fn arguments(self) -> impl Iterator<Item = Value> {
+        self.operands().take(unsafe { LLVMGetNumArgOperands(self.0) } as usize)
+    }
+
+    /// The intrinsic that this calls, without type suffixes: `llvm.uadd.sat`.
+    pub fn intrinsic(self) -> Option<String> {
+        self.callee()?.intrinsic()
+    }
+
+    /// The values that a phi merges, and the blocks that they come from.
+    pub fn incoming(self) -> impl Iterator<Item = (Value, Block)> {
+        (0..unsafe { LLVMCountIncoming(self.0) }).map(move |index| unsafe {
+            (Value(LLVMGetIncomingValue(self.0, index)), Block(LLVMGetIncomingBlock(self.0, index)))
+        })
+    }
+
+    /// Adds an edge to a phi.
+    pub fn add_incoming(self, mut value: Value, mut from: Block) {
+        unsafe { LLVMAddIncoming(self.0, &mut value.0, &mut from.0, 1) }
+    }
+
+    /// The mask of a `shufflevector`, with `None` for poison lanes.
+    pub fn shuffle_mask(self) -> Vec<Option<u32>> {
+        unsafe {
+            (0..LLVMGetNumMaskElements(self.0)).map(|lane| LLVMGetMaskValue(self.0, lane).try_into().ok()).collect()
+        }
+    }
+
+    /// The alignment of a load, store, alloca or global, in bytes.
+    pub fn alignment(self) -> u32 {
+        unsafe { LLVMGetAlignment(self.0) }
+    }
+
+    pub fn set_alignment(self, bytes: u32) {
+        unsafe { LLVMSetAlignment(self.0, bytes) }
+    }
+
+    /// Whether a load or store is neither volatile nor atomic, so that it may be split.
+    pub fn is_simple_access(self) -> bool {
+        unsafe {
+            LLVMGetVolatile(self.0) == 0 && LLVMGetOrdering(self.0) == LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic
+        }
+    }
+
+    /// Copies the metadata of the named kinds from another instruction.
+    pub fn copy_metadata(self, from: Value, kinds: &[&str]) {
+        let context = self.ty().context().0;
+        for kind in kinds {
+            unsafe {
+                let kind = LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), kind.len() as u32);
+                if let Some(node) = Value::present(LLVMGetMetadata(from.0, kind)) {
+                    LLVMSetMetadata(self.0, kind, node.0);
+                }
+            }
+        }
+    }
+
+    /// Where an instruction came from, if it has debug info.
+    pub fn location(self) -> Option<Location> {
+        unsafe {
+            let line = LLVMGetDebugLocLine(self.0);
+            (line != 0).then(|| Location {
+                file: borrow_text(|length| LLVMGetDebugLocFilename(self.0, length)),
+                line,
+                column: LLVMGetDebugLocColumn(self.0),
+            })
+        }
+    }
+
+    /// The first instruction before which code may use this instruction or argument.
+    pub fn first_point_after(self) -> Option<Value> {
+        Value::present(unsafe { lanepack_first_point_after(self.0) })
+    }
+
+    /// Makes debug records of this value name `carrier`, which has the same bits, or else say "optimized out".
+    pub fn describe_by(self, carrier: Option<Value>) {
+        unsafe { lanepack_describe_by(self.0, carrier.map_or(std::ptr::null_mut(), |carrier| carrier.0)) }
+    }
+
+    /// Deletes an instruction. Any use that remains sees poison.
+    pub fn erase(self) {
+        if self.users().next().is_some() {
+            self.replace_uses_with(self.ty().poison());
+        }
+        unsafe { LLVMInstructionEraseFromParent(self.0) }
+    }
+}

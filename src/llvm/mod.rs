@@ -1,0 +1,59 @@
+//! The only code that talks to LLVM, and the only `unsafe`.
+//!
+//! inkwell owns contexts and modules and does I/O. IR is inspected and built through the thin handles here, because
+//! inkwell's typed accessors panic on tokens, metadata and target types, and crash on sub-byte constants.
+//!
+//! # Safety
+//!
+//! A handle is a plain pointer into a live `LLVMContext`. It is valid until its module is dropped or the thing that it
+//! names is erased. Handles never leave this crate. Each method that suits only one kind of value says which.
+
+mod builder;
+mod constant;
+mod function;
+mod instruction;
+pub mod io;
+mod module;
+pub mod subtarget;
+mod types;
+mod value;
+
+pub use builder::Builder;
+pub use constant::Lane;
+pub use function::{Block, Function};
+pub use instruction::{Location, Opcode, Predicate};
+pub use module::Module;
+pub use types::{Context, Type, TypeKind};
+pub use value::Value;
+
+use std::ffi::{CStr, c_char};
+
+/// Copies and frees a string that LLVM allocated.
+unsafe fn take_message(message: *mut c_char) -> String {
+    unsafe {
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        llvm_sys::core::LLVMDisposeMessage(message);
+        text
+    }
+}
+
+/// Copies a string that LLVM lends through a function that also writes its length.
+unsafe fn borrow_text<Length>(get: impl FnOnce(&mut Length) -> *const c_char) -> String
+where
+    Length: Default + TryInto<usize>,
+{
+    let mut length = Length::default();
+    let start = get(&mut length);
+    match length.try_into() {
+        Ok(length) if !start.is_null() => {
+            String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start.cast(), length) }).into_owned()
+        }
+        _ => String::new(),
+    }
+}
+
+/// Walks one of LLVM's null-terminated lists.
+fn walk<T>(first: *mut T, next: unsafe extern "C" fn(*mut T) -> *mut T) -> impl Iterator<Item = *mut T> {
+    let present = |item: *mut T| (!item.is_null()).then_some(item);
+    std::iter::successors(present(first), move |&item| present(unsafe { next(item) }))
+}

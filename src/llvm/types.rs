@@ -1,0 +1,119 @@
+//! Contexts and types.
+
+use std::fmt;
+
+use llvm_sys::{LLVMTypeKind, core::*, prelude::*};
+
+use super::take_message;
+
+/// Where types and constants live.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Context(pub(super) LLVMContextRef);
+
+impl Context {
+    pub fn int(self, bits: u32) -> Type {
+        Type(unsafe { LLVMIntTypeInContext(self.0, bits) })
+    }
+}
+
+/// An LLVM type. Types are unique, so equal handles mean equal types.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Type(pub(super) LLVMTypeRef);
+
+/// The outermost structure of a [`Type`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TypeKind {
+    Void,
+    Int {
+        bits: u32,
+    },
+    Float {
+        bits: u32,
+    },
+    Pointer,
+    Vector {
+        element: Type,
+        lanes: u32,
+    },
+    Array {
+        element: Type,
+        length: u64,
+    },
+    Struct,
+    /// Scalable vectors, tokens, labels, metadata, functions and target types.
+    Other,
+}
+
+impl Type {
+    pub fn kind(self) -> TypeKind {
+        use LLVMTypeKind::*;
+        unsafe {
+            let element = || Type(LLVMGetElementType(self.0));
+            match LLVMGetTypeKind(self.0) {
+                LLVMVoidTypeKind => TypeKind::Void,
+                LLVMIntegerTypeKind => TypeKind::Int { bits: LLVMGetIntTypeWidth(self.0) },
+                LLVMHalfTypeKind | LLVMBFloatTypeKind => TypeKind::Float { bits: 16 },
+                LLVMFloatTypeKind => TypeKind::Float { bits: 32 },
+                LLVMDoubleTypeKind => TypeKind::Float { bits: 64 },
+                LLVMX86_FP80TypeKind => TypeKind::Float { bits: 80 },
+                LLVMFP128TypeKind | LLVMPPC_FP128TypeKind => TypeKind::Float { bits: 128 },
+                LLVMPointerTypeKind => TypeKind::Pointer,
+                LLVMVectorTypeKind => TypeKind::Vector { element: element(), lanes: LLVMGetVectorSize(self.0) },
+                LLVMArrayTypeKind => TypeKind::Array { element: element(), length: LLVMGetArrayLength2(self.0) },
+                LLVMStructTypeKind => TypeKind::Struct,
+                _ => TypeKind::Other,
+            }
+        }
+    }
+
+    pub fn context(self) -> Context {
+        Context(unsafe { LLVMGetTypeContext(self.0) })
+    }
+
+    /// The fixed vector of `lanes` elements of this type.
+    pub fn vector(self, lanes: u32) -> Type {
+        Type(unsafe { LLVMVectorType(self.0, lanes) })
+    }
+
+    /// The width of a scalar integer.
+    pub fn int_bits(self) -> Option<u32> {
+        match self.kind() {
+            TypeKind::Int { bits } => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// The lane count and lane width of a fixed vector of integers.
+    pub fn int_vector(self) -> Option<(u32, u32)> {
+        match self.kind() {
+            TypeKind::Vector { element, lanes } => Some((lanes, element.int_bits()?)),
+            _ => None,
+        }
+    }
+
+    /// Whether this is a fixed vector of integers narrower than a byte.
+    pub fn is_narrow_vector(self) -> bool {
+        self.int_vector().is_some_and(|(_, width)| width < 8)
+    }
+
+    /// The exact size of an integer, a float or a fixed vector of either.
+    pub fn bits(self) -> Option<u64> {
+        match self.kind() {
+            TypeKind::Int { bits } | TypeKind::Float { bits } => Some(bits.into()),
+            TypeKind::Vector { element, lanes } => Some(element.bits()? * u64::from(lanes)),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&unsafe { take_message(LLVMPrintTypeToString(self.0)) })
+    }
+}
+
+impl fmt::Debug for Type {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}

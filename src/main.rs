@@ -1,0 +1,5 @@
+//! The `lanepack` command.
+
+fn main() -> std::process::ExitCode {
+    lanepack::cli::main()
+}

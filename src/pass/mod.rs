@@ -1,0 +1,20 @@
+//! The module pass.
+
+pub mod report;
+
+use crate::llvm::Module;
+pub use report::Report;
+
+/// What a user may choose about the pass.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// Computes on packed fields even where the cost model would keep one lane in each element.
+    pub force_pack: bool,
+    /// Whether odd-width scalars are widened too; `None` means on for SPIR-V alone.
+    pub scalars: Option<bool>,
+}
+
+/// Lowers every function of a module that passes LLVM's verifier.
+pub fn run(_module: Module, _options: Options) -> Report {
+    Report::default()
+}
