@@ -62,6 +62,15 @@ pub struct Location {
     pub file: String,
     pub line: u32,
     pub column: u32,
+    /// The `DILocation`. Its context owns it, so it outlives the instruction.
+    #[serde(skip)]
+    pub(super) node: LLVMMetadataRef,
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}:{}:{}", self.file, self.line, self.column)
+    }
 }
 
 impl Value {
@@ -152,6 +161,7 @@ impl Value {
                 file: borrow_text(|length| LLVMGetDebugLocFilename(self.0, length)),
                 line,
                 column: LLVMGetDebugLocColumn(self.0),
+                node: llvm_sys::debuginfo::LLVMInstructionGetDebugLoc(self.0),
             })
         }
     }

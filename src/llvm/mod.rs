@@ -9,11 +9,15 @@
 //! names is erased. Handles never leave this crate. Each method that suits only one kind of value says which.
 
 mod builder;
+pub mod codegen;
 mod constant;
+pub mod crash;
 mod function;
 mod instruction;
 pub mod io;
+pub mod machine;
 mod module;
+pub mod remark;
 pub mod subtarget;
 mod types;
 mod value;
@@ -26,7 +30,37 @@ pub use module::Module;
 pub use types::{Context, Type, TypeKind};
 pub use value::Value;
 
-use std::ffi::{CStr, c_char};
+use std::{
+    ffi::{CStr, CString, c_char},
+    sync::Once,
+};
+
+/// The version of the LLVM library in use, such as `22.1.8`.
+pub fn version() -> String {
+    let (major, minor, patch) = inkwell::support::get_llvm_version();
+    format!("{major}.{minor}.{patch}")
+}
+
+/// Makes LLVM's back ends known. Only the first call does anything.
+pub fn register_targets() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| inkwell::targets::Target::initialize_all(&Default::default()));
+}
+
+/// Text for LLVM. A NUL would cut it short, so it becomes a character that no name of LLVM's has.
+fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "\u{FFFD}")).expect("no NUL is left")
+}
+
+/// Copies and frees a buffer that LLVM allocated.
+unsafe fn take_buffer(buffer: llvm_sys::prelude::LLVMMemoryBufferRef) -> Vec<u8> {
+    use llvm_sys::core::{LLVMDisposeMemoryBuffer, LLVMGetBufferSize, LLVMGetBufferStart};
+    unsafe {
+        let bytes = std::slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer)).to_vec();
+        LLVMDisposeMemoryBuffer(buffer);
+        bytes
+    }
+}
 
 /// Copies and frees a string that LLVM allocated.
 unsafe fn take_message(message: *mut c_char) -> String {

@@ -17,6 +17,13 @@ impl From<&inkwell::module::Module<'_>> for Module {
 }
 
 impl Module {
+    /// # Safety
+    ///
+    /// The module outlives the handle and all that come from it.
+    pub unsafe fn from_raw(module: LLVMModuleRef) -> Module {
+        Module(module)
+    }
+
     pub fn context(self) -> Context {
         Context(unsafe { LLVMGetModuleContext(self.0) })
     }

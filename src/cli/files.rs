@@ -1,0 +1,60 @@
+//! Reading the user's modules and writing results.
+
+use std::{
+    fs::{self, OpenOptions},
+    io::{self, Read, Write},
+    path::Path,
+};
+
+use anyhow::{Context as _, Result};
+use atomic_write_file::AtomicWriteFile;
+use inkwell::{context::Context, module::Module};
+
+use super::outcome::BAD_INPUT;
+use crate::llvm::{self, crash, machine::Machine};
+
+/// Whether a path is `-`, which stands for standard input or output.
+pub fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// Reads and verifies text or bitcode, and records `machine` in it where it names no target.
+///
+/// If LLVM crashes on the file, this prints an error and exits as for any other bad input.
+pub fn read_module<'context>(context: &'context Context, path: &Path, machine: &Machine) -> Result<Module<'context>> {
+    let (name, bytes) = if is_standard_stream(path) {
+        let mut bytes = Vec::new();
+        ("<stdin>".into(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+    } else {
+        (path.to_string_lossy(), fs::read(path))
+    };
+    let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
+    let last_words = format!("error: {name}: the module is damaged or invalid");
+    crash::exit_on_crash(&last_words, BAD_INPUT, || llvm::io::parse_for(context, &bytes, &name, machine))
+        .map_err(anyhow::Error::msg)
+}
+
+/// Writes to standard output, or replaces a file in one step, so that a failure leaves it whole.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    if is_standard_stream(path) {
+        let mut stdout = io::stdout().lock();
+        return stdout.write_all(bytes).and_then(|()| stdout.flush()).context("cannot write to standard output");
+    }
+    replace(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let file = if path.is_file() {
+        // A rename would get round the file's own permissions, and replace a link rather than what it names.
+        OpenOptions::new().write(true).open(path)?;
+        fs::canonicalize(path)?
+    } else if path.symlink_metadata().is_ok() {
+        // A device, a pipe or a link to nothing has no contents to lose, and must not be replaced.
+        return fs::write(path, bytes);
+    } else {
+        path.to_owned()
+    };
+    let mut replacement = AtomicWriteFile::open(file)?;
+    replacement.write_all(bytes)?;
+    replacement.commit()
+}

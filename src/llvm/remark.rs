@@ -1,0 +1,51 @@
+//! Optimization remarks: what `-Rpass=lanepack` prints and optimization records hold.
+
+use std::{ffi::c_char, ptr};
+
+use llvm_sys::prelude::*;
+
+use super::{Context, Function, Location, c_string};
+
+unsafe extern "C" {
+    fn lanepack_remarks_wanted(context: LLVMContextRef) -> bool;
+    fn lanepack_remark(
+        function: LLVMValueRef,
+        place: LLVMMetadataRef,
+        missed: bool,
+        name: *const c_char,
+        parts: *const *const c_char,
+        count: usize,
+    );
+}
+
+/// The key of a part of a remark that only joins the others.
+pub const WORDS: &str = "String";
+
+/// One remark.
+pub struct Remark<'a> {
+    /// Whether it belongs to `-Rpass-missed` rather than `-Rpass`.
+    pub missed: bool,
+    /// Its kind, in optimization records.
+    pub name: &'a str,
+    /// The start of the function if `None`.
+    pub location: Option<&'a Location>,
+    /// Keys and texts. The message is the texts in a row; records keep them apart.
+    pub parts: &'a [(&'a str, &'a str)],
+}
+
+impl Context {
+    /// Whether the host shows or records lanepack's remarks.
+    pub fn wants_remarks(self) -> bool {
+        unsafe { lanepack_remarks_wanted(self.0) }
+    }
+}
+
+impl Remark<'_> {
+    /// Hands the remark, which is about a function with a body, to the host.
+    pub fn emit(&self, function: Function) {
+        let texts: Vec<_> = self.parts.iter().flat_map(|&(key, text)| [key, text]).map(c_string).collect();
+        let parts: Vec<_> = texts.iter().map(|text| text.as_ptr()).collect();
+        let (name, place) = (c_string(self.name), self.location.map_or(ptr::null_mut(), |location| location.node));
+        unsafe { lanepack_remark(function.0, place, self.missed, name.as_ptr(), parts.as_ptr(), self.parts.len()) }
+    }
+}

@@ -1,0 +1,76 @@
+// The pass's place in LLVM's pass manager. The Rust side is ../../plugin.rs.
+
+#include <llvm-c/Core.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
+
+using namespace llvm;
+
+/// Gives null, or the message of a fatal error.
+using Run = char *(*)(LLVMModuleRef module, const char *flag, const char *parameters, bool *changed);
+
+namespace {
+
+cl::opt<std::string> flag("lanepack-options", cl::value_desc("list"),
+                          cl::desc("Options of the lanepack pass: force-pack, scalars, no-scalars"));
+
+struct LanepackPass : PassInfoMixin<LanepackPass> {
+  Run lower;
+  std::string parameters;
+
+  explicit LanepackPass(Run lower, StringRef parameters = "") : lower(lower), parameters(parameters) {}
+
+  static StringRef name() { return "lanepack"; }
+
+  /// Stock code generation gets some narrow vectors wrong, so `optnone` and bisection do not skip the pass.
+  static bool isRequired() { return true; }
+
+  void printPipeline(raw_ostream &out, function_ref<StringRef(StringRef)>) {
+    out << name();
+    if (!parameters.empty())
+      out << '<' << parameters << '>';
+  }
+
+  PreservedAnalyses run(Module &module, ModuleAnalysisManager &) {
+    bool changed = false;
+    if (const char *error = lower(wrap(&module), flag.c_str(), parameters.c_str(), &changed))
+      reportFatalUsageError(error);
+    return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
+
+/// What stands between the angle brackets, if `text` names this pass.
+std::optional<StringRef> parameters_of(StringRef text) {
+  const bool named = text.consume_front("lanepack") || text.consume_front("nybbler");
+  if (named && (text.empty() || (text.consume_front("<") && text.consume_back(">"))))
+    return text;
+  return std::nullopt;
+}
+
+/// Lowering waits for the link, which inlines across files. At -O0, ThinLTO's link runs no plugin's passes.
+bool waits_for_link(OptimizationLevel level, ThinOrFullLTOPhase phase) {
+  return phase == ThinOrFullLTOPhase::FullLTOPreLink ||
+         (phase == ThinOrFullLTOPhase::ThinLTOPreLink && level != OptimizationLevel::O0);
+}
+
+} // namespace
+
+extern "C" void lanepack_register_passes(PassBuilder &builder, Run lower) {
+  if (PassInstrumentationCallbacks *callbacks = builder.getPassInstrumentationCallbacks())
+    callbacks->addClassToPassName(LanepackPass::name(), "lanepack");
+  builder.registerPipelineParsingCallback(
+      [=](StringRef text, ModulePassManager &passes, ArrayRef<PassBuilder::PipelineElement> inner) {
+        const auto parameters = parameters_of(text);
+        if (!parameters || !inner.empty())
+          return false;
+        passes.addPass(LanepackPass(lower, *parameters));
+        return true;
+      });
+  builder.registerOptimizerLastEPCallback(
+      [=](ModulePassManager &passes, OptimizationLevel level, ThinOrFullLTOPhase phase) {
+        if (!waits_for_link(level, phase))
+          passes.addPass(LanepackPass(lower));
+      });
+  builder.registerFullLinkTimeOptimizationLastEPCallback(
+      [=](ModulePassManager &passes, OptimizationLevel) { passes.addPass(LanepackPass(lower)); });
+}

@@ -1,0 +1,45 @@
+//! The pass's report, told to the host as remarks.
+
+use rustc_hash::FxHashMap;
+
+use crate::{
+    llvm::{
+        Module,
+        remark::{Remark, WORDS},
+    },
+    pass::Report,
+};
+
+pub fn emit(module: Module, report: &Report) {
+    if !module.context().wants_remarks() {
+        return;
+    }
+    let definitions = module.functions().filter(|function| !function.is_declaration());
+    let by_name: FxHashMap<_, _> = definitions.map(|function| (function.name(), function)).collect();
+    for outcome in &report.functions {
+        let Some(&function) = by_name.get(&outcome.name) else { continue };
+        for lowered in &outcome.lowered {
+            let parts = &[
+                (WORDS, "lowered "),
+                ("Operation", &*lowered.operation),
+                (WORDS, " on "),
+                ("Shape", &lowered.shape),
+                (WORDS, " (form: "),
+                ("Form", &lowered.form),
+                (WORDS, ", recipe: "),
+                ("Recipe", &lowered.recipe),
+                (WORDS, ")"),
+            ];
+            Remark { missed: false, name: "Lowered", location: lowered.location.as_ref(), parts }.emit(function);
+        }
+        for missed in &outcome.missed {
+            let parts = &[
+                (WORDS, "left narrow: "),
+                ("Instruction", &*missed.instruction),
+                (WORDS, ": "),
+                ("Reason", &missed.reason),
+            ];
+            Remark { missed: true, name: "LeftNarrow", location: missed.location.as_ref(), parts }.emit(function);
+        }
+    }
+}
