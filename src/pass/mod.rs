@@ -1,6 +1,7 @@
 //! The module pass.
 
 pub mod report;
+pub mod scalars;
 
 use crate::llvm::Module;
 pub use report::Report;

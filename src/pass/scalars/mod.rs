@@ -1,0 +1,3 @@
+//! Widens scalar integers of odd widths, for back ends that get them wrong.
+
+pub mod rules;
