@@ -1,34 +1,72 @@
-//! Compiles the C++ shim against the LLVM that `llvm-sys` found.
+//! Finds LLVM 22, links its shared library, and compiles the C++ shim against its headers.
 
 use std::{
     env, fs, io,
     path::{Path, PathBuf},
     process::Command,
+    time::SystemTime,
 };
 
 const SHIM: &str = "src/llvm/shim";
 
-const NO_LLVM: &str = "lanepack needs LLVM 22 with its headers and shared library. On Debian or Ubuntu, install \
-    llvm-22-dev and g++. Elsewhere, put its llvm-config on PATH or set LLVM_SYS_221_PREFIX to its prefix.";
+/// The variable that `llvm-sys` reads too.
+const PREFIX: &str = "LLVM_SYS_221_PREFIX";
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed={SHIM}");
-    let Some(llvm_config) = env::var_os("DEP_LLVM_22_CONFIG_PATH").map(PathBuf::from) else {
-        println!("cargo::error={NO_LLVM}");
+    println!("cargo::rerun-if-env-changed={PREFIX}");
+    let Some(llvm) = Llvm::find() else {
+        println!("cargo::error=lanepack needs LLVM 22, with its headers and shared library, and found none.");
+        println!("cargo::error=On Debian or Ubuntu, install llvm-22-dev and g++.");
+        println!("cargo::error=Elsewhere, put its llvm-config on PATH, or set {PREFIX} to where it is installed.");
         return Ok(());
     };
-    let ask = |flag| {
-        Command::new(&llvm_config).arg(flag).output().map(|out| String::from_utf8_lossy(&out.stdout).trim().to_owned())
-    };
-    let include = PathBuf::from(ask("--includedir")?);
-    let Ok(llvm_installed) = fs::metadata(include.join("llvm/IR/Module.h")).and_then(|header| header.modified()) else {
-        println!("cargo::error={NO_LLVM}");
-        return Ok(());
-    };
+    compile_shim(&llvm)?;
+    println!("cargo::rustc-link-search=native={}", llvm.library_folder);
+    println!("cargo::rustc-link-arg=-Wl,-rpath,{}", llvm.library_folder);
+    println!("cargo::rustc-link-lib=dylib={}", llvm.library);
+    Ok(())
+}
 
+struct Llvm {
+    headers: PathBuf,
+    installed: SystemTime,
+    has_assertions: bool,
+    library_folder: String,
+    library: String,
+}
+
+impl Llvm {
+    fn find() -> Option<Llvm> {
+        let folder = env::var_os(PREFIX).map(|prefix| Path::new(&prefix).join("bin")).unwrap_or_default();
+        ["llvm-config-22", "llvm-config"].into_iter().find_map(|name| Llvm::described_by(&folder.join(name)))
+    }
+
+    fn described_by(llvm_config: &Path) -> Option<Llvm> {
+        let ask = |flag| {
+            let output = Command::new(llvm_config).args(["--link-shared", flag]).output().ok()?;
+            output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+        };
+        ask("--version").filter(|version| version.starts_with("22."))?;
+        let headers = PathBuf::from(ask("--includedir")?);
+        Some(Llvm {
+            installed: modified(&headers.join("llvm/IR/Module.h"))?,
+            headers,
+            has_assertions: ask("--assertion-mode")? == "ON",
+            library_folder: ask("--libdir")?,
+            library: ask("--libs")?.strip_prefix("-l")?.to_owned(),
+        })
+    }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|file| file.modified()).ok()
+}
+
+fn compile_shim(llvm: &Llvm) -> io::Result<()> {
     let mut shim = cc::Build::new();
-    shim.cpp(true).std("c++17").flag("-isystem").flag(&include).flag("-fno-rtti").flag("-fno-exceptions");
-    if ask("--assertion-mode")? == "OFF" {
+    shim.cpp(true).std("c++17").flag("-isystem").flag(&llvm.headers).flag("-fno-rtti").flag("-fno-exceptions");
+    if !llvm.has_assertions {
         // Some of LLVM's classes have other members with assertions on.
         shim.define("NDEBUG", None);
     }
@@ -38,8 +76,7 @@ fn main() -> io::Result<()> {
     sources.sort();
 
     // LLVM's headers cost seconds for each file, and `cc` keeps nothing between runs.
-    let modified = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
-    let tools_changed = modified(&env::current_exe()?).max(Some(llvm_installed));
+    let tools_changed = modified(&env::current_exe()?).max(Some(llvm.installed));
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let mut objects = Vec::new();
     for source in sources {
