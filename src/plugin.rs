@@ -1,10 +1,11 @@
 //! The way in from opt, clang, lld and rustc. `llvm/shim/plugin.cpp` places the pass in their pipelines.
 
+mod host;
 mod options;
 mod remarks;
 
 use std::{
-    ffi::{CStr, CString, c_char, c_void},
+    ffi::{CStr, c_char, c_void},
     panic, ptr,
 };
 
@@ -15,7 +16,7 @@ use crate::{
     pass,
 };
 
-type Run = unsafe extern "C" fn(LLVMModuleRef, *const c_char, *const c_char, &mut bool) -> *mut c_char;
+type Run = unsafe extern "C" fn(LLVMModuleRef, *const c_char, *const c_char, &mut bool) -> bool;
 
 unsafe extern "C" {
     fn lanepack_register_passes(builder: *mut c_void, run: Run);
@@ -34,6 +35,7 @@ struct PluginInfo {
 /// What a host looks for when it loads a plugin.
 #[unsafe(export_name = "llvmGetPassPluginInfo")]
 extern "C" fn plugin_info() -> PluginInfo {
+    host::refuse_other_versions();
     PluginInfo {
         api_version: 2,
         name: c"lanepack".as_ptr(),
@@ -49,30 +51,29 @@ unsafe extern "C" fn register_passes(builder: *mut c_void) {
     unsafe { lanepack_register_passes(builder, run) }
 }
 
-/// Runs the pass. Gives null, or a message with which the shim stops the host.
+/// Runs the pass. False after a panic, on which the shim stops the host.
 unsafe extern "C" fn run(
     module: LLVMModuleRef,
     flag: *const c_char,
     parameters: *const c_char,
     changed: &mut bool,
-) -> *mut c_char {
+) -> bool {
     let module = unsafe { Module::from_raw(module) };
     let [flag, parameters] = [flag, parameters].map(|text| unsafe { CStr::from_ptr(text) }.to_string_lossy());
-    // After a panic the module is half rewritten, so the host must not go on to compile it.
-    let outcome = panic::catch_unwind(|| lower(module, &flag, &parameters))
-        .unwrap_or_else(|_| Err("internal error; please report it, with the input".to_owned()));
-    match outcome {
-        Ok(did_change) => {
-            *changed = did_change;
-            ptr::null_mut()
-        }
-        Err(problem) => CString::new(format!("lanepack: {problem}")).unwrap_or_default().into_raw(),
-    }
+    panic::catch_unwind(|| lower(module, &flag, &parameters)).map(|did_change| *changed = did_change).is_ok()
 }
 
 /// Says whether the module changed.
-fn lower(module: Module, flag: &str, parameters: &str) -> Result<bool, String> {
-    let report = pass::run(module, options::gather(flag, parameters)?);
-    remarks::emit(module, &report);
-    Ok(report.changed)
+fn lower(module: Module, flag: &str, parameters: &str) -> bool {
+    match options::gather(flag, parameters) {
+        Ok(options) => {
+            let report = pass::run(module, options);
+            remarks::emit(module, &report);
+            report.changed
+        }
+        Err(problem) => {
+            module.context().emit_error(&format!("lanepack: {problem}"));
+            false
+        }
+    }
 }

@@ -37,10 +37,15 @@ pub fn read_module<'context>(context: &'context Context, path: &Path, machine: &
 /// Writes to standard output, or replaces a file in one step, so that a failure leaves it whole.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     if is_standard_stream(path) {
-        let mut stdout = io::stdout().lock();
-        return stdout.write_all(bytes).and_then(|()| stdout.flush()).context("cannot write to standard output");
+        return print(bytes);
     }
     replace(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Writes to standard output. Unlike `print!`, it does not panic if that is closed or full.
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()).context("cannot write to standard output")
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -1,8 +1,9 @@
 //! `lanepack lower`: the standalone rewriter.
 
 use std::{
-    io::{self, IsTerminal},
+    io::{self, IsTerminal, Write},
     path::PathBuf,
+    time::Duration,
 };
 
 use anyhow::ensure;
@@ -13,9 +14,10 @@ use super::{
     Outcome, Verdict, files,
     flags::{PassFlags, TargetFlags},
     outcome,
+    report::{Format, Summary},
 };
 use crate::{
-    llvm::{Module, machine},
+    llvm::{Module, io::to_bitcode, machine},
     rewrite::rewrite,
 };
 
@@ -23,6 +25,7 @@ const EXAMPLES: &str = "\
 Examples:
   lanepack lower kernel.ll -S --cpu x86-64-v3
   lanepack lower kernel.bc -o kernel.bc --strict
+  lanepack lower kernel.ll --target aarch64-linux-gnu --report text
   mlir-translate-22 --mlir-to-llvmir kernel.mlir | lanepack lower - --cpu native | llc-22";
 
 /// Rewrite a module so that its narrow vectors run as packed code
@@ -33,17 +36,25 @@ pub struct Arguments {
     #[arg(value_name = "IN", value_hint = ValueHint::FilePath)]
     input: PathBuf,
 
-    /// Where to write; - is standard output
-    #[arg(short, long, value_name = "OUT", default_value = "-", value_hint = ValueHint::FilePath)]
-    output: PathBuf,
+    /// Where to write the module; - is standard output [default: -, or nowhere with --report]
+    #[arg(short, long, value_name = "OUT", value_hint = ValueHint::FilePath)]
+    output: Option<PathBuf>,
 
     /// Write text rather than bitcode
     #[arg(short = 'S')]
     text: bool,
 
-    /// Fail, and write nothing, if an instruction stays narrow
+    /// Fail, and write no module, if an instruction stays narrow
     #[arg(long)]
     strict: bool,
+
+    /// Print what was lowered, what was left and why, and machine instructions before and after
+    #[arg(long, value_name = "FORMAT")]
+    report: Option<Format>,
+
+    /// How long the report waits for LLVM to compile the functions whose instructions it counts
+    #[arg(long, value_name = "SECONDS", default_value_t = 20, requires = "report")]
+    report_timeout: u32,
 
     #[command(flatten)]
     target: TargetFlags,
@@ -53,24 +64,35 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
+    let Arguments { input, output, text, strict, report: format, report_timeout, target, pass } = arguments;
+    // A report takes standard output, unless the module is sent there by name.
+    let destination = output.or_else(|| format.is_none().then(|| "-".into()));
+    let module_to_stdout = destination.as_deref().is_some_and(files::is_standard_stream);
+
     let context = Context::create();
-    let module = files::read_module(&context, &arguments.input, &arguments.target.machine())?;
+    let module = files::read_module(&context, &input, &target.machine())?;
     ensure!(
-        arguments.text || !files::is_standard_stream(&arguments.output) || !io::stdout().is_terminal(),
+        text || !module_to_stdout || !io::stdout().is_terminal(),
         "will not write bitcode to a terminal; use -S for text, or -o to name a file"
     );
     let triple = Module::from(&module).triple();
-    if let Some(asked) = arguments.target.target.filter(|asked| !machine::same_architecture(asked, &triple)) {
+    if let Some(asked) = target.target.filter(|asked| !machine::same_architecture(asked, &triple)) {
         outcome::warning(format_args!("--target {asked} has no effect, as the module names '{triple}'"));
     }
 
-    let (output, _) = rewrite(&module, arguments.pass.options(), arguments.text)?;
-    if arguments.strict && !output.missed.is_empty() {
-        for missed in &output.missed {
-            outcome::error(format_args!("left narrow: {missed}"));
-        }
-        return Ok(Verdict::Finding);
+    let stock = format.map(|format| (format, to_bitcode(&module)));
+    let (output, report) = rewrite(&module, pass.options(), text)?;
+    let refused = strict && !output.missed.is_empty();
+    if refused {
+        output.missed.iter().for_each(|missed| outcome::error(format_args!("left narrow: {missed}")));
+    } else if let Some(destination) = destination {
+        files::write(&destination, &output.module)?;
     }
-    files::write(&arguments.output, &output.module)?;
-    Ok(Verdict::Success)
+
+    if let Some((format, stock)) = stock {
+        let limit = Duration::from_secs(report_timeout.into());
+        let summary = Summary::measure(&report, triple, &stock, &to_bitcode(&module), limit)?.render(format)?;
+        if module_to_stdout { io::stderr().write_all(summary.as_bytes())? } else { files::print(summary)? }
+    }
+    Ok(if refused { Verdict::Finding } else { Verdict::Success })
 }

@@ -2,10 +2,14 @@
 //!
 //! Each subcommand is a module with an `Arguments` and a `run` that gives an [`Outcome`].
 
+mod completions;
+mod count;
 mod files;
 mod flags;
 mod lower;
 mod outcome;
+mod plugin_path;
+mod report;
 
 use std::{process::ExitCode, sync::LazyLock};
 
@@ -16,9 +20,17 @@ use outcome::{Outcome, Verdict};
 static VERSION: LazyLock<String> =
     LazyLock::new(|| format!("{} (LLVM {})", env!("CARGO_PKG_VERSION"), crate::llvm::version()));
 
+const EXAMPLES: &str = "\
+Examples:
+  lanepack lower kernel.ll -S --cpu x86-64-v3
+  lanepack lower kernel.ll --report text
+  clang-22 -O2 -fpass-plugin=\"$(lanepack plugin-path)\" -c kernel.c
+
+Exit codes: 0 for success, 1 for a finding, 2 for bad input or usage.";
+
 /// Compiles LLVM's vectors of sub-byte integers to packed SWAR code.
 #[derive(Parser)]
-#[command(name = "lanepack", version = VERSION.as_str())]
+#[command(name = "lanepack", version = VERSION.as_str(), after_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -27,11 +39,19 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Lower(lower::Arguments),
+    /// Print where the plugin for opt, clang and lld is
+    PluginPath,
+    Completions(completions::Arguments),
+    #[command(hide = true)]
+    CountInstructions(count::Arguments),
 }
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     outcome::conclude(|| match Arguments::parse().command {
         Command::Lower(arguments) => lower::run(arguments),
+        Command::PluginPath => plugin_path::run(),
+        Command::Completions(arguments) => completions::run(arguments),
+        Command::CountInstructions(arguments) => count::run(arguments),
     })
 }

@@ -13,6 +13,8 @@ use anstyle::{AnsiColor, Style};
 pub const BAD_INPUT: u8 = 2;
 /// The exit code for a bug in lanepack.
 const INTERNAL_ERROR: u8 = 3;
+/// What a shell shows for a command whose reader, such as `head`, stopped early. It needs no message.
+const BROKEN_PIPE: u8 = 141;
 
 /// What a command that could do its job found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,8 +31,7 @@ pub type Outcome = anyhow::Result<Verdict>;
 pub fn conclude(command: impl FnOnce() -> Outcome + UnwindSafe) -> ExitCode {
     ExitCode::from(match panic::catch_unwind(command) {
         Ok(Ok(verdict)) => verdict as u8,
-        // The reader, such as `head`, has all that it wants.
-        Ok(Err(problem)) if is_broken_pipe(&problem) => Verdict::Success as u8,
+        Ok(Err(problem)) if is_broken_pipe(&problem) => BROKEN_PIPE,
         Ok(Err(problem)) => {
             error(format_args!("{problem:#}"));
             if matches!(problem.downcast_ref(), Some(crate::Error::Internal(_))) { INTERNAL_ERROR } else { BAD_INPUT }

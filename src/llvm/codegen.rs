@@ -7,17 +7,17 @@ use std::{
     ptr,
 };
 
-use llvm_sys::{core::*, prelude::*, target_machine::*};
+use llvm_sys::{LLVMLinkage, core::*, prelude::*, target_machine::*};
 
 use super::{Function, Module, c_string, take_buffer, take_message};
 
 #[allow(improper_ctypes, reason = "C++ only hands `Heard` back")]
 unsafe extern "C" {
-    fn lanepack_start_listening(
+    fn lanepack_start_listening<'a>(
         context: LLVMContextRef,
-        heard: *mut Heard,
-        on_count: extern "C" fn(&mut Heard, LLVMValueRef, usize),
-        on_error: unsafe extern "C" fn(&mut Heard, *const c_char),
+        heard: *mut Heard<'a>,
+        on_count: extern "C" fn(&mut Heard<'a>, LLVMValueRef, usize),
+        on_error: unsafe extern "C" fn(&mut Heard<'a>, *const c_char),
     );
     fn lanepack_stop_listening(context: LLVMContextRef);
 }
@@ -38,14 +38,37 @@ pub struct Compiled {
 
 /// Compiles a copy of a module that has a triple to position-independent code, for each function's own CPU.
 pub fn compile(module: Module, file_type: FileType) -> Result<Compiled, String> {
+    let mut instructions = Vec::new();
+    let file = generate(module, file_type, |_| true, &mut |name, count| instructions.push((name, count)))?;
+    Ok(Compiled { file, instructions })
+}
+
+/// Compiles only the `wanted` functions, and tells each one's name and number of machine instructions when it is done.
+pub fn count_each(
+    module: Module,
+    wanted: impl Fn(Function) -> bool,
+    mut tell: impl FnMut(String, usize),
+) -> Result<(), String> {
+    generate(module, FileType::Assembly, wanted, &mut tell).map(drop)
+}
+
+fn generate(
+    module: Module,
+    file_type: FileType,
+    wanted: impl Fn(Function) -> bool,
+    tell: &mut dyn FnMut(String, usize),
+) -> Result<Vec<u8>, String> {
     let machine = target_machine(module)?;
     let file_type = match file_type {
         FileType::Assembly => LLVMCodeGenFileType::LLVMAssemblyFile,
         FileType::Object => LLVMCodeGenFileType::LLVMObjectFile,
     };
-    let (mut heard, mut error, mut buffer) = (Heard::default(), ptr::null_mut(), ptr::null_mut());
+    let (mut heard, mut error, mut buffer) = (Heard { tell, first_error: None }, ptr::null_mut(), ptr::null_mut());
     let file = unsafe {
         let copy = LLVMCloneModule(module.0);
+        for function in Module(copy).functions().filter(|&function| !function.is_declaration() && !wanted(function)) {
+            LLVMSetLinkage(function.0, LLVMLinkage::LLVMAvailableExternallyLinkage);
+        }
         lanepack_start_listening(module.context().0, &mut heard, Heard::count, Heard::error);
         let failed = LLVMTargetMachineEmitToMemoryBuffer(machine, copy, file_type, &mut error, &mut buffer) != 0;
         lanepack_stop_listening(module.context().0);
@@ -54,7 +77,7 @@ pub fn compile(module: Module, file_type: FileType) -> Result<Compiled, String> 
         let file = take_buffer(buffer);
         if failed { Err(take_message(error)) } else { Ok(file) }
     }?;
-    heard.first_error.map_or(Ok(Compiled { file, instructions: heard.instructions }), Err)
+    heard.first_error.map_or(Ok(file), Err)
 }
 
 fn target_machine(module: Module) -> Result<LLVMTargetMachineRef, String> {
@@ -84,15 +107,14 @@ fn target_machine(module: Module) -> Result<LLVMTargetMachineRef, String> {
 }
 
 /// What the code generator reported.
-#[derive(Default)]
-struct Heard {
-    instructions: Vec<(String, usize)>,
+struct Heard<'a> {
+    tell: &'a mut dyn FnMut(String, usize),
     first_error: Option<String>,
 }
 
-impl Heard {
+impl Heard<'_> {
     extern "C" fn count(&mut self, function: LLVMValueRef, instructions: usize) {
-        self.instructions.push((Function(function).name(), instructions));
+        (self.tell)(Function(function).name(), instructions);
     }
 
     unsafe extern "C" fn error(&mut self, message: *const c_char) {

@@ -43,8 +43,11 @@ pub fn version() -> String {
 
 /// Makes LLVM's back ends known. Only the first call does anything.
 pub fn register_targets() {
+    unsafe extern "C" {
+        safe fn lanepack_register_targets();
+    }
     static ONCE: Once = Once::new();
-    ONCE.call_once(|| inkwell::targets::Target::initialize_all(&Default::default()));
+    ONCE.call_once(|| lanepack_register_targets());
 }
 
 /// Text for LLVM. A NUL would cut it short, so it becomes a character that no name of LLVM's has.

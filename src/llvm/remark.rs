@@ -8,6 +8,7 @@ use super::{Context, Function, Location, c_string};
 
 unsafe extern "C" {
     fn lanepack_remarks_wanted(context: LLVMContextRef) -> bool;
+    fn lanepack_emit_error(context: LLVMContextRef, message: *const c_char);
     fn lanepack_remark(
         function: LLVMValueRef,
         place: LLVMMetadataRef,
@@ -37,6 +38,11 @@ impl Context {
     /// Whether the host shows or records lanepack's remarks.
     pub fn wants_remarks(self) -> bool {
         unsafe { lanepack_remarks_wanted(self.0) }
+    }
+
+    /// Makes the host print an error of its own kind, and fail.
+    pub fn emit_error(self, message: &str) {
+        unsafe { lanepack_emit_error(self.0, c_string(message).as_ptr()) }
     }
 }
 

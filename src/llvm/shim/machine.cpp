@@ -3,8 +3,17 @@
 #include <llvm-c/Core.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/TargetSelect.h>
 
 using namespace llvm;
+
+extern "C" void lanepack_register_targets() {
+  InitializeAllTargetInfos();
+  InitializeAllTargets();
+  InitializeAllTargetMCs();
+  InitializeAllAsmPrinters();
+  InitializeAllAsmParsers();
+}
 
 /// Null for an architecture that LLVM does not know.
 extern "C" char *lanepack_data_layout(const char *triple) {

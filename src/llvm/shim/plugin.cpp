@@ -6,8 +6,8 @@
 
 using namespace llvm;
 
-/// Gives null, or the message of a fatal error.
-using Run = char *(*)(LLVMModuleRef module, const char *flag, const char *parameters, bool *changed);
+/// False after a bug in the pass.
+using Run = bool (*)(LLVMModuleRef module, const char *flag, const char *parameters, bool *changed);
 
 namespace {
 
@@ -33,8 +33,9 @@ struct LanepackPass : PassInfoMixin<LanepackPass> {
 
   PreservedAnalyses run(Module &module, ModuleAnalysisManager &) {
     bool changed = false;
-    if (const char *error = lower(wrap(&module), flag.c_str(), parameters.c_str(), &changed))
-      reportFatalUsageError(error);
+    // A module that is half rewritten must not reach the next pass.
+    if (!lower(wrap(&module), flag.c_str(), parameters.c_str(), &changed))
+      report_fatal_error("internal error in lanepack; please report it there, with the input", /*gen_crash_diag=*/false);
     return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };

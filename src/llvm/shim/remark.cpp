@@ -1,4 +1,4 @@
-// Optimization remarks. The Rust side is remark.rs.
+// Optimization remarks and errors. The Rust side is remark.rs.
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/DiagnosticInfo.h>
@@ -13,6 +13,8 @@ extern "C" bool lanepack_remarks_wanted(LLVMContextRef raw) {
   LLVMContext &context = *unwrap(raw);
   return context.getLLVMRemarkStreamer() || context.getDiagHandlerPtr()->isAnyRemarkEnabled(pass_name);
 }
+
+extern "C" void lanepack_emit_error(LLVMContextRef context, const char *message) { unwrap(context)->emitError(message); }
 
 /// `parts` holds `count` pairs of a key and its text. `place` may be null.
 extern "C" void lanepack_remark(LLVMValueRef raw, LLVMMetadataRef place, bool missed, const char *name,
