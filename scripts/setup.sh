@@ -89,3 +89,10 @@ build_release() {
   cargo build --release --locked --manifest-path "$root/Cargo.toml"
   export PATH=$target/release:$PATH
 }
+
+# Changes to a new folder, which is removed when the script ends.
+enter_scratch_folder() {
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  cd "$scratch" || exit
+}
