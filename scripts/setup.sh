@@ -80,7 +80,7 @@ need_python_packages() {
 need_build_tools() { need_packages cargo-web llvm-22-dev g++ "$@"; }
 
 need_example_tools() {
-  need_build_tools llvm-22 clang-22 lld-22 mlir-22-tools cmake make "$@"
+  need_build_tools llvm-22 clang-22 lld-22 mlir-22-tools cmake make
   need_python_packages ziglang==0.17.1
 }
 

@@ -3,14 +3,14 @@
 use std::{
     fs::{self, OpenOptions},
     io::{self, Read, Write},
-    path::Path,
+    path::{self, Path},
 };
 
 use anyhow::{Context as _, Result};
 use atomic_write_file::AtomicWriteFile;
 use inkwell::{context::Context, module::Module};
 
-use super::outcome::BAD_INPUT;
+use super::outcome::{self, BAD_INPUT};
 use crate::llvm::{self, crash, machine::Machine};
 
 /// Whether a path is `-`, which stands for standard input or output.
@@ -29,6 +29,10 @@ pub fn read_module<'context>(context: &'context Context, path: &Path, machine: &
         (path.to_string_lossy(), fs::read(path))
     };
     let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
+    if bytes.is_empty() {
+        // That is a valid module, but more often what a failed tool left behind.
+        outcome::warning(format_args!("{name} is empty"));
+    }
     let last_words = format!("error: {name}: the module is damaged or invalid");
     crash::exit_on_crash(&last_words, BAD_INPUT, || llvm::io::parse_for(context, &bytes, &name, machine))
         .map_err(anyhow::Error::msg)
@@ -53,8 +57,8 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         // A rename would get round the file's own permissions, and replace a link rather than what it names.
         OpenOptions::new().write(true).open(path)?;
         fs::canonicalize(path)?
-    } else if path.symlink_metadata().is_ok() {
-        // A device, a pipe or a link to nothing has no contents to lose, and must not be replaced.
+    } else if path.symlink_metadata().is_ok() || path.to_string_lossy().ends_with(path::is_separator) {
+        // A device, a pipe or a link to nothing has no contents to lose, and must not be replaced. A folder fails.
         return fs::write(path, bytes);
     } else {
         path.to_owned()

@@ -39,8 +39,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Lower(lower::Arguments),
-    /// Print where the plugin for opt, clang and lld is
-    PluginPath,
+    PluginPath(plugin_path::Arguments),
     Completions(completions::Arguments),
     #[command(hide = true)]
     CountInstructions(count::Arguments),
@@ -50,7 +49,7 @@ enum Command {
 pub fn main() -> ExitCode {
     outcome::conclude(|| match Arguments::parse().command {
         Command::Lower(arguments) => lower::run(arguments),
-        Command::PluginPath => plugin_path::run(),
+        Command::PluginPath(arguments) => plugin_path::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
         Command::CountInstructions(arguments) => count::run(arguments),
     })

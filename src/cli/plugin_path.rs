@@ -6,10 +6,21 @@ use std::env::{
 };
 
 use anyhow::Context;
+use clap::Args;
 
 use super::{Outcome, Verdict, files};
 
-pub fn run() -> Outcome {
+const EXAMPLES: &str = "\
+Examples:
+  clang-22 -O2 -fpass-plugin=\"$(lanepack plugin-path)\" -c kernel.c
+  opt-22 -load-pass-plugin=\"$(lanepack plugin-path)\" -passes=lanepack -S kernel.ll";
+
+/// Print where the plugin for opt, clang and lld is
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {}
+
+pub fn run(_: Arguments) -> Outcome {
     let command = env::current_exe().and_then(|path| path.canonicalize()).context("cannot find this command's file")?;
     let name = format!("{DLL_PREFIX}lanepack{DLL_SUFFIX}");
     // Where `cargo build` leaves it, and where scripts/install puts it.

@@ -68,7 +68,10 @@ fn parse_with_default_triple<'context>(
     triple: &str,
 ) -> Result<Module<'context>, String> {
     super::register_targets();
-    let parse = if BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) { parse_bitcode } else { parse_text };
+    // A file may be cut off within the magic number too.
+    let is_bitcode =
+        !bytes.is_empty() && BITCODE_MAGIC.iter().any(|magic| magic.iter().zip(bytes).all(|(a, b)| a == b));
+    let parse = if is_bitcode { parse_bitcode } else { parse_text };
     let module = unsafe { Module::new(parse(context, bytes, name, c_string(triple))?) };
     run_verifier(&module, true).map_err(|problem| format!("{name}: invalid IR: {problem}"))?;
     Ok(module)
@@ -128,9 +131,16 @@ fn syntax_error(name: &str, text: &[u8], [line, column]: [u32; 2], problem: &str
     let Some(index) = line.checked_sub(1) else { return format!("{name}: {problem}") };
     let source = text.split(|&byte| byte == b'\n').nth(index as usize).unwrap_or_default();
     let mut message = format!("{name}:{line}:{column}: {problem}");
+    let (before, after) = source.split_at(source.len().min(column.saturating_sub(1) as usize));
+    let [before, after] = [before, after].map(String::from_utf8_lossy);
+    // A no-break space or a colour code, pasted from a page or a terminal, does not show in the quote.
+    if let Some(found) = after.chars().next().filter(|found| !found.is_ascii_graphic() && !found.is_ascii_whitespace())
+    {
+        message += &format!(", but found the character U+{:04X}", u32::from(found));
+    }
     if !source.is_empty() && source.len() <= LONGEST_QUOTE {
-        let quote = String::from_utf8_lossy(source).replace(char::is_control, " ");
-        message += &format!("\n{quote}\n{:>1$}", "^", (column as usize).min(LONGEST_QUOTE + 1));
+        let quote = format!("{before}{after}").replace(char::is_control, " ");
+        message += &format!("\n{quote}\n{}^", " ".repeat(before.chars().count()));
     }
     message
 }
