@@ -49,3 +49,56 @@ pub fn succeed(command: &mut Command, input: impl AsRef<[u8]>) -> String {
 pub fn lower(ir: &str, flags: &[&str]) -> String {
     succeed(lanepack().args(["lower", "-", "-S"]).args(flags), ir)
 }
+
+/// Runs a command that must exit with `code`, and gives what it printed on standard error.
+pub fn complaint(command: &mut Command, input: impl AsRef<[u8]>, code: i32) -> String {
+    let output = run(command, input);
+    let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
+    assert_eq!(output.status.code(), Some(code), "{command:?}: {stderr}");
+    stderr
+}
+
+#[track_caller]
+pub fn assert_contains(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is not in:\n{text}");
+    }
+}
+
+/// A temporary folder whose name has a space and letters outside ASCII, as users' have.
+pub fn scratch() -> tempfile::TempDir {
+    tempfile::Builder::new().prefix("größe 4 ").tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap()
+}
+
+/// The lines of IR that name a vector of 2- to 7-bit lanes. Vectors of i1 rightly stay, as masks of ordinary lanes.
+pub fn narrow_lines(ir: &str) -> Vec<&str> {
+    ir.lines().filter(|line| (2..8).any(|width| line.contains(&format!(" x i{width}>")))).collect()
+}
+
+/// opt-22 with the plugin, reading standard input and writing text.
+pub fn opt(passes: &str) -> Command {
+    let mut opt = Command::new("opt-22");
+    opt.arg("-load-pass-plugin").arg(plugin()).args(["-S", "-passes", passes]);
+    opt
+}
+
+/// clang-22 with the plugin and the header.
+pub fn clang() -> Command {
+    let mut clang = Command::new("clang-22");
+    clang.arg(format!("-fpass-plugin={}", plugin().display())).arg("-I").arg(project("include"));
+    clang
+}
+
+/// Lays this build out under `prefix` as scripts/install does, and gives a PATH on which it comes first.
+pub fn install_in(prefix: &Path) -> std::ffi::OsString {
+    let files =
+        [("bin", env!("CARGO_BIN_EXE_lanepack").into()), ("lib", plugin()), ("include", project("include/lanepack.h"))];
+    for (folder, file) in files {
+        let place = prefix.join(folder).join(file.file_name().unwrap());
+        std::fs::create_dir_all(prefix.join(folder)).unwrap();
+        // A copy of a program cannot be run while another thread's child still holds it open.
+        if folder == "bin" { std::fs::hard_link(file, place) } else { std::fs::copy(file, place).map(drop) }.unwrap();
+    }
+    let inherited = std::env::var_os("PATH").unwrap();
+    std::env::join_paths([prefix.join("bin")].into_iter().chain(std::env::split_paths(&inherited))).unwrap()
+}
