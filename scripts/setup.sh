@@ -16,7 +16,6 @@ has() { command -v "$1" >/dev/null; }
 # The program that shows a Debian package to be there, whoever installed it.
 program_of() {
   case $1 in
-    cargo-web) echo cargo ;;
     g++) echo c++ ;;
     lld-22) echo ld.lld-22 ;;
     llvm-22) echo opt-22 ;;
@@ -33,6 +32,7 @@ program_of() {
 
 is_installed() {
   case $1 in
+    ca-certificates) [[ -e /etc/ssl/certs/ca-certificates.crt ]] ;;
     llvm-22-dev) has_llvm_headers ;;
     python3-venv) python3 -c 'import ensurepip, venv' 2>/dev/null ;;
     *) has "$(program_of "$1")" ;;
@@ -63,7 +63,8 @@ need_packages() {
   echo "Installing ${missing[*]}" >&2
   # One dead source fails the update, though the others may hold all that is needed.
   "${as_root[@]}" apt-get update -qq >&2 || true
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 ||
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 ||
     fail "cannot install ${missing[*]}. If your release lacks them, LLVM 22 is at https://apt.llvm.org and Rust at" \
       "https://rustup.rs"
 }
@@ -77,7 +78,10 @@ need_python_packages() {
 }
 
 # Debian 12's plain cargo is too old; cargo-web is its current one. Any cargo on PATH is taken instead.
-need_build_tools() { need_packages cargo-web llvm-22-dev g++ "$@"; }
+need_build_tools() {
+  has cargo || set -- cargo-web ca-certificates "$@"
+  need_packages llvm-22-dev g++ "$@"
+}
 
 need_example_tools() {
   need_build_tools llvm-22 clang-22 lld-22 mlir-22-tools cmake make

@@ -12,8 +12,3 @@ execute_process(COMMAND "${LANEPACK}" plugin-path
 add_executable(matvec main.c matvec.c)
 target_include_directories(matvec PRIVATE "${LANEPACK_INCLUDE}")
 target_compile_options(matvec PRIVATE "-fpass-plugin=${LANEPACK_PLUGIN}")
-
-# With link-time optimization the pass runs in the linker, which has to be lld.
-if(CMAKE_INTERPROCEDURAL_OPTIMIZATION)
-  target_link_options(matvec PRIVATE -fuse-ld=lld "LINKER:--load-pass-plugin=${LANEPACK_PLUGIN}")
-endif()

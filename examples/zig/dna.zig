@@ -30,7 +30,14 @@ fn mismatches(bytes: [*]const u8, pattern: []const u8) Bases {
 
 /// Writes the positions, of the first `blocks * 128`, where the pattern matches with at most `errors` (0 to 2)
 /// substitutions, and returns their number. The genome goes on for `pattern_bytes + 32` bytes after those.
-export fn search(genome: [*]const u8, blocks: usize, pattern: [*]const u8, pattern_bytes: usize, errors: u8, found: [*]u32) usize {
+export fn search(
+    genome: [*]const u8,
+    blocks: usize,
+    pattern: [*]const u8,
+    pattern_bytes: usize,
+    errors: u8,
+    found: [*]u32,
+) usize {
     const allowed: Bases = @splat(@intCast(errors));
     var count: usize = 0;
     for (0..blocks) |index| {

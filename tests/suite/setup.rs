@@ -24,12 +24,12 @@ fn on_other_systems_the_scripts_say_what_to_install() {
 fn on_debian_only_what_is_missing_is_installed() {
     let folder = scratch();
     // With echo in their place, these print what they were asked to do.
-    for program in ["apt-get", "sudo", "env", "cargo", "c++", "clang-22"] {
+    for program in ["apt-get", "sudo", "env", "cargo", "c++"] {
         symlink("/bin/echo", folder.path().join(program)).unwrap();
     }
     let mut command = bare("scripts/demo", folder.path());
     let output = command.output().unwrap();
-    assert_contains(&String::from_utf8_lossy(&output.stderr), &["--no-install-recommends llvm-22-dev lld-22\n"]);
+    assert_contains(&String::from_utf8_lossy(&output.stderr), &["--no-install-recommends llvm-22-dev clang-22\n"]);
 }
 
 #[test]
@@ -54,7 +54,8 @@ fn a_host_with_another_llvm_is_refused() {
         void LLVMGetVersion(unsigned *major, unsigned *minor, unsigned *patch) { *major = MAJOR, *minor = *patch = 1; }
         #endif
         int main(int count, char **arguments) {
-          struct info { void *fields[5]; } (*get)(void) = dlsym(dlopen(arguments[1], RTLD_LAZY), "llvmGetPassPluginInfo");
+          void *plugin = dlopen(arguments[1], RTLD_LAZY);
+          struct info { void *fields[5]; } (*get)(void) = dlsym(plugin, "llvmGetPassPluginInfo");
           get();
         }"#;
     let load = |version, code| {

@@ -35,7 +35,8 @@ struct LanepackPass : PassInfoMixin<LanepackPass> {
     bool changed = false;
     // A module that is half rewritten must not reach the next pass.
     if (!lower(wrap(&module), flag.c_str(), parameters.c_str(), &changed))
-      report_fatal_error("internal error in lanepack; please report it there, with the input", /*gen_crash_diag=*/false);
+      report_fatal_error("internal error in lanepack; please report it there, with the input",
+                         /*gen_crash_diag=*/false);
     return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
@@ -46,12 +47,6 @@ std::optional<StringRef> parameters_of(StringRef text) {
   if (named && (text.empty() || (text.consume_front("<") && text.consume_back(">"))))
     return text;
   return std::nullopt;
-}
-
-/// Lowering waits for the link, which inlines across files. At -O0, ThinLTO's link runs no plugin's passes.
-bool waits_for_link(OptimizationLevel level, ThinOrFullLTOPhase phase) {
-  return phase == ThinOrFullLTOPhase::FullLTOPreLink ||
-         (phase == ThinOrFullLTOPhase::ThinLTOPreLink && level != OptimizationLevel::O0);
 }
 
 } // namespace
@@ -67,11 +62,10 @@ extern "C" void lanepack_register_passes(PassBuilder &builder, Run lower) {
         passes.addPass(LanepackPass(lower, *parameters));
         return true;
       });
+  // This runs before an LTO link too. Waiting for the link would silently do nothing, as clang does not hand its
+  // plugins to the linker.
   builder.registerOptimizerLastEPCallback(
-      [=](ModulePassManager &passes, OptimizationLevel level, ThinOrFullLTOPhase phase) {
-        if (!waits_for_link(level, phase))
-          passes.addPass(LanepackPass(lower));
-      });
+      [=](ModulePassManager &passes, OptimizationLevel, ThinOrFullLTOPhase) { passes.addPass(LanepackPass(lower)); });
   builder.registerFullLinkTimeOptimizationLastEPCallback(
       [=](ModulePassManager &passes, OptimizationLevel) { passes.addPass(LanepackPass(lower)); });
 }

@@ -14,7 +14,10 @@ extern "C" bool lanepack_remarks_wanted(LLVMContextRef raw) {
   return context.getLLVMRemarkStreamer() || context.getDiagHandlerPtr()->isAnyRemarkEnabled(pass_name);
 }
 
-extern "C" void lanepack_emit_error(LLVMContextRef context, const char *message) { unwrap(context)->emitError(message); }
+/// Every host prints this kind as a plain error. rustc drops the generic kind unseen.
+extern "C" void lanepack_emit_error(LLVMContextRef context, const char *message) {
+  unwrap(context)->diagnose(DiagnosticInfoInlineAsm(/*LocCookie=*/0, message));
+}
 
 /// `parts` holds `count` pairs of a key and its text. `place` may be null.
 extern "C" void lanepack_remark(LLVMValueRef raw, LLVMMetadataRef place, bool missed, const char *name,
