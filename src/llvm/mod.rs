@@ -10,14 +10,17 @@
 
 mod builder;
 pub mod codegen;
+mod composite;
 mod constant;
 pub mod crash;
 mod function;
 mod instruction;
+mod integer;
 pub mod io;
 pub mod machine;
 mod module;
 pub mod remark;
+mod reshape;
 pub mod subtarget;
 mod types;
 mod value;

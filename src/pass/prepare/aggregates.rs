@@ -1,0 +1,210 @@
+//! Takes narrow vectors out of structs and arrays, so that the core sees them as values of their own.
+//!
+//! A load, store, phi, select or freeze of an aggregate becomes one for each part. The whole is put together again
+//! beside it, and is erased at the end unless something that cannot be split, such as an external call, uses it.
+
+use std::{ops::Range, rc::Rc};
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    lanes::alignment_at,
+    origin::Packed,
+    parts::{Part, parts, put_together, take_apart},
+    survey::Survey,
+    volatile::{accessed, inherit},
+};
+use crate::llvm::{Block, Builder, Function, Opcode, Type, Value};
+
+pub fn split(function: Function, survey: &mut Survey) -> bool {
+    let mut splitter = Splitter { survey, shapes: FxHashMap::default(), values: FxHashMap::default() };
+    let packed = Packed::within(function, splitter.survey);
+    if !function.instructions().any(|instruction| splitter.must_split(instruction, &packed)) {
+        return false;
+    }
+    function.tidy_control_flow();
+    let packed = Packed::within(function, splitter.survey);
+    let order = function.blocks_in_order().into_iter().flat_map(|(block, _)| block.instructions());
+    let chosen: Vec<Value> =
+        order.filter(|&old| splitter.must_split(old, &packed) || splitter.moves_member(old)).collect();
+
+    let (mut replaced, mut phis) = (Vec::new(), Vec::new());
+    for old in chosen {
+        let builder = &Builder::before(old);
+        match old.opcode() {
+            Some(Opcode::InsertValue) => {
+                splitter.insert(builder, old);
+                continue;
+            }
+            Some(Opcode::ExtractValue) if !splitter.is_known(old.operand(0)) => continue,
+            Some(Opcode::ExtractValue) => splitter.extract(builder, old),
+            Some(Opcode::Store) => splitter.store(builder, old),
+            _ => {
+                let values = splitter.make_parts(builder, old);
+                if old.opcode() == Some(Opcode::Phi) {
+                    builder.move_before(old.first_point_after().expect("checked when chosen"));
+                    phis.push((old, values.clone()));
+                }
+                splitter.stand_in(builder, old, values);
+            }
+        }
+        replaced.push(old);
+    }
+    for (old, new) in phis {
+        splitter.connect(old, &new);
+    }
+    replaced.into_iter().for_each(Value::erase);
+
+    // In the function's order, since the order of erasing shows in what debug records are salvaged.
+    let touched: rustc_hash::FxHashSet<Value> =
+        splitter.values.iter().flat_map(|(&whole, parts)| parts.iter().copied().chain([whole])).collect();
+    Value::erase_unused(&function.instructions().filter(|value| touched.contains(value)).collect::<Vec<_>>());
+    true
+}
+
+struct Splitter<'a> {
+    survey: &'a mut Survey,
+    shapes: FxHashMap<Type, Option<Rc<[Part]>>>,
+    /// The parts of the aggregates that have been seen into.
+    values: FxHashMap<Value, Vec<Value>>,
+}
+
+impl Splitter<'_> {
+    fn try_shape(&mut self, ty: Type) -> Option<Rc<[Part]>> {
+        self.shapes.entry(ty).or_insert_with(|| parts(ty, self.survey).map(Rc::from)).clone()
+    }
+
+    fn shape(&mut self, ty: Type) -> Rc<[Part]> {
+        self.try_shape(ty).expect("no larger than a type that was checked")
+    }
+
+    fn is_splittable(&mut self, value: Value) -> bool {
+        value.ty().is_aggregate() && self.survey.is_narrow(value.ty()) && self.try_shape(value.ty()).is_some()
+    }
+
+    fn must_split(&mut self, instruction: Value, packed: &Packed) -> bool {
+        let whole = match instruction.opcode() {
+            Some(Opcode::Load | Opcode::Store) => {
+                return accessed(instruction).is_some_and(|it| self.is_splittable(it));
+            }
+            Some(Opcode::Select | Opcode::Freeze) => instruction,
+            Some(Opcode::Phi) if instruction.ty().is_aggregate() && has_room_around(instruction) => instruction,
+            Some(Opcode::ExtractValue) => match instruction.operand(0) {
+                source if source.is_constant() || source.opcode() == Some(Opcode::InsertValue) => source,
+                _ => return false,
+            },
+            _ => return false,
+        };
+        self.is_splittable(whole) && packed.contains(whole, self.survey)
+    }
+
+    fn moves_member(&mut self, instruction: Value) -> bool {
+        matches!(instruction.opcode(), Some(Opcode::InsertValue | Opcode::ExtractValue))
+            && self.is_splittable(instruction.operand(0))
+    }
+
+    fn is_known(&self, whole: Value) -> bool {
+        whole.is_constant() || self.values.contains_key(&whole)
+    }
+
+    fn parts_of(&mut self, builder: &Builder, whole: Value) -> Vec<Value> {
+        match self.values.get(&whole) {
+            Some(parts) => parts.clone(),
+            None => take_apart(builder, whole, &self.shape(whole.ty())),
+        }
+    }
+
+    /// Gives the uses of `old` to the whole that has these parts.
+    fn stand_in(&mut self, builder: &Builder, old: Value, values: Vec<Value>) {
+        let whole = put_together(builder, old.ty(), &self.shape(old.ty()), &values);
+        old.replace_uses_with(whole);
+        self.values.insert(whole, values);
+    }
+
+    /// One load, phi, select or freeze for each part.
+    fn make_parts(&mut self, builder: &Builder, old: Value) -> Vec<Value> {
+        let shape = self.shape(old.ty());
+        match old.opcode() {
+            Some(Opcode::Load) => {
+                let load = |part: &Part| {
+                    let (pointer, alignment) = address(builder, old, old.operand(0), part);
+                    inherit(builder.load(part.ty, pointer, alignment), old)
+                };
+                shape.iter().map(load).collect()
+            }
+            Some(Opcode::Phi) => shape.iter().map(|part| builder.phi(part.ty)).collect(),
+            Some(Opcode::Select) => {
+                let (yes, no) = (self.parts_of(builder, old.operand(1)), self.parts_of(builder, old.operand(2)));
+                yes.into_iter().zip(no).map(|(yes, no)| builder.select(old.operand(0), yes, no)).collect()
+            }
+            _ => self.parts_of(builder, old.operand(0)).into_iter().map(|part| builder.freeze(part)).collect(),
+        }
+    }
+
+    fn store(&mut self, builder: &Builder, old: Value) {
+        let whole = old.operand(0);
+        for (part, value) in self.shape(whole.ty()).iter().zip(self.parts_of(builder, whole)) {
+            let (pointer, alignment) = address(builder, old, old.operand(1), part);
+            inherit(builder.store(value, pointer, alignment), old);
+        }
+    }
+
+    fn insert(&mut self, builder: &Builder, old: Value) {
+        let (mut values, member) = (self.parts_of(builder, old.operand(0)), old.operand(1));
+        match locate(&self.shape(old.ty()), &old.member_path()) {
+            Place::Inside(index, rest) => values[index] = builder.insert_member(values[index], member, &rest),
+            Place::Spanning(range) => values[range].copy_from_slice(&self.parts_of(builder, member)),
+        }
+        self.values.insert(old, values);
+    }
+
+    fn extract(&mut self, builder: &Builder, old: Value) {
+        let values = self.parts_of(builder, old.operand(0));
+        match locate(&self.shape(old.operand(0).ty()), &old.member_path()) {
+            Place::Inside(index, rest) => old.replace_uses_with(builder.extract_member(values[index], &rest)),
+            Place::Spanning(range) => self.stand_in(builder, old, values[range].to_vec()),
+        }
+    }
+
+    fn connect(&mut self, old: Value, phis: &[Value]) {
+        // A block that has two edges to the phi must give the same value along both.
+        let mut given: FxHashMap<Block, Vec<Value>> = FxHashMap::default();
+        for (whole, from) in old.incoming() {
+            let values = given.entry(from).or_insert_with(|| self.parts_of(&Builder::before(from.terminator()), whole));
+            phis.iter().zip(values).for_each(|(phi, value)| phi.add_incoming(*value, from));
+        }
+    }
+}
+
+/// Whether instructions may be put after a phi and at the end of each block that leads to it.
+fn has_room_around(phi: Value) -> bool {
+    let is_blocked = |from: Block| matches!(from.terminator().opcode(), Some(Opcode::CatchSwitch | Opcode::CallBr));
+    phi.first_point_after().is_some() && !phi.incoming().any(|(_, from)| is_blocked(from))
+}
+
+/// Where a member lies among the parts of its aggregate.
+enum Place {
+    /// In one part, at this path from it.
+    Inside(usize, Vec<u32>),
+    Spanning(Range<usize>),
+}
+
+fn locate(shape: &[Part], path: &[u32]) -> Place {
+    match shape.iter().position(|part| path.starts_with(&part.path)) {
+        Some(index) => Place::Inside(index, path[shape[index].path.len()..].to_vec()),
+        None => {
+            let start = shape.partition_point(|part| part.path[..] < *path);
+            Place::Spanning(start..start + shape[start..].partition_point(|part| part.path.starts_with(path)))
+        }
+    }
+}
+
+/// The address and the alignment of one part of what a load or store moves.
+fn address(builder: &Builder, access: Value, pointer: Value, part: &Part) -> (Value, u32) {
+    let (module, whole) = (access.block().function().module(), accessed(access).expect("a load or store").ty());
+    let (offset, _) = part.path.iter().fold((0, whole), |(start, ty), &index| {
+        let (offset, member) = module.member_of(ty, index);
+        (start + offset, member)
+    });
+    (builder.offset(pointer, offset), alignment_at(access.alignment(), offset))
+}

@@ -1,0 +1,126 @@
+//! Intrinsics that are a few simpler operations: overflow checks, three-way compares and fixed point.
+//!
+//! These hold for scalars as for vectors, at any width below 64.
+
+use super::lanes::{range, resize, splat, width, with_width};
+use crate::llvm::{Builder, Opcode::*, Predicate::*, Value};
+
+/// An intrinsic that comes in a signed and an unsigned kind.
+#[derive(Clone, Copy)]
+pub struct Arithmetic {
+    operation: Operation,
+    signed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Operation {
+    CheckedAdd,
+    CheckedSub,
+    CheckedMul,
+    Order,
+    Fixed { divides: bool, saturates: bool },
+}
+
+impl Arithmetic {
+    pub fn named(intrinsic: &str) -> Option<Arithmetic> {
+        let name = intrinsic.strip_prefix("llvm.")?;
+        let operation = match name.strip_prefix(['s', 'u'])? {
+            "add.with.overflow" => Operation::CheckedAdd,
+            "sub.with.overflow" => Operation::CheckedSub,
+            "mul.with.overflow" => Operation::CheckedMul,
+            "cmp" => Operation::Order,
+            fixed @ ("mul.fix" | "mul.fix.sat" | "div.fix" | "div.fix.sat") => {
+                Operation::Fixed { divides: fixed.starts_with("div"), saturates: fixed.ends_with("sat") }
+            }
+            _ => return None,
+        };
+        Some(Arithmetic { operation, signed: name.starts_with('s') })
+    }
+
+    /// Builds the value of a call of this intrinsic.
+    pub fn expand(self, builder: &Builder, call: Value) -> Value {
+        let (a, b) = (call.operand(0), call.operand(1));
+        let (result, overflows) = match self.operation {
+            Operation::Order => return self.order(builder, call),
+            Operation::Fixed { divides, saturates } => return self.fixed(builder, call, divides, saturates),
+            Operation::CheckedAdd => self.checked_add(builder, a, b),
+            Operation::CheckedSub => self.checked_sub(builder, a, b),
+            Operation::CheckedMul => self.checked_mul(builder, a, b),
+        };
+        builder.insert_member(builder.insert_member(call.ty().poison(), result, &[0]), overflows, &[1])
+    }
+
+    fn checked_add(self, builder: &Builder, a: Value, b: Value) -> (Value, Value) {
+        let sum = builder.binary(Add, a, b);
+        (sum, if self.signed { sign_differs_from_both(builder, sum, a, b) } else { builder.compare(Ult, sum, a) })
+    }
+
+    fn checked_sub(self, builder: &Builder, a: Value, b: Value) -> (Value, Value) {
+        let rest = builder.binary(Sub, a, b);
+        (rest, if self.signed { sign_differs_from_both(builder, a, rest, b) } else { builder.compare(Ult, a, b) })
+    }
+
+    fn checked_mul(self, builder: &Builder, a: Value, b: Value) -> (Value, Value) {
+        let exact = builder.binary(Mul, self.doubled(builder, a), self.doubled(builder, b));
+        let product = builder.resize(exact, a.ty(), false);
+        (product, builder.compare(Ne, self.doubled(builder, product), exact))
+    }
+
+    /// -1, 0 or 1.
+    fn order(self, builder: &Builder, call: Value) -> Value {
+        let (a, b, ty) = (call.operand(0), call.operand(1), call.ty());
+        if width(a.ty()) >= 8 && a.ty().int_vector().is_some() {
+            // Only the result is narrow, and the back end knows how to order ordinary lanes.
+            let bytes = with_width(ty, 8);
+            let name = if self.signed { "llvm.scmp" } else { "llvm.ucmp" };
+            return builder.resize(builder.intrinsic(name, &[bytes, a.ty()], &[a, b]), ty, true);
+        }
+        let less = if self.signed { Slt } else { Ult };
+        let (below, above) = (builder.compare(less, a, b), builder.compare(less, b, a));
+        builder.binary(Or, builder.resize(below, ty, true), builder.resize(above, ty, false))
+    }
+
+    /// Rounds down, as LLVM's back ends do.
+    fn fixed(self, builder: &Builder, call: Value, divides: bool, saturates: bool) -> Value {
+        let (a, b) = (self.doubled(builder, call.operand(0)), self.doubled(builder, call.operand(1)));
+        let wide = a.ty();
+        let scale = splat(wide, call.operand(2).as_int().expect("an immediate") as i64);
+        let mut result = match (divides, self.signed) {
+            (false, signed) => builder.binary(if signed { AShr } else { LShr }, builder.binary(Mul, a, b), scale),
+            (true, false) => builder.binary(UDiv, builder.binary(Shl, a, scale), b),
+            (true, true) => floor_divide(builder, builder.binary(Shl, a, scale), b),
+        };
+        if saturates {
+            result = clamp(builder, result, width(call.ty()), self.signed);
+        }
+        builder.resize(result, call.ty(), false)
+    }
+
+    /// Extends to ordinary lanes that hold any product.
+    fn doubled(self, builder: &Builder, value: Value) -> Value {
+        resize(builder, value, (2 * width(value.ty())).next_power_of_two().max(8), self.signed)
+    }
+}
+
+/// The nearest value that a narrower integer can hold.
+pub fn clamp(builder: &Builder, value: Value, narrow_width: u32, signed: bool) -> Value {
+    let (ty, (least, greatest)) = (value.ty(), range(narrow_width, signed));
+    let bound = |name: &str, value: Value, limit| builder.intrinsic(name, &[ty], &[value, splat(ty, limit)]);
+    match signed {
+        true => bound("llvm.smin", bound("llvm.smax", value, least), greatest),
+        false => bound("llvm.umin", value, greatest),
+    }
+}
+
+/// A signed sum has overflowed when its sign is that of neither term.
+fn sign_differs_from_both(builder: &Builder, sum: Value, a: Value, b: Value) -> Value {
+    let differs = builder.binary(And, builder.binary(Xor, sum, a), builder.binary(Xor, sum, b));
+    builder.compare(Slt, differs, sum.ty().zero())
+}
+
+fn floor_divide(builder: &Builder, a: Value, b: Value) -> Value {
+    let quotient = builder.binary(SDiv, a, b);
+    let inexact = builder.compare(Ne, builder.binary(Mul, quotient, b), a);
+    let negative = builder.compare(Slt, builder.binary(Xor, a, b), a.ty().zero());
+    builder.binary(Add, quotient, builder.resize(builder.binary(And, inexact, negative), a.ty(), true))
+}

@@ -1,0 +1,56 @@
+//! Conversions between narrow lanes and floats, pointers or very wide integers, by way of ordinary integers.
+
+use super::lanes::{range, resize, splat, width, with_width};
+use crate::llvm::{Builder, Opcode, Type, Value};
+
+/// The integers that convert well to and from a float type. Signed conversions serve for unsigned lanes too, since
+/// those fit, and they are the ones that every CPU has.
+fn partner(floats: Type, narrow: Type) -> Type {
+    with_width(floats, (width(narrow) + 1).next_power_of_two().max(width(floats).min(32)))
+}
+
+/// Builds the value of a cast that has a narrow vector on one side and no ordinary integers on the other.
+pub fn convert(builder: &Builder, cast: Value, opcode: Opcode) -> Value {
+    let (mut source, to) = (cast.operand(0), cast.ty());
+    if source.is_constant() {
+        // Or the builder could fold addresses into narrow constant expressions.
+        source = builder.freeze(source);
+    }
+    let signed = matches!(opcode, Opcode::SIToFP | Opcode::SExt);
+    match opcode {
+        Opcode::SIToFP | Opcode::UIToFP => {
+            builder.cast(Opcode::SIToFP, builder.resize(source, partner(to, source.ty()), signed), to)
+        }
+        Opcode::FPToSI | Opcode::FPToUI => from_floats(builder, source, to),
+        Opcode::PtrToInt | Opcode::Trunc => builder.resize(builder.cast(opcode, source, with_width(to, 8)), to, false),
+        _ => builder.cast(opcode, resize(builder, source, 8, signed), to),
+    }
+}
+
+fn from_floats(builder: &Builder, floats: Value, to: Type) -> Value {
+    builder.resize(builder.cast(Opcode::FPToSI, floats, partner(floats.ty(), to)), to, false)
+}
+
+/// `fptosi.sat` or `fptoui.sat`. Every float type holds a narrow lane's bounds exactly, so the floats are clamped.
+pub fn saturate(builder: &Builder, call: Value, signed: bool) -> Value {
+    let (floats, to) = (call.operand(0), call.ty());
+    let bound = |value| builder.cast(Opcode::SIToFP, splat(with_width(to, 32), value), floats.ty());
+    let (least, greatest) = range(width(to), signed);
+    let (least, greatest) = (bound(least), bound(greatest));
+
+    // NaN is above nothing and below nothing. It gives zero, which is the least unsigned value.
+    let above_least = builder.float_less(least, floats);
+    let otherwise = match signed {
+        true => builder.select(builder.float_less(floats, bound(0)), least, bound(0)),
+        false => least,
+    };
+    let raised = builder.select(above_least, floats, otherwise);
+    from_floats(builder, builder.select(builder.float_less(raised, greatest), raised, greatest), to)
+}
+
+/// Extends the narrow indices of a `getelementptr`, which are signed.
+pub fn widen_indices(builder: &Builder, address: Value) {
+    for (position, index) in (0..).zip(address.operands()).filter(|(_, index)| index.ty().is_narrow_vector()) {
+        address.set_operand(position, resize(builder, index, 32, true));
+    }
+}

@@ -1,0 +1,96 @@
+//! Constant expressions in or of narrow vectors, and narrow constants in debug records.
+//!
+//! LLVM folds bitcasts of narrow vectors wrongly, so none may be left for it to find.
+
+use rustc_hash::FxHashMap;
+
+use super::survey::{Survey, bottom_up, constant_operands};
+use crate::llvm::{Builder, Function, Module, Value};
+
+/// Folds the narrow expressions in a function, and makes instructions of those that depend on an address.
+pub fn rewrite(function: Function, survey: &mut Survey) -> bool {
+    let (mut folded, mut built) = (FxHashMap::default(), FxHashMap::default());
+    let instructions: Vec<Value> = function.instructions().collect();
+    // Constant expressions cannot trap, so the entry, which dominates every use, may compute them all.
+    let builder = Builder::before(instructions[0]);
+    let mut changed = false;
+    for instruction in instructions {
+        for (index, old) in (0..).zip(instruction.operands()) {
+            if !survey.has_narrow_expression(old) {
+                continue;
+            }
+            let mut new = fold(function.module(), old, &mut folded, survey);
+            if takes_variables(instruction) {
+                new = build(&builder, new, &mut built, survey);
+            }
+            instruction.set_operand(index, new);
+            changed |= new != old;
+        }
+    }
+    changed
+}
+
+/// The clauses of a landing pad, and the like, have to stay constants.
+fn takes_variables(instruction: Value) -> bool {
+    instruction.opcode().is_some()
+}
+
+fn operands_if_narrow(constant: Value, survey: &mut Survey) -> Vec<Value> {
+    if survey.has_narrow_expression(constant) { constant_operands(constant) } else { Vec::new() }
+}
+
+/// The same constant, with as few narrow expressions as can be.
+pub fn fold(module: Module, constant: Value, known: &mut FxHashMap<Value, Value>, survey: &mut Survey) -> Value {
+    let survey = std::cell::RefCell::new(survey);
+    let children = |constant| operands_if_narrow(constant, &mut survey.borrow_mut());
+    bottom_up(constant, known, children, |old, operands| {
+        if operands.is_empty() {
+            return old;
+        }
+        if old.is_constant_bitcast() {
+            return module.reinterpret(operands[0], old.ty()).unwrap_or_else(|| old.with_operands(operands));
+        }
+        let (new, survey) = (old.with_operands(operands), &mut survey.borrow_mut());
+        let is_plain_address = new.is_constant_expression()
+            && survey.points_to_narrow(new)
+            && !operands.iter().any(|&operand| survey.has_narrow_expression(operand));
+        if is_plain_address { module.fold(new) } else { new }
+    })
+}
+
+/// The same value, with instructions for its narrow expressions.
+fn build(builder: &Builder, constant: Value, known: &mut FxHashMap<Value, Value>, survey: &mut Survey) -> Value {
+    let children = |constant| operands_if_narrow(constant, survey);
+    bottom_up(constant, known, children, |old, operands| {
+        let (ty, numbered) = (old.ty(), (0..).zip(operands.iter().copied()));
+        if operands.is_empty() {
+            old
+        } else if old.is_constant_expression() {
+            let instruction = builder.expression(old);
+            numbered.for_each(|(index, operand)| instruction.set_operand(index, operand));
+            instruction
+        } else {
+            // Starting from an instruction keeps the builder from folding the parts back into one constant.
+            numbered.fold(builder.freeze(ty.zero()), |whole, (index, part)| match ty.is_aggregate() {
+                true => builder.insert_member(whole, part, &[index]),
+                false => builder.insert_element(whole, part, builder.context().int(32).constant(index.into())),
+            })
+        }
+    })
+}
+
+/// Describes a narrow constant to the debugger by an integer with its bits, or else as optimized out.
+pub fn rewrite_debug_records(function: Function, survey: &mut Survey) -> bool {
+    let (module, mut changed) = (function.module(), false);
+    function.replace_debug_constants(|constant, is_plain| {
+        if !survey.is_narrow(constant.ty()) && !survey.has_narrow_expression(constant) {
+            return None;
+        }
+        changed = true;
+        let bits = constant.ty().bits().filter(|_| is_plain && !constant.is_undefined());
+        let integer =
+            bits.and_then(|bits| module.reinterpret(constant, module.context().int(bits.next_multiple_of(8) as u32)));
+        Some(integer.unwrap_or(module.context().int(8).poison()))
+    });
+    changed
+}

@@ -1,0 +1,114 @@
+//! Masked loads and stores of narrow lanes, as masked loads and stores of their bytes.
+//!
+//! Lanes lie where an unmasked access would find them. A byte is touched only if a lane that is on has a bit in it.
+
+use super::lanes::{count, from_stored, resize, store_size, to_stored, with_width};
+use crate::llvm::{Builder, Opcode, Predicate, Type, Value};
+
+#[derive(Clone, Copy)]
+pub enum Masked {
+    Load,
+    Store,
+    ExpandLoad,
+    CompressStore,
+}
+
+impl Masked {
+    pub fn named(intrinsic: &str) -> Option<Masked> {
+        Some(match intrinsic {
+            "llvm.masked.load" => Masked::Load,
+            "llvm.masked.store" => Masked::Store,
+            "llvm.masked.expandload" => Masked::ExpandLoad,
+            "llvm.masked.compressstore" => Masked::CompressStore,
+            _ => return None,
+        })
+    }
+
+    /// The vector that a call of this intrinsic loads or stores.
+    pub fn data(self, call: Value) -> Value {
+        if matches!(self, Masked::Load | Masked::ExpandLoad) { call } else { call.operand(0) }
+    }
+
+    /// Builds what a call of this intrinsic does.
+    pub fn expand(self, builder: &Builder, call: Value) -> Value {
+        let [first, second, third] = [0, 1, 2].map(|index| call.operand(index));
+        let memory = |pointer| Memory { builder, pointer, alignment: call.pointer_argument_alignment() };
+        let ty = self.data(call).ty();
+        let wide = with_width(ty, 8);
+        // LLVM spreads lanes only on their way from memory, so bytes of the stack stand in for it.
+        let scratch = || {
+            let start = call.block().function().instructions().next().expect("the call at least");
+            let slot = Builder::before(start).stack_slot(builder.context().int(8).array(count(ty).into()));
+            Memory { builder, pointer: slot, alignment: 1 }
+        };
+        match self {
+            Masked::Load => builder.select(second, memory(first).load(ty, second), third),
+            Masked::Store => memory(second).store(first, third),
+            Masked::ExpandLoad => {
+                let (dense, scratch) = (memory(first).load(ty, as_many_first(builder, second)), scratch().pointer);
+                builder.store(resize(builder, dense, 8, false), scratch, 1);
+                let spread = builder.intrinsic("llvm.masked.expandload", &[wide], &[scratch, second, wide.zero()]);
+                builder.select(second, builder.resize(spread, ty, false), third)
+            }
+            Masked::CompressStore => {
+                let (sparse, scratch) = (resize(builder, first, 8, false), scratch().pointer);
+                builder.intrinsic("llvm.masked.compressstore", &[wide], &[sparse, scratch, third]);
+                let dense = builder.resize(builder.load(wide, scratch, 1), ty, false);
+                memory(second).store(dense, as_many_first(builder, third))
+            }
+        }
+    }
+}
+
+/// The mask with as many lanes on as `mask`, all at its start.
+fn as_many_first(builder: &Builder, mask: Value) -> Value {
+    let (lanes, word) = (count(mask.ty()), builder.context().int(32));
+    let ones = resize(builder, mask, 32, false);
+    let total = builder.intrinsic("llvm.vector.reduce.add", &[ones.ty()], &[ones]);
+    let first = builder.insert_element(ones.ty().poison(), total, word.zero());
+    let totals = builder.shuffle(first, ones.ty().poison(), (0..lanes).map(|_| Some(0)));
+    builder.compare(Predicate::Ult, Value::vector((0..lanes).map(|lane| word.constant(lane.into()))), totals)
+}
+
+struct Memory<'a> {
+    builder: &'a Builder,
+    pointer: Value,
+    alignment: u32,
+}
+
+impl Memory<'_> {
+    /// A vector whose lanes that are off hold anything.
+    fn load(&self, ty: Type, mask: Value) -> Value {
+        let on = self.bytes_of(self.builder.resize(mask, ty, true));
+        from_stored(self.builder, self.load_bytes(self.nonzero(on)), ty)
+    }
+
+    /// A byte that is shared with a lane that is off is read first. Padding is stored as zero.
+    fn store(&self, vector: Value, mask: Value) -> Value {
+        let Memory { builder, pointer, alignment } = *self;
+        let (ty, mask) = (vector.ty(), builder.freeze(mask));
+        let touched = self.nonzero(self.bytes_of(builder.resize(mask, ty, true)));
+        let kept = self.bytes_of(builder.resize(builder.compare(Predicate::Eq, mask, mask.ty().zero()), ty, true));
+        let shared = builder.binary(Opcode::And, touched, self.nonzero(kept));
+        let old = builder.binary(Opcode::And, builder.freeze(self.load_bytes(shared)), kept);
+        let merged = builder.binary(Opcode::Or, old, self.bytes_of(builder.select(mask, vector, ty.zero())));
+        let store = builder.intrinsic("llvm.masked.store", &[merged.ty(), pointer.ty()], &[merged, pointer, touched]);
+        store.align_argument(1, alignment);
+        store
+    }
+
+    fn load_bytes(&self, mask: Value) -> Value {
+        let (bytes, pointer) = (with_width(mask.ty(), 8), self.pointer);
+        let load = self.builder.intrinsic("llvm.masked.load", &[bytes, pointer.ty()], &[pointer, mask, bytes.zero()]);
+        load.align_argument(0, self.alignment);
+        load
+    }
+
+    fn bytes_of(&self, vector: Value) -> Value {
+        to_stored(self.builder, vector, self.builder.context().int(8).vector(store_size(vector.ty())))
+    }
+
+    fn nonzero(&self, bytes: Value) -> Value {
+        self.builder.compare(Predicate::Ne, bytes, bytes.ty().zero())
+    }
+}

@@ -1,0 +1,56 @@
+//! Rewrites what the core does not lower into what it does, in plain IR.
+//!
+//! The core knows simple loads and stores, integer arithmetic, integer casts, bitcasts and the moving of lanes. The
+//! stages here state everything else about narrow vectors in those terms, and choose no forms: a conversion that they
+//! insert costs nothing where the core sees through it.
+
+mod aggregates;
+pub mod arithmetic;
+mod casts;
+mod constants;
+pub mod lanes;
+mod layout;
+mod masked;
+mod operations;
+mod origin;
+mod parts;
+mod shuffles;
+mod signatures;
+mod survey;
+pub mod volatile;
+mod widened;
+
+use crate::llvm::{Function, Module};
+use survey::Survey;
+
+/// Prepares a module that passes LLVM's verifier, and tells whether it changed.
+pub fn run(module: Module) -> bool {
+    let survey = &mut Survey::default();
+    let mut functions: Vec<Function> = module.functions().filter(|&function| survey.involves(function)).collect();
+
+    // Each stage may leave work for those after it, and none for those before.
+    let mut changed = layout::retype_variables(module, survey);
+    for &function in &functions {
+        changed |= constants::rewrite(function, survey);
+    }
+    changed |= signatures::pass_carriers(&mut functions, survey);
+    for &function in &functions {
+        changed |= operations::rewrite(function, survey);
+        changed |= aggregates::split(function, survey);
+        changed |= volatile::rewrite(function);
+        changed |= layout::retype_addresses(function, survey);
+    }
+    for function in module.functions() {
+        changed |= constants::rewrite_debug_records(function, survey);
+    }
+    if changed {
+        erase_unused_intrinsics(module, survey);
+    }
+    changed
+}
+
+fn erase_unused_intrinsics(module: Module, survey: &mut Survey) {
+    let is_unused = |function: &Function| function.intrinsic().is_some() && function.value().users().next().is_none();
+    let unused: Vec<Function> = module.functions().filter(is_unused).collect();
+    unused.into_iter().filter(|&function| survey.in_signature(function)).for_each(Function::erase);
+}

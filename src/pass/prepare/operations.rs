@@ -1,0 +1,118 @@
+//! Picks the casts and intrinsics that the core does not lower, and sends each to its rewrite.
+
+use super::{
+    arithmetic::Arithmetic,
+    casts,
+    lanes::{replace, resize, width},
+    masked::Masked,
+    origin::Packed,
+    shuffles::Shuffle,
+    survey::Survey,
+    widened::Route,
+};
+use crate::llvm::{Builder, Function, Opcode, TypeKind, Value};
+
+enum Rewrite {
+    Cast(Opcode),
+    Saturate { signed: bool },
+    Indices,
+    KeepAlive,
+    Arithmetic(Arithmetic),
+    Shuffle(Shuffle),
+    Masked(Masked),
+    Widened(Route),
+}
+
+pub fn rewrite(function: Function, survey: &mut Survey) -> bool {
+    let mut changed = false;
+    for call in choose(function, survey, |chooser, call| chooser.is_predicated(call).then_some(call)) {
+        changed |= call.expand_predicated();
+    }
+    for (old, rewrite) in choose(function, survey, |chooser, old| Some((old, chooser.rewrite(old)?))) {
+        changed = true;
+        let builder = &Builder::before(old);
+        match rewrite {
+            Rewrite::Cast(opcode) => replace(old, casts::convert(builder, old, opcode)),
+            Rewrite::Saturate { signed } => replace(old, casts::saturate(builder, old, signed)),
+            Rewrite::Indices => casts::widen_indices(builder, old),
+            Rewrite::KeepAlive => old.set_operand(0, resize(builder, old.operand(0), 8, false)),
+            Rewrite::Arithmetic(arithmetic) => replace(old, arithmetic.expand(builder, old)),
+            Rewrite::Shuffle(shuffle) => replace(old, shuffle.expand(builder, old)),
+            Rewrite::Masked(masked) => replace(old, masked.expand(builder, old)),
+            Rewrite::Widened(route) => replace(old, route.expand(builder, old)),
+        }
+    }
+    changed
+}
+
+fn choose<T>(function: Function, survey: &mut Survey, choice: impl Fn(&mut Chooser, Value) -> Option<T>) -> Vec<T> {
+    let mut chooser = Chooser { packed: Packed::within(function, survey), survey };
+    function.instructions().filter_map(|instruction| choice(&mut chooser, instruction)).collect()
+}
+
+struct Chooser<'a> {
+    packed: Packed,
+    survey: &'a mut Survey,
+}
+
+impl Chooser<'_> {
+    /// Whether an instruction makes or takes packed data, rather than only ordinary masks.
+    fn touches_packed(&mut self, instruction: Value) -> bool {
+        instruction.operands().chain([instruction]).any(|value| self.packed.contains(value, self.survey))
+    }
+
+    /// Whether this is a `vp` intrinsic whose data are packed. Those of ordinary data may take any mask.
+    fn is_predicated(&mut self, call: Value) -> bool {
+        let Some(name) = call.intrinsic().filter(|name| name.starts_with("llvm.vp.")) else { return false };
+        let data = match name.as_str() {
+            "llvm.vp.select" | "llvm.vp.merge" => 1,
+            reduction if reduction.starts_with("llvm.vp.reduce.") => 1,
+            _ => 0,
+        };
+        let compares = name.ends_with("cmp");
+        (call.operand(data).ty().is_narrow_vector() || !compares && call.ty().is_narrow_vector())
+            && self.touches_packed(call)
+    }
+
+    fn rewrite(&mut self, instruction: Value) -> Option<Rewrite> {
+        use Opcode::*;
+        let narrow = |value: Value| value.ty().is_narrow_vector();
+        let opcode = instruction.opcode()?;
+        let is_very_wide = |value: Value| value.ty().int_vector().is_some_and(|_| width(value.ty()) > 64);
+        let wanted = match opcode {
+            Call => return self.intrinsic(instruction, &instruction.intrinsic()?),
+            GetElementPtr => return self.touches_packed(instruction).then_some(Rewrite::Indices),
+            FPToSI | FPToUI | PtrToInt => narrow(instruction),
+            Trunc => narrow(instruction) && is_very_wide(instruction.operand(0)),
+            IntToPtr => narrow(instruction.operand(0)),
+            SIToFP | UIToFP => self.touches_packed(instruction),
+            ZExt | SExt => is_very_wide(instruction) && self.touches_packed(instruction),
+            _ => false,
+        };
+        wanted.then_some(Rewrite::Cast(opcode))
+    }
+
+    fn intrinsic(&mut self, call: Value, name: &str) -> Option<Rewrite> {
+        let narrow = |value: Value| value.ty().is_narrow_vector();
+        let takes_narrow = call.arguments().next().is_some_and(narrow);
+        if let Some(arithmetic) = Arithmetic::named(name) {
+            (takes_narrow || narrow(call)).then_some(Rewrite::Arithmetic(arithmetic))
+        } else if let Some(masked) = Masked::named(name) {
+            narrow(masked.data(call)).then_some(Rewrite::Masked(masked))
+        } else if let Some(shuffle) = Shuffle::named(name) {
+            let is_fixed = call.ty().kind() != TypeKind::Other;
+            (takes_narrow && is_fixed && self.touches_packed(call)).then_some(Rewrite::Shuffle(shuffle))
+        } else if let Some(route) = Route::named(name) {
+            let is_fixed = call.ty().kind() != TypeKind::Other;
+            (narrow(route.data(call)) && is_fixed && self.touches_packed(call)).then_some(Rewrite::Widened(route))
+        } else {
+            match name {
+                "llvm.fptosi.sat" | "llvm.fptoui.sat" if narrow(call) => {
+                    Some(Rewrite::Saturate { signed: name == "llvm.fptosi.sat" })
+                }
+                "llvm.fake.use" if takes_narrow && self.touches_packed(call) => Some(Rewrite::KeepAlive),
+                _ => None,
+            }
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The intrinsics that only move lanes, as `shufflevector`.
+
+use super::lanes::{count, with_count};
+use crate::llvm::{Builder, Value};
+
+#[derive(Clone, Copy)]
+pub enum Shuffle {
+    Reverse,
+    SpliceLeft,
+    SpliceRight,
+    Interleave,
+    Deinterleave,
+    Insert,
+    Extract,
+    Transpose,
+}
+
+impl Shuffle {
+    pub fn named(intrinsic: &str) -> Option<Shuffle> {
+        Some(match intrinsic.trim_end_matches(|last: char| last.is_ascii_digit()) {
+            "llvm.vector.reverse" => Shuffle::Reverse,
+            "llvm.vector.splice.left" => Shuffle::SpliceLeft,
+            "llvm.vector.splice.right" => Shuffle::SpliceRight,
+            "llvm.vector.interleave" => Shuffle::Interleave,
+            "llvm.vector.deinterleave" => Shuffle::Deinterleave,
+            "llvm.vector.insert" => Shuffle::Insert,
+            "llvm.vector.extract" => Shuffle::Extract,
+            "llvm.matrix.transpose" => Shuffle::Transpose,
+            _ => return None,
+        })
+    }
+
+    /// Builds the value of a call of this intrinsic.
+    pub fn expand(self, builder: &Builder, call: Value) -> Value {
+        let first = call.operand(0);
+        let lanes = count(first.ty());
+        let immediate = |index| call.operand(index).as_int().expect("an immediate") as u32;
+        let pick = |second: Value, length: u32, source: &dyn Fn(u32) -> u32| {
+            builder.shuffle(first, second, (0..length).map(|lane| Some(source(lane))))
+        };
+        let none = first.ty().poison();
+        match self {
+            Shuffle::Reverse => pick(none, lanes, &|lane| lanes - 1 - lane),
+            Shuffle::SpliceLeft => pick(call.operand(1), lanes, &|lane| lane + immediate(2)),
+            Shuffle::SpliceRight => pick(call.operand(1), lanes, &|lane| lanes + lane - immediate(2)),
+            Shuffle::Extract => pick(none, count(call.ty()), &|lane| lane + immediate(1)),
+            Shuffle::Insert => {
+                let (part, start) = (call.operand(1), immediate(2));
+                let replaced = start..start + count(part.ty());
+                let source = |lane| if replaced.contains(&lane) { lanes + lane - start } else { lane };
+                pick(with_count(builder, part, lanes), lanes, &source)
+            }
+            Shuffle::Transpose => {
+                let (rows, columns) = (immediate(1), immediate(2));
+                pick(none, lanes, &|lane| lane % columns * rows + lane / columns)
+            }
+            Shuffle::Interleave => interleave(builder, &call.arguments().collect::<Vec<_>>()),
+            Shuffle::Deinterleave => {
+                let ways = call.ty().member_types().len() as u32;
+                (0..ways).fold(call.ty().poison(), |whole, way| {
+                    builder.insert_member(whole, pick(none, lanes / ways, &|lane| lane * ways + way), &[way])
+                })
+            }
+        }
+    }
+}
+
+/// Interleaves the even vectors with the odd ones, so that a power of two takes only two-way interleaves.
+fn interleave(builder: &Builder, vectors: &[Value]) -> Value {
+    if let [only] = vectors {
+        return *only;
+    }
+    let every_other = |start: usize| vectors[start..].iter().copied().step_by(2).collect::<Vec<_>>();
+    let (even, odd) = (interleave(builder, &every_other(0)), interleave(builder, &every_other(1)));
+    let (ways, even_lanes) = (vectors.len() as u32, count(even.ty()));
+    let source = |lane: u32| match (lane / ways, lane % ways) {
+        (row, way) if way % 2 == 0 => row * ways.div_ceil(2) + way / 2,
+        (row, way) => even_lanes + row * (ways / 2) + way / 2,
+    };
+    let sources = (0..even_lanes + count(odd.ty())).map(|lane| Some(source(lane)));
+    builder.shuffle(even, with_count(builder, odd, even_lanes), sources)
+}

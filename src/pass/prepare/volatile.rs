@@ -1,0 +1,51 @@
+//! Volatile and atomic accesses, which may not be split: each becomes one access of the same size and ordering.
+
+use super::lanes::{from_stored, replace, store_size, to_stored};
+use crate::llvm::{Builder, Function, Opcode, Type, Value};
+
+/// The metadata that is about the memory that an access touches, and not about its type or its value.
+pub const ACCESS_METADATA: &[&str] = &["alias.scope", "noalias", "nontemporal", "invariant.load", "llvm.access.group"];
+
+/// The value that a load or store moves.
+pub fn accessed(instruction: Value) -> Option<Value> {
+    match instruction.opcode()? {
+        Opcode::Load => Some(instruction),
+        Opcode::Store => Some(instruction.operand(0)),
+        _ => None,
+    }
+}
+
+/// Gives an access the ordering and the metadata of the one that it is part of.
+pub fn inherit(access: Value, from: Value) -> Value {
+    access.order_like(from);
+    access.copy_metadata(from, ACCESS_METADATA);
+    access
+}
+
+pub fn rewrite(function: Function) -> bool {
+    let is_wanted =
+        |&old: &Value| accessed(old).is_some_and(|data| data.ty().is_narrow_vector()) && !old.is_simple_access();
+    let accesses: Vec<Value> = function.instructions().filter(is_wanted).collect();
+    for &old in &accesses {
+        let builder = &Builder::before(old);
+        let new = if old.opcode() == Some(Opcode::Load) {
+            let load = inherit(builder.load(unit(old.ty()), old.operand(0), old.alignment()), old);
+            from_stored(builder, load, old.ty())
+        } else {
+            let stored = to_stored(builder, old.operand(0), unit(old.operand(0).ty()));
+            inherit(builder.store(stored, old.operand(1), old.alignment()), old)
+        };
+        replace(old, new);
+    }
+    !accesses.is_empty()
+}
+
+/// The type of a vector's store size that back ends move in the fewest accesses.
+fn unit(vector: Type) -> Type {
+    let (bytes, context) = (store_size(vector), vector.context());
+    if bytes <= 8 {
+        return context.int(8 * bytes);
+    }
+    let element_bytes = 1 << bytes.trailing_zeros().min(3);
+    context.int(8 * element_bytes).vector(bytes / element_bytes)
+}

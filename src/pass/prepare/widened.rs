@@ -1,0 +1,58 @@
+//! The general route: call the same intrinsic on ordinary lanes, and truncate what it gives.
+
+use super::lanes::{resize, with_width};
+use crate::llvm::{Builder, Type, Value};
+
+/// How to call one intrinsic on wider lanes.
+#[derive(Clone, Copy)]
+pub struct Route {
+    /// The arguments that hold the data. A mask of as many lanes is not among them.
+    arguments: &'static [usize],
+    /// Whether the result holds data too.
+    result: bool,
+    width: u32,
+    signed: bool,
+}
+
+impl Route {
+    /// An intrinsic has a route only if its low result bits do not depend on the width of its lanes.
+    pub fn named(intrinsic: &str) -> Option<Route> {
+        let name = intrinsic.strip_prefix("llvm.")?;
+        let bytes = |arguments, result| Route { arguments, result, width: 8, signed: false };
+        let words = |arguments, result| Route { width: 32, ..bytes(arguments, result) };
+        Some(match name.strip_prefix("experimental.").unwrap_or(name) {
+            "clmul" | "matrix.multiply" | "vector.partial.reduce.add" | "vp.splice" => bytes(&[0, 1], true),
+            "expect" | "expect.with.probability" => bytes(&[0, 1], true),
+            "ssa.copy" | "vp.reverse" => bytes(&[0], true),
+            "vector.compress" | "vector.extract.last.active" => bytes(&[0, 2], true),
+            "vector.match" => bytes(&[0, 1], false),
+            "is.constant" | "vp.cttz.elts" => bytes(&[0], false),
+            // Each lane has an address of its own, and so a whole byte, as a scalar of its type would.
+            "masked.gather" => bytes(&[2], true),
+            "vp.strided.load" => bytes(&[], true),
+            "masked.scatter" | "vp.strided.store" => bytes(&[0], false),
+            "lrint" | "llrint" | "lround" | "constrained.fptosi" | "constrained.fptoui" => words(&[], true),
+            "constrained.uitofp" => words(&[0], false),
+            "constrained.sitofp" => Route { signed: true, ..words(&[0], false) },
+            _ => return None,
+        })
+    }
+
+    /// A value of the call whose type is that of the data.
+    pub fn data(self, call: Value) -> Value {
+        self.arguments.first().map_or(call, |&index| call.operand(index as u32))
+    }
+
+    /// Builds the value of a call of this intrinsic.
+    pub fn expand(self, builder: &Builder, call: Value) -> Value {
+        let mut arguments: Vec<Value> = call.arguments().collect();
+        for &index in self.arguments {
+            arguments[index] = resize(builder, arguments[index], self.width, self.signed);
+        }
+        let parameters: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
+        let result = if self.result { with_width(call.ty(), self.width) } else { call.ty() };
+        let callee = call.callee().expect("an intrinsic").overload(result, &parameters);
+        let wide = call.call_instead(callee, &arguments);
+        if self.result { builder.resize(wide, call.ty(), false) } else { wide }
+    }
+}
