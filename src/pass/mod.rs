@@ -1,5 +1,6 @@
 //! The module pass.
 
+mod prepare;
 pub mod report;
 pub mod scalars;
 
@@ -16,6 +17,12 @@ pub struct Options {
 }
 
 /// Lowers every function of a module that passes LLVM's verifier.
-pub fn run(_module: Module, _options: Options) -> Report {
-    Report::default()
+pub fn run(module: Module, options: Options) -> Report {
+    let mut changed = prepare::run(module);
+    if options.scalars.unwrap_or_else(|| module.triple().starts_with("spir")) {
+        for function in module.functions().collect::<Vec<_>>() {
+            changed |= scalars::run(function);
+        }
+    }
+    Report { changed, ..Report::default() }
 }

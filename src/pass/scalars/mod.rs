@@ -1,3 +1,42 @@
 //! Widens scalar integers of odd widths, for back ends that get them wrong.
+//!
+//! Each odd scalar lives in a container of 8, 16, 32 or 64 bits. Signedness belongs to the operation, so a value has no
+//! one right extension: each use asks for the [form](rules::Form) that it needs, and a form is made at most once.
+//!
+//! An odd type stays only at an *edge*, such as a signature. A value comes in by a `zext` and a mask, because such a
+//! back end drops the `zext`, and goes out by a `trunc`.
 
+mod emit;
+mod expand;
+mod plan;
 pub mod rules;
+
+use crate::llvm::{Function, Value};
+
+/// Widens the odd scalars of a function, and tells whether it changed.
+pub fn run(function: Function) -> bool {
+    let involves_odd = |instruction: Value| instruction.operands().chain([instruction]).any(is_odd);
+    if !function.instructions().any(involves_odd) {
+        return false;
+    }
+    // The result of an `asm goto`, or a phi before a `catchswitch`, has no place after it for its container.
+    if function.instructions().any(|value| is_odd(value) && value.first_point_after().is_none()) {
+        return false;
+    }
+    let expanded = expand::simplify(function);
+    if !function.instructions().any(plan::is_widened) {
+        return expanded;
+    }
+    function.tidy_control_flow();
+    emit::apply(function, &plan::plan(function));
+    true
+}
+
+/// The width of a scalar that is to be widened.
+fn odd_width(value: Value) -> Option<u32> {
+    value.ty().int_bits().filter(|&width| rules::is_odd(width))
+}
+
+fn is_odd(value: Value) -> bool {
+    odd_width(value).is_some()
+}
