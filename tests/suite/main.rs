@@ -2,5 +2,9 @@
 
 mod bad_input;
 mod command;
+mod intrinsics;
+mod kernel;
+mod memory;
+mod scalars;
 mod setup;
 mod support;
