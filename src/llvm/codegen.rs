@@ -80,7 +80,7 @@ fn generate(
     heard.first_error.map_or(Ok(file), Err)
 }
 
-fn target_machine(module: Module) -> Result<LLVMTargetMachineRef, String> {
+pub(super) fn target_machine(module: Module) -> Result<LLVMTargetMachineRef, String> {
     super::register_targets();
     // GPU back ends and calling conventions read the machine's CPU, not the function's.
     let shared = |key| {

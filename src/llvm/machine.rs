@@ -14,7 +14,7 @@ unsafe extern "C" {
 }
 
 /// What to assume where a module and its functions name no target.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Machine {
     /// The host's if `None`.
     pub triple: Option<String>,
@@ -74,6 +74,11 @@ pub fn host_triple() -> String {
     unsafe { take_message(LLVMGetDefaultTargetTriple()) }
 }
 
+/// What this machine's CPU has and lacks, as a list such as `+avx2,-gfni`.
+pub fn host_features() -> String {
+    unsafe { take_message(LLVMGetHostCPUFeatures()) }
+}
+
 /// Whether two triples name one architecture, in one byte order.
 pub fn same_architecture(one: &str, other: &str) -> bool {
     unsafe { lanepack_same_architecture(c_string(one).as_ptr(), c_string(other).as_ptr()) }
@@ -98,7 +103,7 @@ fn resolve_cpu(name: &str, triple: &str) -> Result<Cpu, String> {
         if !same_architecture(triple, &host_triple()) {
             return Err(format!("the CPU 'native' is this machine's, which does not run '{triple}'"));
         }
-        let (name, detected) = unsafe { (take_message(LLVMGetHostCPUName()), take_message(LLVMGetHostCPUFeatures())) };
+        let (name, detected) = (unsafe { take_message(LLVMGetHostCPUName()) }, host_features());
         // LLVM lists them in the order of a hash table. Those turned off go last, as they take their dependants along.
         let mut flags: Vec<&str> = detected.split(',').collect();
         flags.sort_unstable();

@@ -1,0 +1,210 @@
+//! Turns a kernel, and all that it names, into a [`Program`].
+
+use std::{iter, rc::Rc};
+
+use dashu_int::IBig;
+use rustc_hash::FxHashMap;
+
+use super::{
+    Notes, Program,
+    lane::{Lane, Lanes},
+    lanewise::Width,
+    memory::{Memory, Object, Place},
+    operation::{self, Operation},
+    shape::{Kind, Layout},
+};
+use crate::llvm::{self, Function, Opcode, Value, inspect};
+
+/// A function whose values live in numbered slots. Its parameters come first.
+pub struct Routine {
+    /// The slots at the start of a call, with the constants in theirs.
+    pub slots: Vec<Lanes>,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Default)]
+pub struct Block {
+    /// Each phi's slot, and the slot that it takes for each block before.
+    pub phis: Vec<(usize, FxHashMap<usize, usize>)>,
+    pub steps: Vec<Step>,
+}
+
+pub struct Step {
+    pub action: Action,
+    pub operands: Vec<usize>,
+    pub result: usize,
+}
+
+pub enum Action {
+    Compute(Operation),
+    /// The last operand is the callee.
+    Call,
+    /// Goes to the block for the operand's value, or else to the other one.
+    Branch(Vec<(IBig, usize)>, usize),
+    Return,
+    Unreachable,
+    /// Something that cannot be evaluated. That matters only if a run gets here.
+    Refuse(String),
+}
+
+struct Decoder {
+    layout: Layout,
+    /// The functions and variables met so far. The object with the same index is a symbol's own.
+    symbols: Vec<Value>,
+    memory: Memory,
+    exposes_addresses: bool,
+}
+
+/// `first_number` moves all addresses.
+pub fn program(kernel: Function, first_number: usize) -> Result<Program, String> {
+    let layout = Layout::of(kernel.module());
+    let memory = Memory::new(layout.order, layout.data.pointer_bits() as usize, first_number);
+    let mut decoder = Decoder { layout, symbols: vec![kernel.value()], memory, exposes_addresses: false };
+    let (mut routines, mut variables) = (Vec::new(), Vec::new());
+    while let Some(&symbol) = decoder.symbols.get(routines.len()) {
+        match symbol.as_function() {
+            Some(function) => decoder.memory.add(Object::default()).map(|_| routines.push(decoder.routine(function)))?,
+            None => {
+                decoder.add_variable(symbol)?;
+                variables.extend((!inspect::is_read_only(symbol)).then_some((symbol, routines.len())));
+                routines.push(Err("it calls a variable".into()));
+            }
+        }
+    }
+    Ok(Program { layout, routines, variables, memory: decoder.memory, exposes_addresses: decoder.exposes_addresses })
+}
+
+impl Decoder {
+    fn add_variable(&mut self, variable: Value) -> Result<(), String> {
+        let contents = inspect::initializer(variable).expect("only defined variables become symbols");
+        let (shape, lanes) = (self.layout.shape(contents.ty())?, self.constant(contents)?);
+        let alignment = variable.alignment().max(self.layout.data.alignment(contents.ty())) as usize;
+        let address = self.memory.add(Object::poison(self.layout.stride(contents.ty())? as usize, alignment))?;
+        self.memory.store(Place(&address, 1), &shape, &lanes, &mut Notes::default()).map_err(|stop| stop.to_string())?;
+        let object = Rc::make_mut(self.memory.objects.last_mut().expect("it was just added"));
+        (object.read_only, object.usage) = (inspect::is_read_only(variable), Default::default());
+        self.exposes_addresses |= shape.leaves.iter().any(|leaf| leaf.kind == Kind::Pointer);
+        Ok(())
+    }
+
+    fn constant(&mut self, value: Value) -> Result<Lanes, String> {
+        let shape = self.layout.shape(value.ty())?;
+        let splat = |lane| Ok(iter::repeat_n(lane, shape.lanes()).collect());
+        if value.is_undefined() {
+            return splat(Lane::POISON);
+        }
+        if value.is_constant() && inspect::is_zero(value) {
+            return splat(Lane::known(0));
+        }
+        if value.as_function().is_some() || inspect::is_variable(value) && inspect::initializer(value).is_some() {
+            let known = self.symbols.iter().position(|&symbol| symbol == value);
+            let address = self.memory.address(known.unwrap_or(self.symbols.len()))?;
+            self.symbols.extend(known.is_none().then_some(value));
+            return splat(address);
+        }
+        if value.is_constant_expression() {
+            let (operation, operands) = self.operation(value)?;
+            let operands = operands.into_iter().map(|operand| self.constant(operand)).collect::<Result<Vec<_>, _>>()?;
+            return operation.run(&operands, &mut self.memory, &mut Notes::default()).map_err(|stop| stop.to_string());
+        }
+        match self.layout.leaf(value.ty()) {
+            Ok(leaf) if leaf.kind == Kind::Pointer && !leaf.is_vector => {
+                Err(format!("it uses `{value}`, which this module does not define"))
+            }
+            Ok(leaf) if !leaf.is_vector => {
+                let bits = match value.as_int() {
+                    Some(small) => small.into(),
+                    None => inspect::decimal_bits(value, leaf.width as u32).parse().or(Err(format!("cannot read {value}")))?,
+                };
+                splat(Lane::known(Width::new(leaf.width).wrap(bits)))
+            }
+            leaf => {
+                let count = leaf.map_or(u32::MAX, |vector| vector.lanes as u32);
+                let members = (0..count).map_while(|index| value.element(index)).map(|member| self.constant(member));
+                Ok(members.collect::<Result<Vec<_>, _>>()?.concat().into())
+            }
+        }
+    }
+
+    fn operation(&mut self, value: Value) -> Result<(Operation, Vec<Value>), String> {
+        let (operation, operands) = Operation::decode(value, &self.layout)?;
+        let name = operation::name_of(value);
+        self.exposes_addresses |= name.starts_with("ptrto") || name == "store" && self.holds_pointer(operands[0]);
+        Ok((operation, operands))
+    }
+
+    fn holds_pointer(&self, value: Value) -> bool {
+        self.layout.shape(value.ty()).is_ok_and(|shape| shape.leaves.iter().any(|leaf| leaf.kind == Kind::Pointer))
+    }
+
+    fn routine(&mut self, function: Function) -> Result<Routine, String> {
+        if function.is_declaration() {
+            return Err(format!("it calls @{}, which this module does not define", function.name()));
+        }
+        let numbers: FxHashMap<Value, usize> = function.parameters().chain(function.instructions()).zip(0..).collect();
+        let mut slots = Slots { contents: vec![[].into(); numbers.len()], numbers };
+        let labels: FxHashMap<llvm::Block, usize> = function.blocks().zip(0..).collect();
+        let mut blocks = Vec::new();
+        for source in function.blocks() {
+            let mut block = Block::default();
+            for instruction in source.instructions() {
+                let result = slots.numbers[&instruction];
+                if instruction.opcode() == Some(Opcode::Phi) {
+                    let edges = instruction.incoming().map(|(value, from)| Ok((labels[&from], slots.of(value, self)?)));
+                    block.phis.push((result, edges.collect::<Result<_, String>>()?));
+                    continue;
+                }
+                let step = self.action(instruction, &labels).and_then(|(action, operands)| {
+                    let operands = operands.into_iter().map(|value| slots.of(value, self)).collect::<Result<_, _>>()?;
+                    Ok(Step { action, operands, result })
+                });
+                block.steps.push(step.unwrap_or_else(|why| Step { action: Action::Refuse(why), operands: vec![], result }));
+            }
+            blocks.push(block);
+        }
+        Ok(Routine { slots: slots.contents, blocks })
+    }
+
+    fn action(&mut self, instruction: Value, labels: &FxHashMap<llvm::Block, usize>) -> Result<(Action, Vec<Value>), String> {
+        let targets = || inspect::successors(instruction).iter().map(|block| labels[block]).collect::<Vec<_>>();
+        let first = || instruction.operands().take(1).collect::<Vec<_>>();
+        Ok(match instruction.opcode() {
+            Some(Opcode::Ret) => {
+                self.exposes_addresses |= first().iter().any(|&result| self.holds_pointer(result));
+                (Action::Return, first())
+            }
+            Some(Opcode::Unreachable) => (Action::Unreachable, Vec::new()),
+            Some(Opcode::Br) => match targets()[..] {
+                [yes, no] => (Action::Branch(vec![(IBig::ONE, yes)], no), first()),
+                ref only => (Action::Branch(Vec::new(), only[0]), Vec::new()),
+            },
+            Some(Opcode::Switch) => {
+                let (targets, mut cases) = (targets(), Vec::new());
+                for (index, &target) in targets.iter().enumerate().skip(1) {
+                    let value = self.constant(inspect::case_value(instruction, index as u32))?;
+                    cases.extend(value[0].bits().map(|bits| (bits.clone(), target)));
+                }
+                (Action::Branch(cases, targets[0]), first())
+            }
+            Some(Opcode::Call) if instruction.intrinsic().is_none() => {
+                (Action::Call, instruction.arguments().chain(instruction.operands().last()).collect())
+            }
+            _ => self.operation(instruction).map(|(operation, operands)| (Action::Compute(operation), operands))?,
+        })
+    }
+}
+
+struct Slots {
+    numbers: FxHashMap<Value, usize>,
+    contents: Vec<Lanes>,
+}
+
+impl Slots {
+    fn of(&mut self, value: Value, decoder: &mut Decoder) -> Result<usize, String> {
+        if !self.numbers.contains_key(&value) {
+            self.contents.push(decoder.constant(value)?);
+            self.numbers.insert(value, self.contents.len() - 1);
+        }
+        Ok(self.numbers[&value])
+    }
+}

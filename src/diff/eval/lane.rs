@@ -1,0 +1,77 @@
+//! The value of one lane, and the way back from it to the input.
+
+use std::{ops::Range, rc::Rc};
+
+use dashu_int::IBig;
+
+/// The lanes of a value. A scalar has one, and an aggregate has those of its members in order.
+pub type Lanes = Rc<[Lane]>;
+
+#[derive(Clone, Debug)]
+pub enum Lane {
+    /// The bits, as a number that is not negative.
+    Known(IBig, Option<Origin>),
+    /// Poison, or any other value that LLVM leaves open: `undef`, frozen poison, the payload of a NaN.
+    Poison(Option<Cure>),
+}
+
+/// A field of the input that a lane depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Origin {
+    pub position: u32,
+    pub width: u32,
+    /// Whether the lane is that field, only moved, extended or truncated.
+    pub copied: bool,
+}
+
+/// A change to the input that would avoid poison or undefined behaviour.
+#[derive(Clone, Copy, Debug)]
+pub struct Cure {
+    pub origin: Origin,
+    /// What the field should be. If that is not known, another random value may do.
+    pub value: Option<u64>,
+}
+
+impl Lane {
+    pub const POISON: Lane = Lane::Poison(None);
+
+    pub fn known(bits: impl Into<IBig>) -> Lane {
+        Lane::Known(bits.into(), None)
+    }
+
+    pub fn bits(&self) -> Option<&IBig> {
+        match self {
+            Lane::Known(bits, _) => Some(bits),
+            Lane::Poison(_) => None,
+        }
+    }
+
+    /// Whether the lane is not zero, if that is known.
+    pub fn is_set(&self) -> Option<bool> {
+        self.bits().map(|bits| !bits.is_zero())
+    }
+
+    pub fn origin(&self) -> Option<Origin> {
+        match self {
+            Lane::Known(_, origin) => *origin,
+            Lane::Poison(_) => None,
+        }
+    }
+
+    /// The cure that gives this lane a value, if the lane is a copy of an input.
+    pub fn cure_by(&self, value: impl FnOnce(&IBig) -> Option<u64>) -> Option<Cure> {
+        let origin = self.origin().filter(|origin| origin.copied)?;
+        Some(Cure { origin, value: value(self.bits()?) })
+    }
+
+    /// The cure that brings a shift amount or an index below `limit`.
+    pub fn clamp(&self, limit: usize) -> Option<Cure> {
+        self.cure_by(|bits| u64::try_from(bits % IBig::from(limit)).ok())
+    }
+}
+
+impl Origin {
+    pub fn bits(self) -> Range<usize> {
+        self.position as usize..(self.position + self.width) as usize
+    }
+}

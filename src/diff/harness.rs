@@ -1,0 +1,88 @@
+//! Gives each kernel an entry, `void @lanepack.entry.N(ptr %image)`, that calls it through an [`Image`].
+//!
+//! The entry loads the arguments, holds a copy of the kernel's body, and stores the result. That happens before the pass
+//! runs, so arguments reach the recipes as packed loads, and LLVM's calling conventions for narrow vectors play no part.
+
+use anyhow::{Context as _, Result};
+
+use super::{
+    image::{Image, Role},
+    kernel::Kernel,
+};
+use crate::llvm::{Function, Module, Value, harness};
+
+/// The attributes that decide which instructions a function may use.
+const TARGET_ATTRIBUTES: [&str; 5] =
+    ["target-cpu", "target-features", "tune-cpu", "prefer-vector-width", "min-legal-vector-width"];
+
+pub fn entry_name(index: usize) -> String {
+    format!("lanepack.entry.{index}")
+}
+
+/// The entry for the kernel with this index, if the module has one.
+pub fn entry(module: Module, index: usize) -> Option<Function> {
+    harness::find_global(module, &entry_name(index))?.as_function()
+}
+
+/// Adds the entries, and removes all that they do not use.
+pub fn install<'a>(module: Module, kernels: impl IntoIterator<Item = (usize, &'a Kernel, &'a Image)>) -> Result<()> {
+    harness::hide_definitions(module);
+    for (index, kernel, image) in kernels {
+        let function = kernel.in_module(module).with_context(|| format!("@{} is not defined", kernel.name))?;
+        add_entry(function, image, &entry_name(index))?;
+    }
+    harness::run_passes(module, "globaldce").map_err(anyhow::Error::msg)
+}
+
+fn add_entry(kernel: Function, image: &Image, name: &str) -> Result<()> {
+    let module = kernel.module();
+    let (entry, builder) = harness::add_entry(module, name);
+    for key in TARGET_ATTRIBUTES {
+        kernel.attribute(key).inspect(|value| entry.set_attribute(key, value));
+    }
+    let start = entry.parameters().next().expect("an entry has a parameter");
+    let address = |index: usize, like: Value| {
+        let offset = builder.load(builder.context().int(32), builder.offset(start, 4 * index as u64), 4);
+        harness::advance(&builder, start, offset, like.ty())
+    };
+    let pass = |(index, parameter): (usize, Value)| match image.buffers[index].request.role {
+        Role::Pointee => address(index, parameter),
+        _ => builder.load(parameter.ty(), address(index, start), 1),
+    };
+    let arguments: Vec<Value> = kernel.parameters().enumerate().map(pass).collect();
+
+    // Every trial has to find the variables as they were before the first.
+    let mut variables = Vec::new();
+    for (index, buffer) in image.buffers.iter().enumerate() {
+        let Role::Variable(name, _) = &buffer.request.role else { continue };
+        let variable = harness::find_global(module, name).with_context(|| format!("@{name} is not defined"))?;
+        let size = buffer.bytes.len() as u64;
+        let saved = harness::add_variable(module, size);
+        harness::copy_bytes(&builder, saved, variable, size);
+        variables.push((index, variable, saved, size));
+    }
+    let call = builder.call(kernel, &arguments);
+    if let Some(index) = image.buffers.iter().position(|buffer| buffer.request.role == Role::Result) {
+        builder.store(call, address(index, start), 1);
+    }
+    for (index, variable, saved, size) in variables {
+        harness::copy_bytes(&builder, address(index, start), variable, size);
+        harness::copy_bytes(&builder, variable, saved, size);
+    }
+    harness::copy_callee(call);
+    Ok(())
+}
+
+/// A function and the definitions that it calls or names, directly or not.
+pub fn reachable(function: Function) -> Vec<Function> {
+    let mut found = vec![function];
+    for next in 0.. {
+        let Some(&caller) = found.get(next) else { break };
+        for named in caller.instructions().flat_map(Value::operands).filter_map(Value::as_function) {
+            if !named.is_declaration() && !found.contains(&named) {
+                found.push(named);
+            }
+        }
+    }
+    found
+}

@@ -1,0 +1,183 @@
+//! What a child process is asked to check, and what it answers.
+
+use std::{fmt, ops::AddAssign, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use super::kernel::Kernel;
+use crate::{llvm::machine::Machine, pass};
+
+/// Kernels of one module, each to be checked in each build.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Job {
+    /// The module, as text.
+    pub module: String,
+    pub kernels: Vec<Kernel>,
+    pub builds: Vec<Build>,
+    pub plan: Plan,
+}
+
+impl Job {
+    /// The same job for other kernels of its module, or for other builds.
+    pub fn with(&self, kernels: &[Kernel], builds: &[Build]) -> Job {
+        Job { module: self.module.clone(), kernels: kernels.to_vec(), builds: builds.to_vec(), plan: self.plan }
+    }
+}
+
+/// How hard to try.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Plan {
+    pub seed: u64,
+    /// The number of random trials.
+    pub trials: u32,
+    pub depth: Depth,
+    /// Whether the input of a mismatch is shrunk.
+    pub shrink: bool,
+    /// The longest that one stage may take.
+    pub timeout: Duration,
+}
+
+/// Which trials come before the random ones.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Depth {
+    /// A few edge patterns.
+    Quick,
+    /// All edge patterns, and every combination of operands where that is feasible.
+    Full,
+    /// All edge patterns, and every combination in every lane, whatever that costs.
+    Exhaustive,
+}
+
+/// One way to make machine code from the kernels.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Build {
+    pub machine: Machine,
+    pub code: Code,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Code {
+    Lowered(Lowering),
+    Stock,
+    /// The functions of the same names in this module, as they are.
+    Other(String),
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lowering {
+    pub force_pack: bool,
+    pub scalars: Option<bool>,
+    /// Whether `-O2` runs after the pass.
+    pub optimize: bool,
+    /// Whether an instruction that stays narrow is a failure.
+    pub strict: bool,
+}
+
+impl Lowering {
+    pub fn options(self) -> pass::Options {
+        pass::Options { force_pack: self.force_pack, scalars: self.scalars }
+    }
+}
+
+impl Build {
+    /// The flags with which `lanepack diff` makes this build.
+    pub fn flags(&self) -> Vec<String> {
+        let Machine { triple, cpu, features } = &self.machine;
+        let named = [("target", triple), ("cpu", cpu), ("features", features)].into_iter();
+        let mut flags: Vec<_> = named.filter_map(|(flag, value)| Some([format!("--{flag}"), value.clone()?])).flatten().collect();
+        if let Code::Lowered(Lowering { force_pack, scalars, optimize, strict }) = self.code {
+            let switches = [
+                ("--force-pack", force_pack),
+                ("--scalars", scalars == Some(true)),
+                ("--optimize", optimize),
+                ("--strict", strict),
+            ];
+            flags.extend(switches.iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_string()));
+        }
+        flags
+    }
+}
+
+/// What became of one kernel in one build.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Outcome {
+    Agrees(Tally),
+    /// The evaluator cannot run the kernel, for this reason.
+    Skipped(String),
+    Failed(Failure),
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Tally {
+    pub trials: u64,
+    /// Trials that were dropped, as the kernel has undefined behaviour on them.
+    pub undefined: u64,
+    /// Lanes of results and of written memory.
+    pub compared: u64,
+    /// Lanes that were poison, and so not compared.
+    pub poison: u64,
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Tally) {
+        self.trials += other.trials;
+        self.undefined += other.undefined;
+        self.compared += other.compared;
+        self.poison += other.poison;
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub kind: Fault,
+    /// Lines for people to read.
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Fault {
+    Mismatch,
+    NothingCompared,
+    LeftNarrow,
+    /// The child gave up or crashed.
+    Broke(Stage),
+    TimedOut(Stage),
+}
+
+/// What a child is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Stage {
+    Evaluating,
+    Lowering,
+    Optimizing,
+    Compiling,
+    Linking,
+    Running,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let actor = |stage| match stage {
+            Stage::Evaluating => "the evaluator",
+            Stage::Lowering => "the pass",
+            Stage::Optimizing => "-O2",
+            Stage::Compiling => "LLVM's code generator",
+            Stage::Linking => "the linker",
+            Stage::Running => "the compiled code",
+        };
+        match *self {
+            Fault::Mismatch => formatter.write_str("mismatch"),
+            Fault::NothingCompared => formatter.write_str("nothing was compared"),
+            Fault::LeftNarrow => formatter.write_str("an instruction stayed narrow"),
+            Fault::Broke(stage) => write!(formatter, "{} failed", actor(stage)),
+            Fault::TimedOut(stage) => write!(formatter, "{} ran out of time", actor(stage)),
+        }
+    }
+}
+
+/// One line of a child's output. Builds and kernels go by their positions in the job.
+#[derive(Serialize, Deserialize)]
+pub enum Event {
+    Began { build: usize, stage: Stage },
+    Done { build: usize, kernel: usize, outcome: Outcome },
+}

@@ -1,0 +1,81 @@
+//! Finding the functions of a module that are to be run, and what its annotations say of them.
+
+use anyhow::{Context as _, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::annotation::{self, Annotation, Given, sigil};
+use crate::llvm::{Function, Module, TypeKind, Value, harness, inspect};
+
+/// A function to run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Kernel {
+    pub name: String,
+    /// What the annotations say, by the parameter's position.
+    pub given: Vec<Option<Given>>,
+}
+
+impl Kernel {
+    /// The definition with this kernel's name.
+    pub fn in_module(&self, module: Module) -> Option<Function> {
+        harness::find_global(module, &self.name)?.as_function().filter(|function| !function.is_declaration())
+    }
+}
+
+/// Every named definition except the internal ones that others use, which run as part of their callers.
+///
+/// `source` is the text that the module was read from, and `file` stands in messages.
+pub fn find(module: Module, source: &str, file: &str) -> Result<Vec<Kernel>> {
+    let is_helper = |function: Function| inspect::is_local(function) && function.value().users().next().is_some();
+    let mut kernels: Vec<Kernel> = (module.functions())
+        .filter(|&function| !function.is_declaration() && !is_helper(function) && !function.name().is_empty())
+        .map(|function| Kernel { name: function.name(), given: function.parameters().map(|_| None).collect() })
+        .collect();
+    for (line, number) in source.lines().zip(1..) {
+        if let Some(annotation) = annotation::parse(line) {
+            let applied = annotation.and_then(|annotation| apply(annotation, module, &mut kernels));
+            applied.with_context(|| format!("{file}:{number}"))?;
+        }
+    }
+    Ok(kernels)
+}
+
+/// Such as `%a`, or `%0` for one with no name.
+pub fn parameter_names(function: Function) -> Vec<String> {
+    let mut numbers = 0..;
+    let name = |parameter: Value| match parameter.name() {
+        name if name.is_empty() => format!("%{}", numbers.next().unwrap_or_default()),
+        name => sigil('%', &name),
+    };
+    function.parameters().map(name).collect()
+}
+
+fn apply(annotation: Annotation, module: Module, kernels: &mut [Kernel]) -> Result<()> {
+    let label = sigil('@', &annotation.function);
+    let kernel = kernels.iter_mut().find(|kernel| kernel.name == annotation.function);
+    let kernel = kernel.with_context(|| format!("the file has no kernel {label}"))?;
+    let function = kernel.in_module(module).expect("a kernel is a definition");
+    let (names, parameters) = (parameter_names(function), function.parameters().collect::<Vec<_>>());
+    for (name, given) in annotation.parameters {
+        let index = names.iter().position(|known| *known == name);
+        let index = index.with_context(|| format!("{label} has no parameter {name}; it has {}", names.join(", ")))?;
+        ensure!(kernel.given[index].is_none(), "{name} of {label} is given twice");
+        kernel.given[index] = Some(suit(given, parameters[index]).with_context(|| format!("{name} of {label}"))?);
+    }
+    Ok(())
+}
+
+/// Checks a value against the type of its parameter. An integer may stand for a float.
+fn suit(given: Given, parameter: Value) -> Result<Given> {
+    let ty = parameter.ty();
+    Ok(match (given, ty.kind()) {
+        (Given::Bytes(_), TypeKind::Pointer) | (Given::Float(_), TypeKind::Float { .. }) => given,
+        (_, TypeKind::Pointer) => bail!("a pointer takes a size, such as `64 bytes`"),
+        (Given::Between(first, last), TypeKind::Float { .. }) if first == last => Given::Float(first as f64),
+        (Given::Between(first, last), TypeKind::Int { bits }) => {
+            let fits = bits >= 127 || (first >= -(1 << (bits - 1)) && last < 1 << bits);
+            ensure!(fits, "the value does not fit an {ty}");
+            given
+        }
+        _ => bail!("the value does not suit the type {ty}"),
+    })
+}
