@@ -27,6 +27,7 @@
 
 #[doc(hidden)]
 pub mod cli;
+mod diff;
 mod llvm;
 mod pass;
 mod plugin;

@@ -22,6 +22,12 @@ pub fn is_standard_stream(path: &Path) -> bool {
 ///
 /// If LLVM crashes on the file, this prints an error and exits as for any other bad input.
 pub fn read_module<'context>(context: &'context Context, path: &Path, machine: &Machine) -> Result<Module<'context>> {
+    let (name, bytes) = read(path)?;
+    parse_module(context, &bytes, &name, machine)
+}
+
+/// Gives the name that messages use for a file, and its bytes.
+pub fn read(path: &Path) -> Result<(String, Vec<u8>)> {
     let (name, bytes) = if is_standard_stream(path) {
         let mut bytes = Vec::new();
         ("<stdin>".into(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
@@ -33,8 +39,18 @@ pub fn read_module<'context>(context: &'context Context, path: &Path, machine: &
         // That is a valid module, but more often what a failed tool left behind.
         outcome::warning(format_args!("{name} is empty"));
     }
+    Ok((name.into_owned(), bytes))
+}
+
+/// The second half of [`read_module`].
+pub fn parse_module<'context>(
+    context: &'context Context,
+    bytes: &[u8],
+    name: &str,
+    machine: &Machine,
+) -> Result<Module<'context>> {
     let last_words = format!("error: {name}: the module is damaged or invalid");
-    crash::exit_on_crash(&last_words, BAD_INPUT, || llvm::io::parse_for(context, &bytes, &name, machine))
+    crash::exit_on_crash(&last_words, BAD_INPUT, || llvm::io::parse_for(context, bytes, name, machine))
         .map_err(anyhow::Error::msg)
 }
 

@@ -4,11 +4,14 @@
 
 mod completions;
 mod count;
+mod diff;
 mod files;
 mod flags;
+mod kernels;
 mod lower;
 mod outcome;
 mod plugin_path;
+mod progress;
 mod report;
 
 use std::{process::ExitCode, sync::LazyLock};
@@ -39,18 +42,23 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Lower(lower::Arguments),
+    Diff(diff::Arguments),
     PluginPath(plugin_path::Arguments),
     Completions(completions::Arguments),
     #[command(hide = true)]
     CountInstructions(count::Arguments),
+    #[command(hide = true)]
+    DiffWorker,
 }
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     outcome::conclude(|| match Arguments::parse().command {
         Command::Lower(arguments) => lower::run(arguments),
+        Command::Diff(arguments) => diff::run(arguments),
         Command::PluginPath(arguments) => plugin_path::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
         Command::CountInstructions(arguments) => count::run(arguments),
+        Command::DiffWorker => crate::diff::worker::serve().map(|()| Verdict::Success),
     })
 }

@@ -75,7 +75,8 @@ fn name(text: &str, sigil: char) -> Result<(&str, &str)> {
         Some(quoted) => quoted.split_once('"'),
         None => Some(text.split_at(text.find(|character| !is_plain(character)).unwrap_or(text.len()))),
     });
-    let (name, rest) = split.with_context(|| format!("expected a name that starts with {sigil} at `{}`", text.trim()))?;
+    let (name, rest) =
+        split.with_context(|| format!("expected a name that starts with {sigil} at `{}`", text.trim()))?;
     Ok((name, rest.trim_start()))
 }
 

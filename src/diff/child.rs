@@ -65,7 +65,8 @@ pub fn run<Event: DeserializeOwned + Send>(
 /// The gist of what a process that failed wrote to standard error.
 pub fn last_words(errors: &[u8], status: std::process::ExitStatus) -> String {
     let errors = String::from_utf8_lossy(errors);
-    let is_noise = |line: &str| line.trim().is_empty() || line.contains("RUST_BACKTRACE") || line.contains("please report it");
+    let is_noise =
+        |line: &str| line.trim().is_empty() || line.contains("RUST_BACKTRACE") || line.contains("please report it");
     let said = errors.lines().filter(|line| !is_noise(line)).map(|line| line.strip_prefix("error: ").unwrap_or(line));
     let said: Vec<&str> = said.take(LAST_WORDS).collect();
     if said.is_empty() { status.to_string() } else { said.join("\n") }

@@ -83,7 +83,8 @@ impl Image {
             let start = (size + MARGIN).next_multiple_of(2 * request.alignment) + request.alignment;
             size = start + request.shape.size + MARGIN;
             let mut buffer = Buffer { bytes: start..size - MARGIN, request, fields: Vec::new() };
-            let fields = |leaf: Leaf| (0..leaf.lanes).map(move |lane| Field { bits: leaf.field(lane, order), kind: leaf.kind });
+            let fields =
+                |leaf: Leaf| (0..leaf.lanes).map(move |lane| Field { bits: leaf.field(lane, order), kind: leaf.kind });
             buffer.fields = buffer.leaves().flat_map(fields).collect();
             buffer
         };

@@ -34,11 +34,16 @@ pub enum Pattern {
 pub fn patterns(image: &Image, plan: &Plan, work: usize) -> Vec<Pattern> {
     let random = (0..plan.trials).map(Pattern::Random);
     if plan.depth == Depth::Quick {
-        return [(0, 1), (1, 1), (2, 3), (4, 5), (5, 1)].map(|(a, b)| Pattern::Edges(a, b)).into_iter().chain(random).collect();
+        return [(0, 1), (1, 1), (2, 3), (4, 5), (5, 1)]
+            .map(|(a, b)| Pattern::Edges(a, b))
+            .into_iter()
+            .chain(random)
+            .collect();
     }
     let operands = enumerated(image);
     let (combinations, lanes) = (1_usize << total_width(&operands), fewest_lanes(&operands));
-    let feasible = |trials: usize| plan.depth == Depth::Exhaustive || trials <= MOST_TRIALS && trials * work <= MOST_WORK;
+    let feasible =
+        |trials: usize| plan.depth == Depth::Exhaustive || trials <= MOST_TRIALS && trials * work <= MOST_WORK;
     let pairs: Vec<Pattern> = match (combinations, combinations.div_ceil(lanes)) {
         (1, _) => Vec::new(),
         (trials, _) if feasible(trials) => (0..trials as u32).map(Pattern::EveryLane).collect(),
@@ -89,8 +94,12 @@ pub fn make(image: &Image, pattern: Pattern, seed: u64) -> (Vec<u8>, ChaCha8Rng)
     let varying: Vec<&Buffer> = image.buffers.iter().filter(|buffer| buffer.varies()).collect();
     for (index, buffer) in varying.iter().enumerate() {
         match pattern {
-            Pattern::Edges(first, second) => {buffer.fields.iter().for_each(|field| input.set(field, &edge([first, second][index % 2], field)));}
-            Pattern::Random(trial) => input.randomize(buffer, index.checked_sub(1).map(|before| varying[before]), trial),
+            Pattern::Edges(first, second) => {
+                buffer.fields.iter().for_each(|field| input.set(field, &edge([first, second][index % 2], field)));
+            }
+            Pattern::Random(trial) => {
+                input.randomize(buffer, index.checked_sub(1).map(|before| varying[before]), trial)
+            }
             _ => input.randomize(buffer, None, 0),
         }
     }
@@ -144,7 +153,9 @@ impl Input<'_> {
             let value = match (style, field.kind) {
                 (1 | 2, _) if !self.random.random_bool(exceptions) => edge(style - 1, field),
                 (3, _) => edge(self.random.random_range(0..EDGES), field),
-                (4, _) if lane < like.len() && like[lane].kind == field.kind && !self.random.random_bool(exceptions) => {
+                (4, _)
+                    if lane < like.len() && like[lane].kind == field.kind && !self.random.random_bool(exceptions) =>
+                {
                     self.image.order.get(&self.bytes, like[lane].bits.clone())
                 }
                 (5, Kind::Float(format)) if self.random.random_bool(0.25) => {

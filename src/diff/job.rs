@@ -84,7 +84,8 @@ impl Build {
     pub fn flags(&self) -> Vec<String> {
         let Machine { triple, cpu, features } = &self.machine;
         let named = [("target", triple), ("cpu", cpu), ("features", features)].into_iter();
-        let mut flags: Vec<_> = named.filter_map(|(flag, value)| Some([format!("--{flag}"), value.clone()?])).flatten().collect();
+        let mut flags: Vec<_> =
+            named.filter_map(|(flag, value)| Some([format!("--{flag}"), value.clone()?])).flatten().collect();
         if let Code::Lowered(Lowering { force_pack, scalars, optimize, strict }) = self.code {
             let switches = [
                 ("--force-pack", force_pack),
@@ -116,6 +117,18 @@ pub struct Tally {
     pub compared: u64,
     /// Lanes that were poison, and so not compared.
     pub poison: u64,
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Tally { trials, undefined, compared, poison } = self;
+        write!(formatter, "{trials} trials, {compared} lanes compared, {poison} poison")?;
+        if *undefined > 0 {
+            write!(formatter, "; {undefined} more trials dropped for undefined behaviour")
+        } else {
+            Ok(())
+        }
+    }
 }
 
 impl AddAssign for Tally {
@@ -153,6 +166,13 @@ pub enum Stage {
     Compiling,
     Linking,
     Running,
+}
+
+impl Fault {
+    /// Whether the fault belongs to one build, rather than to the kernel.
+    pub fn is_in_build(self) -> bool {
+        !matches!(self, Fault::NothingCompared | Fault::Broke(Stage::Evaluating))
+    }
 }
 
 impl fmt::Display for Fault {

@@ -32,9 +32,11 @@ pub struct Mismatch<'a> {
 impl<'a> Mismatch<'a> {
     pub fn find(reference: &'a Reference, trial: &Trial, actual: &[u8]) -> Option<Mismatch<'a>> {
         let (byte, image) = (trial.first_difference(actual)?, &reference.image);
-        let distance = |buffer: &&Buffer| buffer.bytes.start.saturating_sub(byte).max((byte + 1).saturating_sub(buffer.bytes.end));
+        let distance =
+            |buffer: &&Buffer| buffer.bytes.start.saturating_sub(byte).max((byte + 1).saturating_sub(buffer.bytes.end));
         let buffer = image.buffers.iter().min_by_key(distance)?;
-        let is_wrong = |field: &Field| bytes_of(&field.bits).contains(&byte) && differs(reference, trial, actual, &field.bits);
+        let is_wrong =
+            |field: &Field| bytes_of(&field.bits).contains(&byte) && differs(reference, trial, actual, &field.bits);
         let lane = buffer.fields.iter().position(is_wrong);
         let bits = lane.map_or(8 * byte..8 * (byte + 1), |lane| buffer.fields[lane].bits.clone());
         Some(Mismatch { reference, trial: trial.clone(), actual: actual.to_vec(), buffer, lane, bits, needed: None })
@@ -44,11 +46,13 @@ impl<'a> Mismatch<'a> {
     pub fn shrink(&mut self, mut run: impl FnMut(&[u8]) -> Result<Vec<u8>>) -> Result<()> {
         let image = &self.reference.image;
         let inputs = image.buffers.iter().filter(|buffer| buffer.varies());
-        let lanes: Vec<_> = inputs.flat_map(|buffer| (0..buffer.fields.len()).map(move |lane| (buffer, lane))).collect();
+        let lanes: Vec<_> =
+            inputs.flat_map(|buffer| (0..buffer.fields.len()).map(move |lane| (buffer, lane))).collect();
         let (mut pending, mut needed, mut attempts) = (vec![&lanes[..]], Vec::new(), 0);
         while let Some(part) = pending.pop() {
             let mut input = self.trial.input.clone();
-            part.iter().for_each(|&(buffer, lane)| image.order.fill(&mut input, buffer.fields[lane].bits.clone(), false));
+            part.iter()
+                .for_each(|&(buffer, lane)| image.order.fill(&mut input, buffer.fields[lane].bits.clone(), false));
             if input == self.trial.input {
                 continue;
             }
@@ -58,7 +62,8 @@ impl<'a> Mismatch<'a> {
                 continue;
             }
             // Only lanepack's code has to bear dirty padding, and a trial that had none must not gain any.
-            let trial = self.reference.cured(input).ok().filter(|new| new.has_dirty_padding <= self.trial.has_dirty_padding);
+            let trial =
+                self.reference.cured(input).ok().filter(|new| new.has_dirty_padding <= self.trial.has_dirty_padding);
             if let Some(trial) = trial {
                 let actual = run(&trial.input)?;
                 if differs(self.reference, &trial, &actual, &self.bits) {
@@ -83,14 +88,18 @@ impl<'a> Mismatch<'a> {
             Some(_) if fields.len() == 1 => label.clone(),
             Some(lane) => format!("lane {lane} of {label}"),
             None if byte < bytes.start => format!("a stray write {} bytes before {label}", bytes.start - byte),
-            None if byte >= bytes.end => format!("a stray write to byte {} of {label}, which has {}", byte - bytes.start, bytes.len()),
+            None if byte >= bytes.end => {
+                format!("a stray write to byte {} of {label}, which has {}", byte - bytes.start, bytes.len())
+            }
             None => format!("the padding in byte {} of {label}", byte - bytes.start),
         };
         let wrong = Field { bits: self.bits.clone(), kind: self.lane.map_or(Kind::Integer, |lane| fields[lane].kind) };
         let (expected, actual) = (self.show(&self.trial.expected, &wrong), self.show(&self.actual, &wrong));
         let mut lines = vec![format!("{place}: expected {expected}, actual {actual}")];
         lines.extend(self.operands());
-        lines.extend(self.trial.has_dirty_padding.then(|| "a loaded vector has padding that may not be zero".to_owned()));
+        lines.extend(
+            self.trial.has_dirty_padding.then(|| "a loaded vector has padding that may not be zero".to_owned()),
+        );
         lines.extend(self.blame(built).map(str::to_owned));
         lines.join("\n")
     }
@@ -103,17 +112,23 @@ impl<'a> Mismatch<'a> {
         };
         let value = |buffer: &Buffer, lane: usize| self.show(&self.trial.input, &buffer.fields[lane]);
         let inputs = self.reference.image.buffers.iter().filter(|buffer| buffer.request.is_input);
-        let own: Vec<String> =
-            inputs.filter_map(|buffer| Some(format!("{} = {}", buffer.request.label, value(buffer, own_lane(buffer)?)))).collect();
+        let own: Vec<String> = inputs
+            .filter_map(|buffer| Some(format!("{} = {}", buffer.request.label, value(buffer, own_lane(buffer)?))))
+            .collect();
         let others = self.needed.iter().flatten().filter(|&&(buffer, lane)| own_lane(buffer) != Some(lane));
-        let mut others: Vec<String> =
-            others.map(|&(buffer, lane)| format!("{}[{lane}] = {}", buffer.request.label, value(buffer, lane))).collect();
+        let mut others: Vec<String> = others
+            .map(|&(buffer, lane)| format!("{}[{lane}] = {}", buffer.request.label, value(buffer, lane)))
+            .collect();
         if others.len() > MOST_LISTED {
             let more = others.split_off(MOST_LISTED).len();
             others.push(format!("and {more} more"));
         }
         let lists = [("operands", own), ("other lanes that matter", others)];
-        lists.iter().filter(|(_, list)| !list.is_empty()).map(|(title, list)| format!("{title}: {}", list.join(", "))).collect()
+        lists
+            .iter()
+            .filter(|(_, list)| !list.is_empty())
+            .map(|(title, list)| format!("{title}: {}", list.join(", ")))
+            .collect()
     }
 
     fn show(&self, image: &[u8], field: &Field) -> String {

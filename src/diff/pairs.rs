@@ -47,7 +47,11 @@ pub fn check_every_pair(module: &str, progress: impl Fn(usize) + Sync) -> Result
     };
     let outcomes = supervisor::run_in_batches(&job, BATCH, &progress)?;
     let rows = job.kernels.iter().zip(outcomes).flat_map(|(kernel, row)| {
-        let checked = |(build, outcome): (&Build, _)| Checked { function: kernel.name.clone(), flags: build.flags().join(" "), outcome };
+        let checked = |(build, outcome): (&Build, _)| Checked {
+            function: kernel.name.clone(),
+            flags: build.flags().join(" "),
+            outcome,
+        };
         job.builds.iter().zip(row).map(checked)
     });
     Ok(rows.collect())

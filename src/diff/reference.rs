@@ -34,7 +34,11 @@ impl Trial {
     /// The first byte that is not as expected.
     pub fn first_difference(&self, actual: &[u8]) -> Option<usize> {
         let mut bytes = self.expected.iter().zip(actual).zip(&self.known);
-        if actual == self.expected { None } else { bytes.position(|((expected, actual), known)| (expected ^ actual) & known != 0) }
+        if actual == self.expected {
+            None
+        } else {
+            bytes.position(|((expected, actual), known)| (expected ^ actual) & known != 0)
+        }
     }
 }
 
@@ -210,7 +214,8 @@ impl Reference {
             let fields_before = |byte: usize| {
                 buffer.fields.partition_point(|field| bytes_of(&field.bits).end <= buffer.bytes.start + byte)
             };
-            let written = &buffer.fields[fields_before(object.usage.written.start)..fields_before(object.usage.written.end)];
+            let written =
+                &buffer.fields[fields_before(object.usage.written.start)..fields_before(object.usage.written.end)];
             let poison = written.iter().filter(|field| !self.image.order.all(&known, field.bits.clone(), true)).count();
             tally.compared += (written.len() - poison) as u64;
             tally.poison += poison as u64;
@@ -229,7 +234,8 @@ fn requests(function: Function, kernel: &Kernel, program: &Program) -> Result<Ve
         Ok(Request { label, role, shape, alignment: 1, is_input, given })
     };
     let mut requests = Vec::new();
-    for ((parameter, label), &given) in function.parameters().zip(kernel::parameter_names(function)).zip(&kernel.given) {
+    for ((parameter, label), &given) in function.parameters().zip(kernel::parameter_names(function)).zip(&kernel.given)
+    {
         requests.push(if parameter.ty().kind() == TypeKind::Pointer {
             let size = if let Some(Given::Bytes(size)) = given { size } else { LARGEST_GUESS };
             let shape = array(Leaf { lanes: size.max(1), is_vector: true, ..Leaf::BYTE }, size);

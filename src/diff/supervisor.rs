@@ -16,9 +16,7 @@ const WORKER: &str = "diff-worker";
 
 /// Like [`run`], on all cores, with at most `batch` kernels in a child. `progress` hears how many more are done.
 pub fn run_in_batches(job: &Job, batch: usize, progress: &(impl Fn(usize) + Sync)) -> Result<Vec<Vec<Outcome>>> {
-    let run_batch = |kernels: &[Kernel]| {
-        run(&job.with(kernels, &job.builds)).inspect(|_| progress(kernels.len()))
-    };
+    let run_batch = |kernels: &[Kernel]| run(&job.with(kernels, &job.builds)).inspect(|_| progress(kernels.len()));
     Ok(job.kernels.par_chunks(batch).map(run_batch).collect::<Result<Vec<_>>>()?.concat())
 }
 
@@ -37,7 +35,9 @@ pub fn run(job: &Job) -> Result<Vec<Vec<Outcome>>> {
         if kernels.len() == 1 {
             outcomes[kernels.start][build] = Some(Outcome::Failed(failure));
         } else {
-            pending.extend(kernels.clone().step_by(part).map(|start| (start..kernels.end.min(start + part), build..build + 1)));
+            pending.extend(
+                kernels.clone().step_by(part).map(|start| (start..kernels.end.min(start + part), build..build + 1)),
+            );
         }
     }
     let finished = |outcome: Option<Outcome>| outcome.expect("a child that finishes reports every kernel");
@@ -56,7 +56,9 @@ fn attempt(
     let ending = child::run(WORKER, &part, |event| {
         match event {
             Event::Began { build, stage } => (current, doing) = (builds.start + build, stage),
-            Event::Done { build, kernel, outcome } => outcomes[kernels.start + kernel][builds.start + build] = Some(outcome),
+            Event::Done { build, kernel, outcome } => {
+                outcomes[kernels.start + kernel][builds.start + build] = Some(outcome)
+            }
         }
         match doing {
             // The evaluator has a limit of its own, and a child needs a moment to stop its emulator.

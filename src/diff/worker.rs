@@ -61,7 +61,11 @@ pub fn serve() -> Result<()> {
     Ok(())
 }
 
-fn read<'context>(context: &'context Context, text: &str, machine: &Machine) -> Result<inkwell::module::Module<'context>> {
+fn read<'context>(
+    context: &'context Context,
+    text: &str,
+    machine: &Machine,
+) -> Result<inkwell::module::Module<'context>> {
     io::parse_for(context, text.as_bytes(), "kernels", machine).map_err(Error::msg)
 }
 
@@ -102,14 +106,16 @@ impl Worker<'_> {
         let owner = read(&context, if let Code::Other(text) = code { text } else { &self.job.module }, machine)?;
         let module = Module::from(&owner);
         llvm::harness::drop_promises(module);
-        let kernels = subjects.iter().map(|subject| (subject.index, &self.job.kernels[subject.index], &subject.reference.image));
+        let kernels =
+            subjects.iter().map(|subject| (subject.index, &self.job.kernels[subject.index], &subject.reference.image));
         harness::install(module, kernels)?;
         let report = self.transform(&owner, code)?;
 
         let mut fresh = Vec::new();
         for subject in subjects {
             let entry = harness::entry(module, subject.index).expect("passes keep external functions");
-            let key = fingerprint(entry).filter(|_| matches!(code, Code::Lowered(_))).map(|text| (machine.clone(), text));
+            let key =
+                fingerprint(entry).filter(|_| matches!(code, Code::Lowered(_))).map(|text| (machine.clone(), text));
             match left_narrow(entry, &report).or_else(|| self.seen.get(key.as_ref()?).cloned()) {
                 Some(outcome) => self.conclude(subject, outcome).map(|()| entry.erase())?,
                 None => fresh.push((subject, key)),
@@ -150,7 +156,8 @@ impl Worker<'_> {
         let trials = |subject: &'_ Subject| subject.trials.defined.iter().filter(applies).count();
         let mut calls = Vec::new();
         for (entry, subject) in subjects.iter().enumerate() {
-            calls.extend(subject.trials.defined.iter().filter(applies).map(|trial| Call { entry, input: &trial.input }));
+            calls
+                .extend(subject.trials.defined.iter().filter(applies).map(|trial| Call { entry, input: &trial.input }));
         }
         let results = executable.run(&calls, self.job.plan.timeout)?;
 
@@ -158,7 +165,11 @@ impl Worker<'_> {
         for (entry, subject) in subjects.iter().enumerate() {
             let own = rest.split_off(..trials(subject)).expect("there is a result for each call");
             let trials = subject.trials.defined.iter().filter(applies);
-            let outcome = match trials.clone().zip(own).find_map(|(trial, actual)| Mismatch::find(&subject.reference, trial, actual)) {
+            let outcome = match trials
+                .clone()
+                .zip(own)
+                .find_map(|(trial, actual)| Mismatch::find(&subject.reference, trial, actual))
+            {
                 None => Outcome::Agrees(total(trials, &subject.trials)),
                 Some(mut mismatch) => {
                     if self.job.plan.shrink && self.shrunk < MOST_SHRUNK {
@@ -190,5 +201,8 @@ fn left_narrow(entry: Function, report: &Report) -> Option<Outcome> {
     failed.peek()?;
     let names: Vec<String> = harness::reachable(entry).iter().map(|function| function.name()).collect();
     let missed = &failed.find(|function| names.contains(&function.name))?.missed[0];
-    Some(Outcome::Failed(Failure { kind: Fault::LeftNarrow, detail: format!("{}: {}", missed.instruction, missed.reason) }))
+    Some(Outcome::Failed(Failure {
+        kind: Fault::LeftNarrow,
+        detail: format!("{}: {}", missed.instruction, missed.reason),
+    }))
 }

@@ -7,7 +7,7 @@ use llvm_sys::{
     transforms::pass_builder::*,
 };
 
-use super::{Builder, Function, Module, Value, c_string, codegen, walk};
+use super::{Builder, Function, Module, Opcode, Type, Value, c_string, codegen, walk};
 
 unsafe extern "C" {
     fn lanepack_drop_promises(module: LLVMModuleRef);
@@ -76,11 +76,16 @@ pub fn copy_callee(call: Value) {
 }
 
 /// The address a run-time number of `bytes` past `pointer`, in the address space of the pointer type `like`.
-pub fn advance(builder: &Builder, pointer: Value, mut bytes: Value, like: super::Type) -> Value {
+pub fn advance(builder: &Builder, pointer: Value, mut bytes: Value, like: Type) -> Value {
     let (byte, unnamed) = (builder.context().int(8), c"".as_ptr());
     unsafe {
         let address = LLVMBuildGEP2(builder.raw, byte.0, pointer.0, &mut bytes.0, 1, unnamed);
-        Value(LLVMBuildPointerCast(builder.raw, address, like.0, unnamed))
+        if like == pointer.ty() {
+            return Value(address);
+        }
+        // Not every back end has `addrspacecast`.
+        let number = builder.cast(Opcode::PtrToInt, Value(address), builder.context().int(64));
+        builder.cast(Opcode::IntToPtr, number, like)
     }
 }
 

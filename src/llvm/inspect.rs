@@ -63,7 +63,9 @@ pub fn allocated_type(alloca: Value) -> Type {
 
 /// Where a terminator may go. A `switch`'s default comes first.
 pub fn successors(terminator: Value) -> Vec<Block> {
-    unsafe { (0..LLVMGetNumSuccessors(terminator.0)).map(|index| Block(LLVMGetSuccessor(terminator.0, index))).collect() }
+    unsafe {
+        (0..LLVMGetNumSuccessors(terminator.0)).map(|index| Block(LLVMGetSuccessor(terminator.0, index))).collect()
+    }
 }
 
 /// The value for which a `switch` goes to the successor with this index, from 1.
@@ -150,9 +152,8 @@ impl DataLayout {
 
     /// Each member of a struct, after its offset in bytes.
     pub fn members(self, ty: Type) -> Vec<(u64, Type)> {
-        let member = |index| unsafe {
-            (LLVMOffsetOfElement(self.0, ty.0, index), Type(LLVMStructGetTypeAtIndex(ty.0, index)))
-        };
+        let member =
+            |index| unsafe { (LLVMOffsetOfElement(self.0, ty.0, index), Type(LLVMStructGetTypeAtIndex(ty.0, index))) };
         (0..unsafe { LLVMCountStructElementTypes(ty.0) }).map(member).collect()
     }
 }

@@ -113,7 +113,7 @@ fn parse_text(context: &Context, bytes: &[u8], name: &str, triple: CString) -> R
 }
 
 /// Drops what editors add: a byte-order mark, the encoding that it names, and carriage returns at line ends.
-fn clean_text(bytes: &[u8]) -> Vec<u8> {
+pub fn clean_text(bytes: &[u8]) -> Vec<u8> {
     // With no mark the bytes stay as they are, since IR's strings need not be UTF-8.
     let decoded = match Encoding::for_bom(bytes) {
         Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => Cow::from(&bytes[mark..]),

@@ -134,7 +134,9 @@ impl Access {
         match spread {
             Spread::InPlace => (Place(&addresses[0], self.alignment), leaf, lane),
             Spread::Consecutive => (Place(&addresses[0], self.alignment), leaf, rank),
-            Spread::Scattered => (Place(&addresses[lane], self.alignment), Leaf { lanes: 1, is_vector: false, ..leaf }, 0),
+            Spread::Scattered => {
+                (Place(&addresses[lane], self.alignment), Leaf { lanes: 1, is_vector: false, ..leaf }, 0)
+            }
         }
     }
 }

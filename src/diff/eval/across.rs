@@ -23,7 +23,9 @@ pub fn whole(name: &str) -> Option<Whole> {
             };
             (0..lanes).map(choose).collect()
         },
-        "extractelement" => |x, _| [index(&x[1][0], x[0].len()).map_or_else(|poison| poison, |at| x[0][at].clone())].into(),
+        "extractelement" => {
+            |x, _| [index(&x[1][0], x[0].len()).map_or_else(|poison| poison, |at| x[0][at].clone())].into()
+        }
         "insertelement" => |x, lanes| match index(&x[2][0], lanes) {
             Ok(at) => x[0][..at].iter().chain(x[1]).chain(&x[0][at + 1..]).cloned().collect(),
             Err(poison) => iter::repeat_n(poison, lanes).collect(),
@@ -55,7 +57,10 @@ pub fn whole(name: &str) -> Option<Whole> {
 
 /// The lanes that are not zero, unless one is poison.
 pub fn active(mask: &[Lane]) -> Option<Vec<usize>> {
-    mask.iter().enumerate().filter_map(|(at, lane)| lane.is_set().map_or(Some(None), |set| set.then_some(Some(at)))).collect()
+    mask.iter()
+        .enumerate()
+        .filter_map(|(at, lane)| lane.is_set().map_or(Some(None), |set| set.then_some(Some(at))))
+        .collect()
 }
 
 fn index(lane: &Lane, lanes: usize) -> Result<usize, Lane> {
@@ -106,8 +111,10 @@ pub fn bitcast(source: &[Lane], from: Leaf, to: Leaf, order: Order) -> Lanes {
             return poison.clone();
         }
         let origin = overlapped[0].origin().map(|first| {
-            let field = |index: usize| {
-                Origin { position: first.position + (index * from.width) as u32, width: from.width as u32, copied: true }
+            let field = |index: usize| Origin {
+                position: first.position + (index * from.width) as u32,
+                width: from.width as u32,
+                copied: true,
             };
             if overlapped.iter().enumerate().all(|(index, lane)| lane.origin() == Some(field(index))) {
                 Origin { position: first.position + (start % from.width) as u32, width: to.width as u32, copied: true }

@@ -101,11 +101,14 @@ mod tests {
 
     #[test]
     fn a_field_straddles_bytes_and_leaves_its_neighbours() {
-        for (order, expected) in [(Order::Little, [0b0011_1111, 0b1111_1100]), (Order::Big, [0b1111_1100, 0b0011_1111])] {
+        for (order, expected) in [(Order::Little, [0b0011_1111, 0b1111_1100]), (Order::Big, [0b1111_1100, 0b0011_1111])]
+        {
             let mut bytes = [0xFF; 2];
             order.fill(&mut bytes, 6..10, false);
             assert_eq!(bytes, expected);
-            assert!(order.all(&bytes, 6..10, false) && order.all(&bytes, 10..16, true) && !order.all(&bytes, 5..7, true));
+            assert!(
+                order.all(&bytes, 6..10, false) && order.all(&bytes, 10..16, true) && !order.all(&bytes, 5..7, true)
+            );
         }
     }
 }

@@ -63,7 +63,9 @@ pub fn program(kernel: Function, first_number: usize) -> Result<Program, String>
     let (mut routines, mut variables) = (Vec::new(), Vec::new());
     while let Some(&symbol) = decoder.symbols.get(routines.len()) {
         match symbol.as_function() {
-            Some(function) => decoder.memory.add(Object::default()).map(|_| routines.push(decoder.routine(function)))?,
+            Some(function) => {
+                decoder.memory.add(Object::default()).map(|_| routines.push(decoder.routine(function)))?
+            }
             None => {
                 decoder.add_variable(symbol)?;
                 variables.extend((!inspect::is_read_only(symbol)).then_some((symbol, routines.len())));
@@ -80,7 +82,9 @@ impl Decoder {
         let (shape, lanes) = (self.layout.shape(contents.ty())?, self.constant(contents)?);
         let alignment = variable.alignment().max(self.layout.data.alignment(contents.ty())) as usize;
         let address = self.memory.add(Object::poison(self.layout.stride(contents.ty())? as usize, alignment))?;
-        self.memory.store(Place(&address, 1), &shape, &lanes, &mut Notes::default()).map_err(|stop| stop.to_string())?;
+        self.memory
+            .store(Place(&address, 1), &shape, &lanes, &mut Notes::default())
+            .map_err(|stop| stop.to_string())?;
         let object = Rc::make_mut(self.memory.objects.last_mut().expect("it was just added"));
         (object.read_only, object.usage) = (inspect::is_read_only(variable), Default::default());
         self.exposes_addresses |= shape.leaves.iter().any(|leaf| leaf.kind == Kind::Pointer);
@@ -114,7 +118,9 @@ impl Decoder {
             Ok(leaf) if !leaf.is_vector => {
                 let bits = match value.as_int() {
                     Some(small) => small.into(),
-                    None => inspect::decimal_bits(value, leaf.width as u32).parse().or(Err(format!("cannot read {value}")))?,
+                    None => inspect::decimal_bits(value, leaf.width as u32)
+                        .parse()
+                        .or(Err(format!("cannot read {value}")))?,
                 };
                 splat(Lane::known(Width::new(leaf.width).wrap(bits)))
             }
@@ -158,14 +164,22 @@ impl Decoder {
                     let operands = operands.into_iter().map(|value| slots.of(value, self)).collect::<Result<_, _>>()?;
                     Ok(Step { action, operands, result })
                 });
-                block.steps.push(step.unwrap_or_else(|why| Step { action: Action::Refuse(why), operands: vec![], result }));
+                block.steps.push(step.unwrap_or_else(|why| Step {
+                    action: Action::Refuse(why),
+                    operands: vec![],
+                    result,
+                }));
             }
             blocks.push(block);
         }
         Ok(Routine { slots: slots.contents, blocks })
     }
 
-    fn action(&mut self, instruction: Value, labels: &FxHashMap<llvm::Block, usize>) -> Result<(Action, Vec<Value>), String> {
+    fn action(
+        &mut self,
+        instruction: Value,
+        labels: &FxHashMap<llvm::Block, usize>,
+    ) -> Result<(Action, Vec<Value>), String> {
         let targets = || inspect::successors(instruction).iter().map(|block| labels[block]).collect::<Vec<_>>();
         let first = || instruction.operands().take(1).collect::<Vec<_>>();
         Ok(match instruction.opcode() {

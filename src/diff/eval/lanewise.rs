@@ -3,8 +3,9 @@
 use dashu_int::IBig;
 
 use super::{
-    Notes, integer,
+    Notes,
     float::Format,
+    integer,
     lane::{Cure, Lane, Origin},
     shape::{Kind, Leaf},
 };
@@ -91,7 +92,9 @@ enum Role {
     /// The result stands for the same field as the operand.
     Resize,
     Shift,
-    Division { signed: bool },
+    Division {
+        signed: bool,
+    },
     ToInteger(Format),
 }
 

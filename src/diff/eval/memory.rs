@@ -61,7 +61,8 @@ impl Object {
     }
 
     fn note_write(&mut self, bytes: Range<usize>) {
-        let Range { start, end } = if self.usage.written.is_empty() { bytes.clone() } else { self.usage.written.clone() };
+        let Range { start, end } =
+            if self.usage.written.is_empty() { bytes.clone() } else { self.usage.written.clone() };
         self.usage.written = start.min(bytes.start)..end.max(bytes.end);
         self.last_store = None;
     }
@@ -182,7 +183,8 @@ impl Memory {
             }
             let (bytes, written) = (bytes_of(&field), &object.usage.written);
             let untouched = object.input_offset.filter(|_| bytes.start >= written.end || bytes.end <= written.start);
-            let origin = |at| Origin { position: (8 * at + field.start) as u32, width: leaf.width as u32, copied: true };
+            let origin =
+                |at| Origin { position: (8 * at + field.start) as u32, width: leaf.width as u32, copied: true };
             Lane::Known(order.get(&object.bytes, field.clone()), untouched.map(origin))
         };
         Ok(part.lanes(leaf).map(read).collect())
@@ -261,6 +263,8 @@ impl Memory {
     fn reach_to_write(&mut self, to: Place, count: usize) -> Result<(&mut Object, Range<usize>), Stop> {
         let (object, offset) = self.reach(to, count)?;
         object.note_write(offset..offset + count);
-        (!object.read_only).then_some((object, offset..offset + count)).ok_or(Stop::Undefined("it writes to a constant"))
+        (!object.read_only)
+            .then_some((object, offset..offset + count))
+            .ok_or(Stop::Undefined("it writes to a constant"))
     }
 }

@@ -114,7 +114,8 @@ impl Program {
                         slots[*result] = self.call(callee, operands, memory, notes, depth + 1)?;
                     }
                     Action::Branch(cases, otherwise) => {
-                        let taken = operands.first().map(|condition| choose(cases, &condition[0], notes)).transpose()?;
+                        let taken =
+                            operands.first().map(|condition| choose(cases, &condition[0], notes)).transpose()?;
                         (previous, current) = (current, taken.flatten().unwrap_or(*otherwise));
                     }
                     Action::Return => {

@@ -63,8 +63,11 @@ impl Operation {
         if HINTS.contains(&name.as_str()) {
             return Ok((Operation::Pick(Vec::new()), Vec::new()));
         }
-        let operands: Vec<Value> =
-            if operation.intrinsic().is_some() { operation.arguments().collect() } else { operation.operands().collect() };
+        let operands: Vec<Value> = if operation.intrinsic().is_some() {
+            operation.arguments().collect()
+        } else {
+            operation.operands().collect()
+        };
         let decoded = match Access::decode(&name, operation, layout)? {
             Some(access) => Some(Operation::Access(access)),
             None => Self::decode_pure(&name, operation, &operands, layout)?,
@@ -91,12 +94,14 @@ impl Operation {
             ("shufflevector", _) => Operation::Pick(
                 operation.shuffle_mask().iter().map(|pick| pick.map_or(usize::MAX, |lane| lane as usize)).collect(),
             ),
-            ("stepvector", [to]) => {
-                Operation::Constant((0..to.lanes).map(|lane| Lane::known(Width::new(to.width).wrap(lane.into()))).collect())
-            }
+            ("stepvector", [to]) => Operation::Constant(
+                (0..to.lanes).map(|lane| Lane::known(Width::new(to.width).wrap(lane.into()))).collect(),
+            ),
             ("bitcast", &[to]) => Operation::Bitcast(leaf(0)?, to, layout.order),
             ("getelementptr", &[to]) => Operation::Address(Address::decode(operation, to, layout)?.into()),
-            (_, leaves) if !operands.is_empty() => return Ok(Self::decode_arithmetic(name, operation, leaf(0)?, leaves)),
+            (_, leaves) if !operands.is_empty() => {
+                return Ok(Self::decode_arithmetic(name, operation, leaf(0)?, leaves));
+            }
             _ => return Ok(None),
         }))
     }
@@ -125,9 +130,11 @@ impl Operation {
                 [only] => only.apply(&x, notes).collect(),
                 _ => parts.iter().flat_map(|part| part.apply(&x, notes).collect::<Vec<_>>()).collect(),
             },
-            Operation::Reduce(step) => {
-                end_to_end().cloned().reduce(|so_far, lane| step.apply_to_lane(&[&so_far, &lane], notes)).into_iter().collect()
-            }
+            Operation::Reduce(step) => end_to_end()
+                .cloned()
+                .reduce(|so_far, lane| step.apply_to_lane(&[&so_far, &lane], notes))
+                .into_iter()
+                .collect(),
             Operation::Pick(picks) => {
                 let lanes: Vec<&Lane> = end_to_end().collect();
                 picks.iter().map(|&pick| lanes.get(pick).map_or(Lane::POISON, |&lane| lane.clone())).collect()

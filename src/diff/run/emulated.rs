@@ -30,13 +30,22 @@ const PROGRAM: &str = "./program";
 pub struct Program(&'static Emulator);
 
 impl Program {
-    pub fn link(object: &[u8], emulator: &'static Emulator, machine: &Machine, entries: &[(usize, &Image)]) -> Result<Self> {
+    pub fn link(
+        object: &[u8],
+        emulator: &'static Emulator,
+        machine: &Machine,
+        entries: &[(usize, &Image)],
+    ) -> Result<Self> {
         let context = Context::create();
-        let driver = io::parse_for(&context, driver(object, emulator, entries).as_bytes(), "driver", machine).map_err(Error::msg)?;
+        let driver = io::parse_for(&context, driver(object, emulator, entries).as_bytes(), "driver", machine)
+            .map_err(Error::msg)?;
         fs::write("driver.o", codegen::compile((&driver).into(), FileType::Object).map_err(Error::msg)?.file)?;
         fs::write("kernels.o", object)?;
         let mut linker = Command::new(emulator.linker.0);
-        let linked = linker.args(emulator.linker_flags).args(["--threads=1", "driver.o", "kernels.o", "-o", PROGRAM]).output()?;
+        let linked = linker
+            .args(emulator.linker_flags)
+            .args(["--threads=1", "driver.o", "kernels.o", "-o", PROGRAM])
+            .output()?;
         ensure!(linked.status.success(), child::last_words(&linked.stderr, linked.status));
         Ok(Program(emulator))
     }
@@ -61,7 +70,10 @@ impl Program {
         ensure!(status.success(), child::last_words(&fs::read("runner-errors")?, status));
         let output = fs::read("output")?;
         let mut rest = &output[..];
-        calls.iter().map(|call| rest.split_off(..call.input.len()).map(<[u8]>::to_vec).context("it stopped early")).collect()
+        calls
+            .iter()
+            .map(|call| rest.split_off(..call.input.len()).map(<[u8]>::to_vec).context("it stopped early"))
+            .collect()
     }
 }
 

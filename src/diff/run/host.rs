@@ -15,7 +15,8 @@ pub fn run(jit: &Jit, entries: &[(usize, &Image)], calls: &[Call]) -> Result<Vec
     let mut results = Vec::new();
     for calls in calls.chunk_by(|one, next| one.entry == next.entry) {
         let (number, image) = entries[calls[0].entry];
-        let (entry, mut placed) = (jit.entry(&harness::entry_name(number)).map_err(Error::msg)?, Placed::new(image, 0)?);
+        let (entry, mut placed) =
+            (jit.entry(&harness::entry_name(number)).map_err(Error::msg)?, Placed::new(image, 0)?);
         for (trial, call) in calls.iter().enumerate() {
             let against_a_guard = |_, buffer: &Buffer, slot: usize| {
                 let last_start = (slot - buffer.bytes.len()) / buffer.request.alignment * buffer.request.alignment;

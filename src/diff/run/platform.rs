@@ -127,8 +127,11 @@ impl Platform {
     pub fn check(self, module: Module) -> Result<()> {
         let Platform::Emulated(emulator) = self else {
             let definitions = module.functions().filter(|function| !function.is_declaration());
-            let mut targets: Vec<[String; 2]> =
-                definitions.map(|function| ["target-cpu", "target-features"].map(|key| function.attribute(key).unwrap_or_default())).collect();
+            let mut targets: Vec<[String; 2]> = definitions
+                .map(|function| {
+                    ["target-cpu", "target-features"].map(|key| function.attribute(key).unwrap_or_default())
+                })
+                .collect();
             targets.dedup();
             return targets.iter().try_for_each(|[cpu, features]| {
                 let (lacking, cpu) = (host_lacks(cpu, features), if cpu.is_empty() { "these features" } else { cpu });
@@ -156,6 +159,7 @@ fn host_lacks(cpu: &str, features: &str) -> Vec<String> {
 /// The CPU levels that this machine can run, from the oldest to `native`.
 pub fn host_levels() -> Vec<&'static str> {
     crate::llvm::register_targets();
-    let levels = if machine::same_architecture(&machine::host_triple(), "x86_64") { &X86_LEVELS[..] } else { &["generic"] };
+    let levels =
+        if machine::same_architecture(&machine::host_triple(), "x86_64") { &X86_LEVELS[..] } else { &["generic"] };
     levels.iter().copied().filter(|level| host_lacks(level, "").is_empty()).chain(["native"]).collect()
 }

@@ -45,13 +45,16 @@ fn arithmetic() -> Vec<(String, String)> {
         ]);
         for (float, letter) in [("float", 'f'), ("double", 'd')] {
             let long = if sign == 'u' { "ul" } else { "l" };
-            let to_float = format!("%x = {extend} i64 %a to {WIDE}  %r = {sign}itofp {WIDE} %x to {float}  ret {float} %r");
+            let to_float =
+                format!("%x = {extend} i64 %a to {WIDE}  %r = {sign}itofp {WIDE} %x to {float}  ret {float} %r");
             let to_integer = format!("%x = fpto{sign}i {float} %a to {WIDE}  %r = trunc {WIDE} %x to i64  ret i64 %r");
             routines.push(routine(&format!("__aeabi_{long}2{letter}"), float, "i64 %a", &to_float));
             routines.push(routine(&format!("__aeabi_{letter}2{long}z"), "i64", &format!("{float} %a"), &to_integer));
         }
     }
-    for (name, shift, extend) in [("__ashlti3", "shl", "zext"), ("__lshrti3", "lshr", "zext"), ("__ashrti3", "ashr", "sext")] {
+    for (name, shift, extend) in
+        [("__ashlti3", "shl", "zext"), ("__lshrti3", "lshr", "zext"), ("__ashrti3", "ashr", "sext")]
+    {
         let body = format!(
             "%x = {extend} i128 %a to {WIDE}  %by = zext i32 %b to {WIDE}
              %wide = {shift} {WIDE} %x, %by  %r = trunc {WIDE} %wide to i128  ret i128 %r"

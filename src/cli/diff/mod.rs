@@ -1,0 +1,148 @@
+//! `lanepack diff`: the differential runner.
+
+mod account;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use clap::{Args, ValueHint};
+use rayon::prelude::*;
+
+use super::{
+    Outcome, files,
+    flags::{PassFlags, TargetFlags},
+    kernels::{self, KernelFile, RunFlags},
+    progress,
+};
+use crate::diff::{
+    job::{Build, Code, Depth, Job, Lowering},
+    sigil, supervisor,
+};
+use account::Account;
+
+const EXAMPLES: &str = "\
+Examples:
+  lanepack diff kernel.ll
+  lanepack diff diff/ --target s390x --cpu z14
+  lanepack diff kernel.ll --against rewritten.ll
+  lanepack diff --random 5000
+
+A comment gives buffer sizes and fixed arguments:
+  ; lanepack-args v1 @add: %a = 256 bytes, %out = 256 bytes, %blocks = 1..8";
+
+/// The most kernels that one child compiles together.
+const BATCH: usize = 64;
+
+/// Run functions before and after lowering, and compare them lane by lane
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// LLVM IR, as text or bitcode, or folders of it
+    #[arg(value_name = "FILE|DIR", value_hint = ValueHint::AnyPath)]
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+
+    /// The number of random inputs for each function, after the edge patterns and the operand pairs
+    #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u32).range(..=100_000))]
+    trials: u32,
+
+    /// Check this file's functions of the same names, in place of lanepack's
+    #[arg(long, value_name = "OTHER", value_hint = ValueHint::FilePath)]
+    #[arg(conflicts_with_all = ["force_pack", "scalars", "optimize", "strict"])]
+    against: Option<PathBuf>,
+
+    /// Do not ask stock LLVM for a second opinion, which takes most of the time
+    #[arg(long)]
+    no_stock: bool,
+
+    #[command(flatten)]
+    run: RunFlags,
+
+    #[command(flatten)]
+    target: TargetFlags,
+
+    #[command(flatten)]
+    pass: PassFlags,
+
+    /// Run -O2 after the pass
+    #[arg(long, help_heading = "Lowering")]
+    optimize: bool,
+
+    /// Fail if an instruction stays narrow
+    #[arg(long, help_heading = "Lowering")]
+    strict: bool,
+}
+
+impl Arguments {
+    fn lowering(&self) -> Lowering {
+        let options = self.pass.options();
+        Lowering {
+            force_pack: options.force_pack,
+            scalars: options.scalars,
+            optimize: self.optimize,
+            strict: self.strict,
+        }
+    }
+
+    fn job(&self, file: &KernelFile) -> Result<Job> {
+        let mut codes = match (&self.against, self.lowering()) {
+            (Some(other), _) => vec![Code::Other(counterpart(file, &kernels::read(other, &self.target.machine())?)?)],
+            (None, forced @ Lowering { force_pack: true, .. }) => vec![Code::Lowered(forced)],
+            (None, free) => vec![Code::Lowered(free), Code::Lowered(Lowering { force_pack: true, ..free })],
+        };
+        codes.extend((!self.no_stock).then_some(Code::Stock));
+        Ok(Job {
+            module: file.module.clone(),
+            kernels: file.kernels.clone(),
+            builds: codes.into_iter().map(|code| Build { machine: file.machine.clone(), code }).collect(),
+            plan: self.run.plan(Depth::Full, self.trials),
+        })
+    }
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let found = kernels::read_all(&arguments.paths, &arguments.target.machine(), &arguments.run)?;
+    ensure!(
+        arguments.against.is_none() || found.len() == 1,
+        "--against takes one file to compare with, not {}",
+        found.len()
+    );
+    let jobs = found.iter().map(|file| arguments.job(file)).collect::<Result<Vec<_>>>()?;
+    files::print(format!("seed {}\n", arguments.run.seed))?;
+
+    let bar = progress::bar(jobs.iter().map(|job| job.kernels.len()).sum(), "functions");
+    let run_job = |job| supervisor::run_in_batches(job, BATCH, &|done| bar.inc(done as u64));
+    let outcomes = jobs.par_iter().map(run_job).collect::<Result<Vec<_>>>()?;
+    drop(bar);
+
+    let mut account = Account::new(arguments.against.as_deref());
+    for ((file, job), outcomes) in found.iter().zip(&jobs).zip(outcomes) {
+        files::print(account.add_file(&file.name, job, &outcomes))?;
+    }
+    account.conclude()
+}
+
+/// The other file's module, which must define each kernel with the same type, for the same target.
+fn counterpart(file: &KernelFile, other: &KernelFile) -> Result<String> {
+    ensure!(
+        crate::llvm::machine::same_architecture(&file.triple, &other.triple),
+        "{} is for '{}', and {} for '{}'",
+        file.name,
+        file.triple,
+        other.name,
+        other.triple
+    );
+    for (kernel, signature) in file.kernels.iter().zip(&file.signatures) {
+        let label = sigil('@', &kernel.name);
+        match other.kernels.iter().position(|theirs| theirs.name == kernel.name).map(|index| &other.signatures[index]) {
+            None => bail!("{} does not define {label}; --function compares one function alone", other.name),
+            Some(theirs) => ensure!(
+                theirs == signature,
+                "{label} is `{signature}` in {}, but `{theirs}` in {}",
+                file.name,
+                other.name
+            ),
+        }
+    }
+    Ok(other.module.clone())
+}
