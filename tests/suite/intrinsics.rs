@@ -171,6 +171,11 @@ fn intrinsics_that_move_lanes_are_right() {
             &[2, 12, 0, 5, 13, 3, 8, 14, 6, 11, 15, 9],
         ),
         (
+            "%padded = call <24 x iW> @llvm.vector.insert(<24 x iW> zeroinitializer, T %b, i64 12)
+             %r = call T @llvm.vector.partial.reduce.add(T zeroinitializer, <24 x iW> %padded)",
+            &[12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23],
+        ),
+        (
             &format!("%r = call T @llvm.experimental.vector.compress(T %a, {EVERY_THIRD}, T %b)"),
             &[2, 5, 8, 11, 16, 17, 18, 19, 20, 21, 22, 23],
         ),

@@ -9,7 +9,7 @@ use crate::support::{lower, run, scratch, succeed};
 pub struct Kernel {
     pub body: String,
     pub rows: Vec<Vec<u8>>,
-    /// How many bytes `%out` has for each row, at most 64. They start as [`UNTOUCHED`].
+    /// How many bytes `%out` has for each row, at most 80. They start as [`UNTOUCHED`].
     pub output_size: usize,
 }
 
@@ -133,7 +133,7 @@ loop:
   %in = getelementptr i8, ptr %rows, i64 %offset
   %start = mul i64 %row, %output_size
   %out = getelementptr i8, ptr @outputs, i64 %start
-  call void @llvm.memset.inline(ptr %out, i8 u0xEE, i64 64, i1 false)
+  call void @llvm.memset.inline(ptr %out, i8 u0xEE, i64 80, i1 false)
   call void %kernel(ptr %in, ptr %out)
   %next = add i64 %row, 1
   %done = icmp eq i64 %next, %count

@@ -317,3 +317,49 @@ fn ordinary_masks_and_scalable_vectors_pass_through() {
     let through = |passes| crate::support::succeed(&mut crate::support::opt(passes), module);
     assert_eq!(through("lanepack"), through("verify"));
 }
+
+#[test]
+fn code_with_no_room_for_a_rewrite_stays_valid() {
+    let module = r#"
+        declare i32 @__CxxFrameHandler3(...)
+        declare void @may_throw()
+        declare void @use({<8 x i4>}, i4)
+        define void @f(ptr %p) personality ptr @__CxxFrameHandler3 {
+        entry:
+          %whole = load {<8 x i4>}, ptr %p
+          %scalar = load i4, ptr %p
+          invoke void @may_throw() to label %again unwind label %dispatch
+        again:
+          invoke void @may_throw() to label %exit unwind label %dispatch
+        dispatch:
+          %kept = phi {<8 x i4>} [ %whole, %entry ], [ zeroinitializer, %again ]
+          %odd = phi i4 [ %scalar, %entry ], [ 1, %again ]
+          %switch = catchswitch within none [label %catch] unwind to caller
+        catch:
+          %pad = catchpad within %switch [ptr null, i32 64, ptr null]
+          call void @use({<8 x i4>} %kept, i4 %odd) ["funclet"(token %pad)]
+          catchret from %pad to label %exit
+        exit:
+          ret void
+        unreachable:
+          %ring = insertvalue {<8 x i4>} %ring, <8 x i4> %member, 0
+          %member = extractvalue {<8 x i4>} %ring, 0
+          %own = call <8 x i4> @llvm.vector.reverse(<8 x i4> %own)
+          ret void
+        }"#;
+    let lowered = lower(module, &["--scalars", "--target", "x86_64-pc-windows-msvc"]);
+    assert_contains(&lowered, &["%kept = phi { <8 x i4> }", "%odd = phi i4"]);
+    assert!(!lowered.contains("load { <8 x i4> }"), "{lowered}");
+}
+
+#[test]
+fn an_aggregate_of_too_many_members_stays_whole() {
+    let copy = |length: u32| {
+        let ty = format!("[{length} x <8 x i4>]");
+        format!(
+            "define void @f(ptr %p, ptr %q) {{ \n %all = load {ty}, ptr %p \n store {ty} %all, ptr %q \n ret void \n }}"
+        )
+    };
+    assert_eq!(narrow_lines(&lower(&copy(1024), &["--strict"])), [""; 0]);
+    assert_eq!(narrow_lines(&lower(&copy(1_000_000_000), &[])).len(), 2);
+}

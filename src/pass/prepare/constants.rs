@@ -4,7 +4,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::survey::{Survey, bottom_up, constant_operands};
+use super::{
+    lanes::is_within_limit,
+    survey::{Survey, bottom_up, constant_operands},
+};
 use crate::llvm::{Builder, Function, Module, Value};
 
 /// Folds the narrow expressions in a function, and makes instructions of those that depend on an address.
@@ -20,7 +23,8 @@ pub fn rewrite(function: Function, survey: &mut Survey) -> bool {
                 continue;
             }
             let mut new = fold(function.module(), old, &mut folded, survey);
-            if takes_variables(instruction) {
+            // The clauses of a landing pad, and the like, have to stay constants.
+            if instruction.opcode().is_some() {
                 new = build(&builder, new, &mut built, survey);
             }
             instruction.set_operand(index, new);
@@ -28,11 +32,6 @@ pub fn rewrite(function: Function, survey: &mut Survey) -> bool {
         }
     }
     changed
-}
-
-/// The clauses of a landing pad, and the like, have to stay constants.
-fn takes_variables(instruction: Value) -> bool {
-    instruction.opcode().is_some()
 }
 
 fn operands_if_narrow(constant: Value, survey: &mut Survey) -> Vec<Value> {
@@ -87,7 +86,8 @@ pub fn rewrite_debug_records(function: Function, survey: &mut Survey) -> bool {
             return None;
         }
         changed = true;
-        let bits = constant.ty().bits().filter(|_| is_plain && !constant.is_undefined());
+        let bits =
+            constant.ty().bits().filter(|_| is_plain && is_within_limit(constant.ty()) && !constant.is_undefined());
         let integer =
             bits.and_then(|bits| module.reinterpret(constant, module.context().int(bits.next_multiple_of(8) as u32)));
         Some(integer.unwrap_or(module.context().int(8).poison()))

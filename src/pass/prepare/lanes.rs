@@ -19,6 +19,11 @@ pub fn count(ty: Type) -> u32 {
     }
 }
 
+/// Whether the core lowers vectors as long as this. Rewriting a longer one would only cost time.
+pub fn is_within_limit(ty: Type) -> bool {
+    count(ty) <= 1 << 16
+}
+
 /// An integer of this width, or a vector of them with as many lanes as `ty`.
 pub fn with_width(ty: Type, width: u32) -> Type {
     let lane = ty.context().int(width);

@@ -85,8 +85,8 @@ impl Layout {
                 _ if new == old => constant,
                 // Some address spaces of GPUs take no other initializer.
                 _ if constant.is_undefined() => constant.undefined_as(new),
+                _ if constant == old.zero() => new.zero(),
                 TypeKind::Vector { .. } => pack(module, constant)?,
-                _ if members.is_empty() => new.zero(),
                 TypeKind::Array { .. } => members[0].ty().constant_array(&members),
                 _ => module.context().packed_constant(&with_padding(module, old, &members, Type::zero)),
             })

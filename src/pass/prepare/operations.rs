@@ -3,7 +3,7 @@
 use super::{
     arithmetic::Arithmetic,
     casts,
-    lanes::{replace, resize, width},
+    lanes::{is_within_limit, replace, resize, width},
     masked::Masked,
     origin::Packed,
     shuffles::Shuffle,
@@ -47,7 +47,9 @@ pub fn rewrite(function: Function, survey: &mut Survey) -> bool {
 
 fn choose<T>(function: Function, survey: &mut Survey, choice: impl Fn(&mut Chooser, Value) -> Option<T>) -> Vec<T> {
     let mut chooser = Chooser { packed: Packed::within(function, survey), survey };
-    function.instructions().filter_map(|instruction| choice(&mut chooser, instruction)).collect()
+    let is_short =
+        |instruction: &Value| instruction.operands().chain([*instruction]).map(Value::ty).all(is_within_limit);
+    function.instructions().filter(is_short).filter_map(|instruction| choice(&mut chooser, instruction)).collect()
 }
 
 struct Chooser<'a> {
@@ -95,16 +97,16 @@ impl Chooser<'_> {
     fn intrinsic(&mut self, call: Value, name: &str) -> Option<Rewrite> {
         let narrow = |value: Value| value.ty().is_narrow_vector();
         let takes_narrow = call.arguments().next().is_some_and(narrow);
+        let is_fixed = call.ty().kind() != TypeKind::Other;
         if let Some(arithmetic) = Arithmetic::named(name) {
             (takes_narrow || narrow(call)).then_some(Rewrite::Arithmetic(arithmetic))
         } else if let Some(masked) = Masked::named(name) {
             narrow(masked.data(call)).then_some(Rewrite::Masked(masked))
         } else if let Some(shuffle) = Shuffle::named(name) {
-            let is_fixed = call.ty().kind() != TypeKind::Other;
             (takes_narrow && is_fixed && self.touches_packed(call)).then_some(Rewrite::Shuffle(shuffle))
         } else if let Some(route) = Route::named(name) {
-            let is_fixed = call.ty().kind() != TypeKind::Other;
-            (narrow(route.data(call)) && is_fixed && self.touches_packed(call)).then_some(Rewrite::Widened(route))
+            let data = route.data(call);
+            (narrow(data) && is_fixed && (data == call || self.touches_packed(call))).then_some(Rewrite::Widened(route))
         } else {
             match name {
                 "llvm.fptosi.sat" | "llvm.fptoui.sat" if narrow(call) => {

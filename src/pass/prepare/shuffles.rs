@@ -1,7 +1,7 @@
-//! The intrinsics that only move lanes, as `shufflevector`.
+//! The intrinsics that move lanes, as `shufflevector`.
 
 use super::lanes::{count, with_count};
-use crate::llvm::{Builder, Value};
+use crate::llvm::{Builder, Opcode, Value};
 
 #[derive(Clone, Copy)]
 pub enum Shuffle {
@@ -13,6 +13,7 @@ pub enum Shuffle {
     Insert,
     Extract,
     Transpose,
+    PartialSum,
 }
 
 impl Shuffle {
@@ -26,6 +27,7 @@ impl Shuffle {
             "llvm.vector.insert" => Shuffle::Insert,
             "llvm.vector.extract" => Shuffle::Extract,
             "llvm.matrix.transpose" => Shuffle::Transpose,
+            "llvm.vector.partial.reduce.add" => Shuffle::PartialSum,
             _ => return None,
         })
     }
@@ -53,6 +55,12 @@ impl Shuffle {
             Shuffle::Transpose => {
                 let (rows, columns) = (immediate(1), immediate(2));
                 pick(none, lanes, &|lane| lane % columns * rows + lane / columns)
+            }
+            Shuffle::PartialSum => {
+                let terms = call.operand(1);
+                let slice = |start: u32| builder.shuffle(terms, terms.ty().poison(), (start..start + lanes).map(Some));
+                let starts = (0..count(terms.ty())).step_by(lanes as usize);
+                starts.fold(first, |sum, start| builder.binary(Opcode::Add, sum, slice(start)))
             }
             Shuffle::Interleave => interleave(builder, &call.arguments().collect::<Vec<_>>()),
             Shuffle::Deinterleave => {

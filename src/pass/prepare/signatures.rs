@@ -4,7 +4,7 @@
 //! travel packed, and need not have their layout in memory: an odd width takes the next power of two.
 
 use super::{
-    lanes::{count, replace, resize, width, with_count},
+    lanes::{count, is_within_limit, replace, resize, width, with_count},
     origin::Packed,
     parts::{Part, parts, put_together, take_apart},
     survey::Survey,
@@ -94,7 +94,8 @@ struct Passing {
 
 impl Passing {
     fn new(ty: Type, is_packed: bool, survey: &mut Survey) -> Passing {
-        Passing { ty, parts: is_packed.then(|| parts(ty, survey)).flatten() }
+        let parts = is_packed.then(|| parts(ty, survey)).flatten();
+        Passing { ty, parts: parts.filter(|parts| parts.iter().all(|part| is_within_limit(part.ty))) }
     }
 
     fn carrier(&self) -> Type {

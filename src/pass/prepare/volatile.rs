@@ -1,6 +1,6 @@
 //! Volatile and atomic accesses, which may not be split: each becomes one access of the same size and ordering.
 
-use super::lanes::{from_stored, replace, store_size, to_stored};
+use super::lanes::{from_stored, is_within_limit, replace, store_size, to_stored};
 use crate::llvm::{Builder, Function, Opcode, Type, Value};
 
 /// The metadata that is about the memory that an access touches, and not about its type or its value.
@@ -23,8 +23,10 @@ pub fn inherit(access: Value, from: Value) -> Value {
 }
 
 pub fn rewrite(function: Function) -> bool {
-    let is_wanted =
-        |&old: &Value| accessed(old).is_some_and(|data| data.ty().is_narrow_vector()) && !old.is_simple_access();
+    let is_wanted = |&old: &Value| {
+        accessed(old).is_some_and(|data| data.ty().is_narrow_vector() && is_within_limit(data.ty()))
+            && !old.is_simple_access()
+    };
     let accesses: Vec<Value> = function.instructions().filter(is_wanted).collect();
     for &old in &accesses {
         let builder = &Builder::before(old);

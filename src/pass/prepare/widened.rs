@@ -21,9 +21,9 @@ impl Route {
         let bytes = |arguments, result| Route { arguments, result, width: 8, signed: false };
         let words = |arguments, result| Route { width: 32, ..bytes(arguments, result) };
         Some(match name.strip_prefix("experimental.").unwrap_or(name) {
-            "clmul" | "matrix.multiply" | "vector.partial.reduce.add" | "vp.splice" => bytes(&[0, 1], true),
+            "clmul" | "matrix.multiply" | "vp.splice" => bytes(&[0, 1], true),
             "expect" | "expect.with.probability" => bytes(&[0, 1], true),
-            "ssa.copy" | "vp.reverse" => bytes(&[0], true),
+            "vp.reverse" => bytes(&[0], true),
             "vector.compress" | "vector.extract.last.active" => bytes(&[0, 2], true),
             "vector.match" => bytes(&[0, 1], false),
             "is.constant" | "vp.cttz.elts" => bytes(&[0], false),
@@ -31,7 +31,8 @@ impl Route {
             "masked.gather" => bytes(&[2], true),
             "vp.strided.load" => bytes(&[], true),
             "masked.scatter" | "vp.strided.store" => bytes(&[0], false),
-            "lrint" | "llrint" | "lround" | "constrained.fptosi" | "constrained.fptoui" => words(&[], true),
+            "llrint" => Route { width: 64, ..bytes(&[], true) },
+            "lrint" | "lround" | "constrained.fptosi" | "constrained.fptoui" => words(&[], true),
             "constrained.uitofp" => words(&[0], false),
             "constrained.sitofp" => Route { signed: true, ..words(&[0], false) },
             _ => return None,

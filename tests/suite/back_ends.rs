@@ -1,0 +1,118 @@
+//! Every workload compiles for every back end, to fewer instructions than without lanepack.
+
+use std::process::Command;
+
+use crate::{
+    assembly::{BackEnd, instructions},
+    cases::case,
+    support::{assert_contains, project, run, scratch, succeed},
+};
+
+const SPIRV: BackEnd = BackEnd::new("spirv64-unknown-unknown");
+const NVPTX: BackEnd = BackEnd::new("nvptx64-nvidia-cuda").cpu("sm_90");
+
+fn workloads() -> Vec<(String, String)> {
+    let mut paths: Vec<_> =
+        std::fs::read_dir(project("bench/workloads")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "ll"));
+    paths.sort();
+    assert!(paths.len() >= 16);
+    let read = |path: &std::path::PathBuf| {
+        (path.file_stem().unwrap().to_str().unwrap().into(), std::fs::read_to_string(path).unwrap())
+    };
+    paths.iter().map(read).collect()
+}
+
+fn assert_shorter_than_stock(back_end: BackEnd) {
+    let count = |ir: &str| instructions(&back_end.assembly(ir)).len();
+    let counts = workloads().into_iter().map(|(name, source)| (name, count(&source), count(&back_end.lower(&source))));
+    let counts: Vec<(String, usize, usize)> = counts.collect();
+    println!("{back_end:?}: (workload, stock, lanepack) {counts:?}");
+    assert_eq!(counts.into_iter().filter(|(_, stock, lowered)| lowered >= stock).collect::<Vec<_>>(), []);
+}
+
+#[test]
+fn nvptx() {
+    assert_shorter_than_stock(NVPTX);
+}
+
+#[test]
+fn amdgpu() {
+    assert_shorter_than_stock(BackEnd::new("amdgcn-amd-amdhsa").cpu("gfx942"));
+}
+
+#[test]
+fn webassembly() {
+    assert_shorter_than_stock(BackEnd::new("wasm32"));
+    assert_shorter_than_stock(BackEnd::new("wasm32").features("+simd128"));
+}
+
+#[test]
+fn risc_v() {
+    assert_shorter_than_stock(BackEnd::new("riscv64-linux-gnu").features("+m,+d"));
+    assert_shorter_than_stock(BackEnd::new("riscv64-linux-gnu").features("+m,+v"));
+}
+
+#[test]
+fn arm() {
+    assert_shorter_than_stock(BackEnd::new("armv7a-linux-gnueabihf").features("+neon"));
+    assert_shorter_than_stock(BackEnd::new("aarch64-linux-gnu"));
+}
+
+/// Lowers and compiles for SPIR-V, validates the binary, and gives it as text.
+fn valid_spirv(name: &str, source: &str) -> String {
+    let (lowered, folder) = (SPIRV.lower(source), scratch());
+    let binary = folder.path().join(format!("{name}.spv"));
+    succeed(SPIRV.llc().arg("-filetype=obj").arg("-o").arg(&binary), &lowered);
+    succeed(Command::new("spirv-val").arg(&binary), "");
+    succeed(Command::new("spirv-dis").arg(&binary), "")
+}
+
+/// There is no count to beat: stock LLVM compiles none of them.
+#[test]
+fn spirv_workloads_are_valid() {
+    for (name, source) in workloads() {
+        assert!(!run(&mut SPIRV.llc(), &source).status.success(), "stock LLVM now compiles {name}");
+        valid_spirv(&name, &source);
+    }
+}
+
+#[test]
+fn spirv_accesses_four_bytes_for_sixteen_two_bit_lanes() {
+    let text = valid_spirv("invert", &case("spirv_invert"));
+    let accesses: Vec<&str> = text.lines().filter(|line| line.contains("OpLoad") || line.contains("OpStore")).collect();
+    assert_eq!(accesses.len(), 2, "{text}");
+    assert_contains(accesses[0], &["OpLoad %uint "]);
+    assert!(!text.contains("OpTypeVector"), "{text}");
+}
+
+#[test]
+fn spirv_extends_the_sign_of_an_odd_scalar() {
+    let text = valid_spirv("signed", &case("spirv_signed_scalar"));
+    assert_eq!(text.matches("OpShiftLeftLogical %uchar %v").count(), 2, "{text}");
+    assert_eq!(text.matches("OpShiftRightArithmetic %uchar").count(), 3, "{text}");
+}
+
+#[test]
+fn nvptx_globals_are_packed() {
+    assert_contains(&NVPTX.assembly(&NVPTX.lower(&case("global_table"))), &["tab[4] = {67, 65, 149, 98}"]);
+}
+
+#[test]
+fn gpu_kernels_move_sixteen_bytes_at_once() {
+    let source = std::fs::read_to_string(project("bench/gpu/kernels.ll")).unwrap();
+    let ptx = NVPTX.assembly(&NVPTX.lower(&source));
+    let accesses: Vec<&str> = instructions(&ptx).into_iter().filter(|line| line.contains(".global")).collect();
+    assert_eq!(accesses.len(), 5 * 3, "{accesses:#?}");
+    assert!(accesses.iter().all(|line| line.contains(".v4.b32") || line.contains(".v2.b64")), "{accesses:#?}");
+}
+
+#[test]
+fn the_gpu_script_counts_instructions_without_a_gpu() {
+    let mut script = Command::new(project("bench/gpu/time"));
+    let table = succeed(script.args(["--count-only", "--lanepack", env!("CARGO_BIN_EXE_lanepack")]), "");
+    let counts = |line: &str| line.split('|').filter_map(|cell| cell.trim().parse().ok()).collect::<Vec<u32>>();
+    let rows: Vec<Vec<u32>> = table.lines().map(counts).filter(|counts| !counts.is_empty()).collect();
+    assert!(rows.len() == 5 && rows[0][0] == rows[0][1] && rows[1..].iter().all(|row| row[1] < row[0]), "{table}");
+    assert_contains(&table, &["Not timed"]);
+}
