@@ -28,9 +28,12 @@
 #[doc(hidden)]
 pub mod cli;
 mod diff;
+mod lane;
 mod llvm;
 mod pass;
 mod plugin;
+mod recipe;
 mod rewrite;
+mod target;
 
 pub use rewrite::{Error, Missed, Options, Output, lower};

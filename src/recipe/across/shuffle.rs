@@ -1,0 +1,139 @@
+//! Any permutation of lanes. Fields move whole, so their fill is kept.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    lane::ones,
+    recipe::{
+        Job, Words,
+        bits::gather,
+        carrier::{Word, write_bits},
+        lanewise::{bits::swap_halves, lookup::by_nibbles},
+        need,
+        site::Site,
+    },
+};
+
+/// Where a field of the result comes from: a word of the joined operands, and a field of it.
+type Pick = Option<(u32, u32)>;
+
+/// Builds each word of the result from the operands' words and the picks of its fields.
+fn each_word<'g>(site: &Site<'_, 'g>, word: impl Fn(&[Word<'g>], &[Pick]) -> Option<Word<'g>>) -> Option<Words<'g>> {
+    let Job::Shuffle(mask) = &site.task.job else { return None };
+    let (layout, kind, lanes) = (site.layout(), site.kind(), site.task.operands[0].shape.lanes);
+    // Wider fields only mean more words to move.
+    need(layout.stride <= if site.width(0) == 1 { 32 } else { site.width(0).next_power_of_two().max(8) })?;
+    let mut operands: Vec<Words> = (0..site.task.operands.len()).map(|index| site.words(index, site.fill())).collect();
+    if layout.is_in_order() && !(kind.is_vector && operands[0][0].kind.is_vector) {
+        let regroup = |words: Words<'g>| site.bits(words).regroup(kind, layout.stride, layout.words(kind, lanes));
+        operands = operands.into_iter().map(regroup).collect();
+    }
+    let (source, per_operand, words) = (operands[0][0].kind, operands[0].len() as u32, operands.concat());
+    need(source == kind || source.is_vector && kind.is_vector)?;
+
+    let pick = |lane: u32| {
+        let from = (*mask.get(lane as usize)?)?;
+        let (word, field) = layout.locate(source, from % lanes);
+        Some((from / lanes * per_operand + word, field))
+    };
+    let picks =
+        |index: u32| (0..layout.lanes_per_word(kind)).map(move |field| pick(layout.lane_at(kind, index, field)));
+    (0..site.word_count()).map(|index| word(&words, &picks(index).collect::<Vec<_>>())).collect()
+}
+
+pub fn elements<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    need(site.kind().is_vector && site.stride() >= 8)?;
+    each_word(site, |words, picks| Some(gather(words, site.stride(), picks)))
+}
+
+/// Fields that move the same way, and the bits that they end in.
+#[derive(Default)]
+struct Convoy {
+    bytes: Vec<Pick>,
+    mask: Vec<u8>,
+}
+
+/// Joins words that each fill the bits of their mask.
+fn join<'g>(site: &Site<'_, 'g>, parts: Vec<(Word<'g>, Vec<u8>)>) -> Word<'g> {
+    let masked = |(word, mask): &(Word<'g>, Vec<u8>)| *word & site.graph.constant(site.kind(), mask);
+    match &parts[..] {
+        [(only, _)] => *only,
+        [(one, mask), (other, _)] => site.graph.constant(site.kind(), mask).blend(*one, *other),
+        _ => parts.iter().map(masked).fold(site.graph.zero(site.kind()), |joined, part| joined | part),
+    }
+}
+
+/// One byte shuffle and one shift for all the fields that move the same distance within their bytes.
+pub fn by_distance_in_bytes<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    let (stride, size) = (site.stride(), site.kind().bytes() as usize);
+    let f = site.fields().filter(|f| f.shares_bytes())?;
+    each_word(site, |words, picks| {
+        let mut convoys: BTreeMap<i32, Vec<Convoy>> = BTreeMap::new();
+        for (to, (word, field)) in
+            (0..).step_by(stride as usize).zip(picks).filter_map(|(to, pick): (u32, _)| Some((to, (*pick)?)))
+        {
+            let (byte, source) = (to as usize / 8, Some((word, field * stride / 8)));
+            let alike = convoys.entry((to % 8) as i32 - (field * stride % 8) as i32).or_default();
+            let index =
+                alike.iter().position(|convoy| [None, source].contains(&convoy.bytes[byte])).unwrap_or_else(|| {
+                    alike.push(Convoy { bytes: vec![None; size], mask: vec![0; size] });
+                    alike.len() - 1
+                });
+            alike[index].bytes[byte] = source;
+            write_bits(&mut alike[index].mask, to, stride, ones(stride));
+        }
+        let moves =
+            convoys.into_iter().flat_map(|(distance, alike)| alike.into_iter().map(move |convoy| (distance, convoy)));
+        let part = |(distance, convoy): (i32, Convoy)| {
+            (gather(words, 8, &convoy.bytes).by(f.element()).moved(distance), convoy.mask)
+        };
+        Some(join(site, moves.map(part).collect()))
+    })
+}
+
+/// Where each byte comes from one byte and all are rearranged alike, one shuffle and one byte map do it.
+pub fn by_byte_map<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    let stride = site.fields().filter(|f| f.shares_bytes())?.width;
+    let per_byte = 8 / stride;
+    each_word(site, |words, picks| {
+        let (mut pattern, mut bytes) = (vec![None; per_byte as usize], vec![None; picks.len() / per_byte as usize]);
+        for (to, (word, field)) in picks.iter().enumerate().filter_map(|(to, pick)| Some((to, (*pick)?))) {
+            let (byte, place) = ((word, field / per_byte), field % per_byte);
+            need(*bytes[to / per_byte as usize].get_or_insert(byte) == byte)?;
+            need(*pattern[to % per_byte as usize].get_or_insert(place) == place)?;
+        }
+        let moved = |byte: u8, to: u32, from: u32| (byte >> (from * stride) & ones(stride) as u8) << (to * stride);
+        by_nibbles(gather(words, 8, &bytes), |byte| {
+            (0..).zip(&pattern).map(|(to, from)| moved(byte, to, from.unwrap_or(to))).sum()
+        })
+    })
+}
+
+/// In integers, one shift for all the fields of a word that move the same distance.
+pub fn by_distance<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    let (stride, kind) = (site.stride(), site.kind());
+    need(!kind.is_vector)?;
+    each_word(site, |words, picks| {
+        let mut masks: BTreeMap<(u32, i32), Vec<u8>> = BTreeMap::new();
+        for (to, (word, from)) in (0..).zip(picks).filter_map(|(to, pick): (u32, _)| Some((to, (*pick)?))) {
+            let mask = masks.entry((word, to as i32 - from as i32)).or_insert_with(|| vec![0; kind.bytes() as usize]);
+            write_bits(mask, to * stride, stride, ones(stride));
+        }
+        let part =
+            |((word, distance), mask): ((u32, i32), _)| (words[word as usize].moved(distance * stride as i32), mask);
+        Some(join(site, masks.into_iter().map(part).collect()))
+    })
+}
+
+/// In integers, a reversal or any other flip of index bits is one swap for each bit.
+pub fn by_swaps<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    let stride = site.stride();
+    need(!site.kind().is_vector && stride.is_power_of_two())?;
+    each_word(site, |words, picks| {
+        let mut flips = (0..).zip(picks).filter_map(|(to, pick): (u32, _)| pick.map(|(word, from)| (word, from ^ to)));
+        let (word, flip) = flips.next().unwrap_or_default();
+        need(flips.all(|other| other == (word, flip)))?;
+        let sizes = (0..6).filter(|bit| flip >> bit & 1 == 1).map(|bit| stride << bit);
+        Some(sizes.fold(words[word as usize], swap_halves))
+    })
+}

@@ -1,0 +1,179 @@
+//! Sums of lanes, of table entries, of products and of distances. Lane order is free, so any layout serves.
+
+use super::tally::Tally;
+use crate::{
+    lane::{Op, Signedness, ones},
+    recipe::{
+        Fill, Job, Term, Words,
+        carrier::{Special, Word},
+        lanewise::lookup::{by_high_nibble, by_low_nibble},
+        need,
+        site::Site,
+    },
+    target::{Capability, Isa},
+};
+use Signedness::{Signed, Unsigned};
+
+fn term<'a>(site: &'a Site) -> Option<&'a Term> {
+    let Job::Sum(term) = &site.task.job else { return None };
+    site.stride().is_power_of_two().then_some(term)
+}
+
+/// An operand with `fill`, and zeros in its padding.
+fn cleared<'g>(site: &Site<'_, 'g>, operand: usize, fill: Fill) -> Words<'g> {
+    site.padded(site.words(operand, fill), site.layout(), 0)
+}
+
+/// Adds the fields as they are. Flipping its sign bit makes a signed lane an unsigned one, larger by a known amount.
+pub fn lanes<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    let (&Term::Lane(signedness), width) = (term(site)?, site.width(0)) else { return None };
+    need(site.is_filled(Fill::Zero))?;
+    let excess = if signedness == Signed { 1 << (width - 1) } else { 0 };
+    let biased = site.words(0, Fill::Zero).into_iter().map(|word| word ^ word.splat(site.stride(), excess)).collect();
+    let tally = Tally::new(site.padded(biased, site.layout(), 0), site.stride(), ones(width));
+    Some(tally.finish(site, excess.wrapping_mul(site.shape().lanes.into())))
+}
+
+/// Each lane of a mask that has one bit to its field is one bit to count.
+pub fn popcount<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    need(*term(site)? == Term::Lane(Unsigned) && site.width(0) == 1 && site.is_filled(Fill::Zero))?;
+    let kind = site.kind();
+    let element = match () {
+        () if !kind.is_vector => kind.bits,
+        () if site.has(Capability::ElementPopcount) => site.task.result.width,
+        () => 8,
+    };
+    let counts = cleared(site, 0, Fill::Zero).into_iter().map(|word| word.by(element).each(Op::Ctpop, &[])).collect();
+    Some(Tally::new(counts, element, element.into()).finish(site, 0))
+}
+
+/// Looks up the sum of all the entries in each nibble at once.
+pub fn table<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    let (stride, width) = (site.stride(), site.width(0));
+    need(site.fill() == Fill::Low && stride <= 8 && width <= 4 && site.kind().is_vector)?;
+    let entries: Vec<i64> = match *term(site)? {
+        Term::Table(entries) => entries[..1 << width].iter().map(|&entry| entry.into()).collect(),
+        Term::Lane(signedness) => (0..1 << width).map(|lane| signedness.read(lane, width) as i64).collect(),
+        _ => return None,
+    };
+    let (least, greatest) = (*entries.iter().min()?, *entries.iter().max()?);
+    let most = (greatest - least) as u64 * u64::from(4_u32.div_ceil(stride));
+    need(most <= 255)?;
+    let entry = |nibble: u8| {
+        let lanes = (0..4).step_by(stride as usize).map(|offset| u64::from(nibble) >> offset & ones(width));
+        lanes.map(|lane| (entries[lane as usize] - least) as u8).sum()
+    };
+
+    let words = cleared(site, 0, Fill::Low);
+    let fields = words.len() as i64 * i64::from(site.kind().bits / stride);
+    let mut looked_up: Words = words.iter().map(|&word| by_low_nibble(word, entry)).collect::<Option<_>>()?;
+    if stride < 8 {
+        looked_up.extend(words.iter().filter_map(|&word| by_high_nibble(word, entry)));
+    }
+    // Padding counts as lanes of zero.
+    let excess = (fields - i64::from(site.shape().lanes)) * entries[0] - fields * least;
+    Some(Tally::new(looked_up, 8, most).finish(site, excess as u64))
+}
+
+/// `psadbw` does it all.
+pub fn distances<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    need(*term(site)? == Term::Distance && site.graph.target.isa == Isa::X86)?;
+    need(site.stride() == 8 && site.is_filled(Fill::Zero) && site.width(1) <= 8)?;
+    let pairs = cleared(site, 0, Fill::Zero).into_iter().zip(cleared(site, 1, Fill::Zero));
+    let sums = pairs.map(|(a, b)| a.special(Special::SumDistances, &[b])).collect();
+    Some(Tally::new(sums, 64, 8 * 255).finish(site, 0))
+}
+
+/// One side of a product.
+struct Factor<'g> {
+    words: Words<'g>,
+    signedness: Signedness,
+    width: u32,
+}
+
+impl Factor<'_> {
+    /// Whether its fields of `stride` bits, read this way, are its lanes' values.
+    fn reads_as(&self, signedness: Signedness, stride: u32) -> bool {
+        self.signedness == signedness || self.signedness == Unsigned && self.width < stride
+    }
+
+    fn magnitude(&self) -> u64 {
+        let (least, greatest) = self.signedness.limits(self.width);
+        greatest.max(-least) as u64
+    }
+}
+
+/// The factors at `stride`, narrower first. Zeros in the second one's padding make those products zero.
+fn factors<'g>(site: &Site<'_, 'g>, stride: u32, first_fill: Option<Fill>) -> Option<[Factor<'g>; 2]> {
+    let &Term::Product(a, b) = term(site)? else { return None };
+    need(site.kind().is_vector && site.stride() == stride && site.fill() == Fill::Low)?;
+    need(site.width(0) <= site.width(1) && site.width(1) <= stride)?;
+    Some([
+        Factor { words: site.words(0, first_fill.unwrap_or(a.into())), signedness: a, width: site.width(0) },
+        Factor { words: cleared(site, 1, b.into()), signedness: b, width: site.width(1) },
+    ])
+}
+
+/// Sums of the products of unsigned and signed bytes, in 32-bit elements.
+fn mixed_products<'g>(site: &Site<'_, 'g>, unsigned: &[Word<'g>], signed: &[Word<'g>], most: u64) -> Option<Word<'g>> {
+    let (zero, pairs) = (site.graph.zero(site.kind()).by(32), unsigned.iter().zip(signed));
+    if site.has(Capability::MixedDot) {
+        return Some(pairs.fold(zero, |sums, (&a, &b)| sums.special(Special::Dot { a: Unsigned, b: Signed }, &[a, b])));
+    }
+    // `pmaddubsw` saturates, so its sums, and the sums of those, must stay within 16 bits.
+    let run = (i16::MAX as u64 / (2 * most)) as usize;
+    need(site.has(Capability::MultiplyAddBytes) && run > 0)?;
+    let sums: Words = pairs.map(|(a, &b)| a.special(Special::MultiplyAddBytes, &[b]).by(16)).collect();
+    let widened = sums.chunks(run).map(|run| {
+        let sum = run[1..].iter().fold(run[0], |sum, &next| sum + next);
+        sum.special(Special::MultiplyAddPairs, &[sum.splat(16, 1)])
+    });
+    Some(widened.fold(zero, |total, next| total + next))
+}
+
+/// `pmaddubsw` or `vpdpbusd`, where one factor can pass as unsigned and the other as signed.
+pub fn mixed_dot<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    let [a, b] = factors(site, 8, None)?;
+    let is_mixed =
+        |(unsigned, signed): &(&Factor, &Factor)| unsigned.reads_as(Unsigned, 8) && signed.reads_as(Signed, 8);
+    let (unsigned, signed) = [(&a, &b), (&b, &a)].into_iter().find(is_mixed)?;
+    let sums = mixed_products(site, &unsigned.words, &signed.words, a.magnitude() * b.magnitude())?;
+    Some(Tally::finish_products(site, sums, is_signed(&a, &b)))
+}
+
+/// Two signed factors: the first is biased to be unsigned, and the bias's own products are taken away.
+pub fn biased_dot<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    let [a, b] = factors(site, 8, Some(Fill::Zero))?;
+    need(a.signedness == Signed && b.reads_as(Signed, 8))?;
+    let (bias, most) = (a.words[0].splat(8, 1 << (a.width - 1)), ones(a.width) * b.magnitude());
+    let biased: Words = a.words.iter().map(|&word| word ^ bias).collect();
+    let excess = mixed_products(site, &vec![bias; biased.len()], &b.words, most)?;
+    Some(Tally::finish_products(site, mixed_products(site, &biased, &b.words, most)? - excess, true))
+}
+
+/// `udot` or `sdot`.
+pub fn uniform_dot<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    need(site.has(Capability::UniformDot))?;
+    let [a, b] = factors(site, 8, None)?;
+    let both = [Unsigned, Signed].into_iter().find(|&both| a.reads_as(both, 8) && b.reads_as(both, 8))?;
+    let dot =
+        |sums: Word<'g>, (&a, &b): (&Word<'g>, &Word<'g>)| sums.special(Special::Dot { a: both, b: both }, &[a, b]);
+    Some(Tally::finish_products(
+        site,
+        a.words.iter().zip(&b.words).fold(site.graph.zero(site.kind()), dot),
+        is_signed(&a, &b),
+    ))
+}
+
+/// `pmaddwd`.
+pub fn pair_dot<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    need(site.has(Capability::MultiplyAddPairs))?;
+    let [a, b] = factors(site, 16, None)?;
+    need(a.reads_as(Signed, 16) && b.reads_as(Signed, 16) && (site.task.result.width == 32 || b.width <= 8))?;
+    let sums = a.words.iter().zip(&b.words).map(|(a, &b)| a.special(Special::MultiplyAddPairs, &[b]).by(32));
+    Some(Tally::finish_products(site, sums.reduce(|total, next| total + next)?, is_signed(&a, &b)))
+}
+
+fn is_signed(a: &Factor, b: &Factor) -> bool {
+    a.signedness == Signed || b.signedness == Signed
+}

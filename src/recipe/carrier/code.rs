@@ -1,0 +1,113 @@
+//! The operations of the carrier graph. None makes poison; `evaluate` is their definition.
+
+use std::rc::Rc;
+
+use crate::lane::{Op, Predicate, Signedness};
+
+/// What a node does. `element` is always 8, 16, 32 or 64 bits; an integer word is a single element.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Code {
+    /// These bytes, least significant first.
+    Constant(Rc<[u8]>),
+    /// A word that the graph's user supplies: a recipe's operand, or a phi.
+    Input(u32),
+    /// Some bytes of a source that the graph's user supplies, zero-extended. A smaller read of them costs no more.
+    Read {
+        source: u32,
+        offset: u32,
+        bytes: u32,
+    },
+    And,
+    Or,
+    Xor,
+    /// `mask, yes, no`: each bit from `yes` where `mask` has a one.
+    Blend,
+    /// One of LLVM's operations on each element. Its operands must keep it defined.
+    Each {
+        op: Op,
+        element: u32,
+    },
+    /// All ones in each element where the relation holds.
+    Compare {
+        predicate: Predicate,
+        element: u32,
+    },
+    /// `mask, yes, no`: each element from `yes` where the top bit of `mask`'s is set.
+    Select {
+        element: u32,
+    },
+    /// Elements of two vectors of one kind, which are numbered through from the first.
+    Shuffle {
+        element: u32,
+        mask: Rc<[u16]>,
+    },
+    /// Truncates or extends each element, so that the word shrinks or grows.
+    Resize {
+        from: u32,
+        to: u32,
+        signedness: Signedness,
+    },
+    /// The low bits of an integer, in every element of a vector.
+    Broadcast {
+        element: u32,
+    },
+    /// One element of a vector, zero-extended.
+    Extract {
+        element: u32,
+        index: u32,
+    },
+    /// `vector, integer`: the vector with one element replaced by the integer's low bits.
+    Insert {
+        element: u32,
+        index: u32,
+    },
+    /// `index, vectors...`: that element of the joined vectors, zero-extended; any value if there is none.
+    Pick {
+        element: u32,
+    },
+    /// All elements of a vector combined, zero-extended.
+    Reduce {
+        op: Op,
+        element: u32,
+    },
+    /// 1 if any bit of the word is set, else 0.
+    AnySet,
+    /// The top bit of each element of a vector, in an integer.
+    SignBits {
+        element: u32,
+    },
+    /// All ones in each element whose bit is set in an integer.
+    FromBits {
+        element: u32,
+    },
+    Special(Special),
+}
+
+/// An instruction that only some targets have. Operands and result are of one kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Special {
+    /// Each byte replaced by its entry in the table; by any value if it is 16 or more.
+    Lookup([u8; 16]),
+    /// Each byte replaced by the entry for its low four bits.
+    LookupLow([u8; 16]),
+    /// Each byte replaced by `offset` xor the `columns` of its set bits.
+    Affine { columns: [u8; 8], offset: u8 },
+    /// `offsets, data`: each byte is the eight bits at its offset, modulo 64, in its own 64-bit element of `data`.
+    MultiShift,
+    /// In each 64-bit element, the sum of the absolute differences of its unsigned bytes.
+    SumDistances,
+    /// `unsigned, signed`: in each 16-bit element, the sum of its two byte products, with signed saturation.
+    MultiplyAddBytes,
+    /// In each 32-bit element, the sum of its two signed 16-bit products.
+    MultiplyAddPairs,
+    /// `sums, a, b`: each 32-bit element of `sums` plus its four byte products.
+    Dot { a: Signedness, b: Signedness },
+    /// In each element of twice `element` bits, the sum of its unsigned halves.
+    AddPairs { element: u32 },
+    /// In each 128-bit block, the signed elements of the first operand and then the second, saturated to half size.
+    Pack { element: u32, to: Signedness },
+    /// `bits, mask`, as integers: the low bits moved up to the mask's ones.
+    Deposit,
+    /// `bits, mask`, as integers: the bits at the mask's ones moved down together.
+    Compress,
+}

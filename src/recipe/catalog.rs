@@ -1,0 +1,133 @@
+//! Prices recipes by running them, and remembers the prices.
+
+use std::{cell::RefCell, rc::Rc};
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{
+    Fact, Form, Job, Operand, Recipe, TABLE, Task, Words,
+    carrier::{Code, Graph, Kind},
+    site::{Site, Supply},
+};
+use crate::target::Target;
+
+/// A recipe that can do a task, and on what terms.
+#[derive(Clone, Debug)]
+pub struct Offer {
+    pub recipe: &'static Recipe,
+    /// The form in which it takes each operand.
+    pub operands: SmallVec<[Form; 3]>,
+    pub cost: f32,
+}
+
+/// The offers for one target.
+pub struct Catalog {
+    pub target: Target,
+    priced: RefCell<FxHashMap<Task, Rc<[Offer]>>>,
+}
+
+impl Catalog {
+    pub fn new(target: Target) -> Catalog {
+        Catalog { target, priced: RefCell::default() }
+    }
+
+    /// All the offers for a task, in the table's order.
+    pub fn offers(&self, task: &Task) -> Vec<Offer> {
+        let (sample, scale) = self.sample(task);
+        let layout = task.form.layout;
+        let restore = |form: &Form| if task.is_wordwise() { Form { layout, ..*form } } else { *form };
+        let scaled = |offer: &Offer| Offer {
+            recipe: offer.recipe,
+            operands: offer.operands.iter().map(restore).collect(),
+            cost: offer.cost * scale,
+        };
+        self.price(sample).iter().map(scaled).collect()
+    }
+
+    pub fn cheapest(&self, task: &Task) -> Option<Offer> {
+        self.offers(task).into_iter().min_by(|one, other| one.cost.total_cmp(&other.cost))
+    }
+
+    /// Adds to `graph` a recipe that made an offer for `task`.
+    pub fn build<'g>(&'g self, graph: &'g Graph, task: &Task, recipe: &Recipe, supply: Supply<'_, 'g>) -> Words<'g> {
+        let run = |task: &Task, supply: Supply<'_, 'g>| {
+            let words = recipe.run(&Site { catalog: self, graph, task, supply });
+            words.unwrap_or_else(|| panic!("{} made an offer for {task:?}, and then declined", recipe.name))
+        };
+        if !task.is_wordwise() {
+            return run(task, supply);
+        }
+        let (layout, each) = (task.form.layout, task.for_one_word());
+        let operands: RefCell<[Words; 3]> = RefCell::default();
+        let word = |word: usize| {
+            let one_word = |index: usize, form: Form| {
+                let words = &mut operands.borrow_mut()[index];
+                if words.is_empty() {
+                    *words = supply(index, Form { layout, ..form });
+                }
+                vec![words[word]]
+            };
+            run(&each, &one_word)[0]
+        };
+        (0..layout.words(task.kind, task.result.lanes) as usize).map(word).collect()
+    }
+
+    /// A task that stands for many which the same recipes do at the same cost per word, and its share of this one.
+    fn sample(&self, task: &Task) -> (Task, f32) {
+        let (lanes, layout) = (task.shape().lanes, task.form.layout);
+        match task.job {
+            _ if task.is_wordwise() => (task.for_one_word(), layout.words(task.kind, lanes) as f32),
+            Job::Convert(from) => {
+                let from_chunk = from.layout.lanes_per_chunk(from.layout.kind(self.target, lanes));
+                let sampled = lanes.next_power_of_two().min(from_chunk.max(layout.lanes_per_chunk(task.kind)));
+                (task.with_lanes(sampled), (lanes as f32 / sampled as f32).max(1.0))
+            }
+            Job::Extract(_) | Job::Insert(_) => {
+                let mut sample = task.with_lanes(lanes.min(layout.lanes_per_chunk(task.kind)));
+                if let Job::Extract(index) | Job::Insert(index) = &mut sample.job {
+                    *index = (*index).min(1);
+                }
+                (sample, 1.0)
+            }
+            _ => (task.clone(), 1.0),
+        }
+    }
+
+    fn price(&self, task: Task) -> Rc<[Offer]> {
+        if let Some(offers) = self.priced.borrow().get(&task) {
+            return offers.clone();
+        }
+        let fits = !task.is_wordwise() || task.operands.iter().all(|one| one.shape.width <= task.form.layout.stride);
+        let recipes = TABLE.iter().filter(|recipe| fits && recipe.serves(&task));
+        let offers: Rc<[Offer]> = recipes.filter_map(|recipe| self.try_out(&task, recipe)).collect();
+        self.priced.borrow_mut().insert(task, offers.clone());
+        offers
+    }
+
+    fn try_out(&self, task: &Task, recipe: &'static Recipe) -> Option<Offer> {
+        let graph = Graph::new(self.target);
+        let forms: RefCell<SmallVec<[Option<Form>; 3]>> = RefCell::new(task.operands.iter().map(|_| None).collect());
+        let supply = |index: usize, form: Form| {
+            forms.borrow_mut()[index] = Some(form);
+            let operand = task.operands[index];
+            stand_in(&graph, index as u32, operand, form, task.kind_of(self.target, operand.shape, form.layout))
+        };
+        let words = recipe.run(&Site { catalog: self, graph: &graph, task, supply: &supply })?;
+        let cost = graph.cost(&words.iter().map(|word| word.id).collect::<Vec<_>>());
+        let operands = forms.borrow().iter().map(|form| form.expect("a recipe takes all its operands")).collect();
+        Some(Offer { recipe, operands, cost })
+    }
+}
+
+/// Words that are as good as an operand's for pricing.
+fn stand_in(graph: &Graph, index: u32, operand: Operand, form: Form, kind: Kind) -> Words<'_> {
+    let count = form.layout.words(kind, operand.shape.lanes);
+    match operand.fact {
+        Fact::Splat(value) => {
+            vec![graph.splat(kind, form.layout.stride, form.field(value, operand.shape.width)); count as usize]
+        }
+        Fact::InMemory if form == Form::natural(operand.shape) => form.read(graph, kind, operand.shape, index),
+        _ => (0..count).map(|word| graph.add(Code::Input(3 * word + index), &[], kind)).collect(),
+    }
+}

@@ -1,0 +1,63 @@
+//! Operations that the carrier does by itself: logic at any stride, and all else on fields that are its elements.
+
+use crate::{
+    lane::{Op, Predicate, Signedness, ones},
+    recipe::{Fill, Job, carrier::Word, fields::Fields, need, site::Site},
+};
+
+/// Logic keeps any fill.
+pub fn logic<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
+    let (a, b) = (site.word(0, site.fill()), site.word(1, site.fill()));
+    Some(match op {
+        Op::And => a & b,
+        Op::Or => a | b,
+        _ => a ^ b,
+    })
+}
+
+/// Zeros in the operand `CLEAN` clear whatever the other has beside its lanes.
+pub fn masking<'g, const CLEAN: usize>(site: &Site<'_, 'g>, _: Op) -> Option<Word<'g>> {
+    need(site.fill() == Fill::Zero)?;
+    Some(site.word(1 - CLEAN, Fill::Low) & site.word(CLEAN, Fill::Zero))
+}
+
+/// A bitwise choice. Between masks, the condition needs only the bit that they use.
+pub fn blend<'g>(site: &Site<'_, 'g>, _: Op) -> Option<Word<'g>> {
+    let condition = site.word(0, if site.width(1) == 1 { site.fill() } else { Fill::Sign });
+    Some(condition.blend(site.word(1, site.fill()), site.word(2, site.fill())))
+}
+
+pub fn select<'g>(site: &Site<'_, 'g>, _: Op) -> Option<Word<'g>> {
+    need(site.fields()?.is_native())?;
+    Some(site.word(0, Fill::High).by(site.stride()).select(site.word(1, site.fill()), site.word(2, site.fill())))
+}
+
+/// LLVM's own operation, kept defined: amounts are masked, and divisors must be safe constants.
+pub fn each<'g>(f: Fields<'g>, op: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
+    need(f.is_native())?;
+    let mut others = x[1..].to_vec();
+    if op.is_shift() || matches!(op, Op::UShlSat | Op::SShlSat) {
+        others[0] = f.keep_low(x[1], f.width.ilog2());
+    }
+    if op.is_division() {
+        let divisor = x[1].as_splat(f.width)?;
+        need(divisor != 0 && (op.signedness() == Signedness::Unsigned || divisor != ones(f.width)))?;
+    }
+    Some(x[0].by(f.width).each(op, &others))
+}
+
+pub fn compare<'g>(f: Fields<'g>, predicate: Predicate, a: Word<'g>, b: Word<'g>) -> Option<Word<'g>> {
+    f.is_native().then(|| a.by(f.width).compare(predicate, b))
+}
+
+/// A cast moves nothing: it names the fill that its operand must have, and conversions do the work.
+pub fn cast<'g>(site: &Site<'_, 'g>) -> Option<Word<'g>> {
+    let fill = match (&site.task.job, site.fill()) {
+        (Job::Extend(Signedness::Unsigned), _) => Fill::Zero,
+        (Job::Extend(Signedness::Signed), Fill::Low | Fill::Sign) => Fill::Sign,
+        (Job::Truncate { .. }, Fill::Low) => Fill::Low,
+        (&Job::Truncate { fits: Some(signedness) }, fill) if fill == signedness.into() => fill,
+        _ => return None,
+    };
+    Some(site.word(0, fill))
+}

@@ -1,0 +1,94 @@
+//! Operations on lanes that are narrower than their fields, done as operations on the whole fields.
+
+use super::shift::modulo;
+use crate::{
+    lane::{Op, Signedness, ones},
+    recipe::{Fill, carrier::Word, fields::Fields, need, site::Site},
+};
+
+/// The task's fields, if they have bits to spare, and the width of its lanes.
+fn roomy<'g>(site: &Site<'_, 'g>) -> Option<(Fields<'g>, u32)> {
+    let width = site.width(0);
+    need(width < site.stride())?;
+    Some((site.fields()?, width))
+}
+
+/// The operands of `op` with `fill`. Shift amounts are always unsigned.
+fn operands<'g>(site: &Site<'_, 'g>, op: Op, fill: Fill) -> Vec<Word<'g>> {
+    let is_amount = |index: usize| index == 1 && (op.is_shift() || matches!(op, Op::UShlSat | Op::SShlSat));
+    (0..op.arity()).map(|index| site.word(index, if is_amount(index) { Fill::Zero } else { fill })).collect()
+}
+
+/// The low bits of these results depend on the operands' low bits alone.
+pub fn wrapping<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
+    let (f, _) = roomy(site)?;
+    need(site.fill() == Fill::Low)?;
+    f.try_apply(op, &operands(site, op, Fill::Low))
+}
+
+/// Clean fields have room for a carry, so whole words can be added.
+pub fn add_with_room<'g>(site: &Site<'_, 'g>, _: Op) -> Option<Word<'g>> {
+    let (f, _) = roomy(site)?;
+    need(site.fill() == Fill::Low && !f.is_native())?;
+    Some(site.word(0, Fill::Zero) + site.word(1, Fill::Zero))
+}
+
+/// Whether [`extended`] can do `op`.
+pub fn is_exact(op: Op) -> bool {
+    use Op::*;
+    !op.is_bitwise() && !matches!(op, Add | Sub | Mul | Shl | Select | UShlSat | SShlSat | Fshl | Fshr)
+}
+
+/// Extended operands stand for the same numbers, so the operation on fields needs at most a correction.
+pub fn extended<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
+    let (f, width) = roomy(site)?;
+    let (fill, spare) = (Fill::from(op.signedness()), f.width - width);
+    need(site.accepts(if op == Op::Abs { Fill::Zero } else { fill }) || matches!(op, Op::Compare(_)))?;
+    let x = operands(site, op, fill);
+    let (least, greatest) = op.signedness().limits(width);
+    let at_most = |word: Word<'g>, min: Op| f.apply(min, &[word, f.all(greatest as u64)]);
+    let clamp = |word: Word<'g>| f.apply(Op::SMax, &[at_most(word, Op::SMin), f.all(least as u64)]);
+    Some(match op {
+        // Clean fields are never negative, and signed compares are the ones that every target has.
+        Op::Compare(predicate) => f.try_test(predicate.signed(), x[0], x[1], site.fill())?,
+        Op::UAddSat => at_most(x[0] + x[1], Op::UMin),
+        Op::SAddSat => clamp(f.apply(Op::Add, &x)),
+        Op::SSubSat => clamp(f.apply(Op::Sub, &x)),
+        Op::Ctlz => f.apply(op, &x) - f.all(spare.into()),
+        Op::Cttz => f.apply(op, &[x[0] | f.all(1 << width)]),
+        Op::BitReverse => f.shift(Op::LShr, f.apply(op, &x), spare),
+        _ => f.try_apply(op, &x)?,
+    })
+}
+
+/// Sign extension keeps equality and the unsigned order too.
+pub fn sign_extended<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
+    let (f, _) = roomy(site)?;
+    need(op.signedness() == Signedness::Unsigned)?;
+    let x = operands(site, op, Fill::Sign);
+    match op {
+        Op::Compare(predicate) => f.try_test(predicate, x[0], x[1], site.fill()),
+        _ => site.accepts(Fill::Sign).then(|| f.apply(op, &x)),
+    }
+}
+
+/// A lane at the top of its field overflows just when the field does.
+pub fn at_top<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
+    let (f, width) = roomy(site)?;
+    let (x, spare) = (operands(site, op, Fill::Low), f.width - width);
+    let raise = |word: Word<'g>| f.shift(Op::Shl, word, spare);
+    let second = if op.is_saturating_sum() { raise(x[1]) } else { x[1] };
+    let back = if site.accepts(Fill::Zero) { Op::LShr } else { Op::AShr };
+    Some(f.shift(back, f.apply(op, &[raise(x[0]), second]), spare))
+}
+
+/// With a bit to spare, a field can be shifted by the lane's whole width.
+pub fn funnel<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
+    let (f, width) = roomy(site)?;
+    need(site.fill() == Fill::Low)?;
+    let (high, low, amounts) = (site.word(0, Fill::Low), site.word(1, Fill::Zero), site.word(2, Fill::Zero));
+    let turn = modulo(f, amounts, width)?;
+    let rest = f.all(u64::from(width) & ones(f.width)) - turn;
+    let (left, right) = if op == Op::Fshl { (turn, rest) } else { (rest, turn) };
+    Some(f.apply(Op::Shl, &[high, left]) | f.apply(Op::LShr, &[low, right]))
+}

@@ -1,0 +1,214 @@
+//! The dispatch table: every recipe, and the jobs that it is tried for.
+//!
+//! Order means nothing but the winner of a tie. A recipe declines what it cannot do on the target, and cost decides
+//! among the rest.
+
+use std::fmt;
+
+use super::{
+    Fill, Job, Task, Words,
+    across::{element, reduce, shuffle, sum},
+    carrier::Word,
+    convert::{Change, compact, fill, masks, planes, resize, spread},
+    fields::Fields,
+    lanewise::{arithmetic, bits, bytewise, compare, divide, lookup, native, promote, saturate, shift},
+    need,
+    site::Site,
+};
+use crate::lane::{Op, Predicate};
+use Body::*;
+
+/// One way to do some jobs.
+pub struct Recipe {
+    pub name: &'static str,
+    body: Body,
+}
+
+type Ops = fn(Op) -> bool;
+type Jobs = fn(&Job) -> bool;
+
+/// What a recipe serves, and its code. The first four are for lanes that fill their fields.
+enum Body {
+    Unary(Op, for<'g> fn(Fields<'g>, Word<'g>) -> Word<'g>),
+    Binary(Op, for<'g> fn(Fields<'g>, Word<'g>, Word<'g>) -> Word<'g>),
+    Family(Ops, for<'g> fn(Fields<'g>, Op, &[Word<'g>]) -> Option<Word<'g>>),
+    /// A compare that gives a mask with this fill.
+    Test(Fill, for<'g> fn(Fields<'g>, Predicate, Word<'g>, Word<'g>) -> Option<Word<'g>>),
+    /// An operation that chooses its operands' fills.
+    Filled(Ops, for<'g> fn(&Site<'_, 'g>, Op) -> Option<Word<'g>>),
+    Wordwise(Jobs, for<'g> fn(&Site<'_, 'g>) -> Option<Word<'g>>),
+    Conversion(for<'g> fn(&Change<'_, 'g>) -> Option<Words<'g>>),
+    Whole(Jobs, for<'g> fn(&Site<'_, 'g>) -> Option<Words<'g>>),
+}
+
+/// A test for these variants of an enum.
+macro_rules! of {
+    ($enum:ident: $variants:pat) => {
+        |value| {
+            use $enum::*;
+            matches!(value, $variants)
+        }
+    };
+}
+
+macro_rules! table {
+    ($($name:literal => $body:expr,)*) => { &[$(Recipe { name: $name, body: $body }),*] };
+}
+
+pub static TABLE: &[Recipe] = table! {
+    "logic" => Filled(Op::is_bitwise, native::logic),
+    "logic.clean-left" => Filled(of!(Op: And), |site, op| native::masking::<0>(site, op)),
+    "logic.clean-right" => Filled(of!(Op: And), |site, op| native::masking::<1>(site, op)),
+    "select.native" => Filled(of!(Op: Select), native::select),
+    "select.blend" => Filled(of!(Op: Select), native::blend),
+    "native" => Family(|op| !op.is_bitwise() && !matches!(op, Op::Select | Op::Compare(_)), native::each),
+    "cast" => Wordwise(of!(Job: Extend(_) | Truncate { .. }), native::cast),
+
+    "add.swar" => Binary(Op::Add, arithmetic::add),
+    "sub.swar" => Binary(Op::Sub, arithmetic::sub),
+    "sum.nibbles" => Family(of!(Op: Add | Sub), arithmetic::nibble_sum),
+    "sum.pairs" => Family(of!(Op: Add | Sub), arithmetic::pair_sum),
+    "mul.long" => Family(of!(Op: Mul), arithmetic::mul),
+    "mul.pairs" => Family(of!(Op: Mul), arithmetic::pair_product),
+    "mul.by-place" => Family(of!(Op: Mul), arithmetic::mul_by_place),
+    "mul.by-constant" => Family(of!(Op: Mul), arithmetic::mul_by_constant),
+    "average.down" => Binary(Op::AverageDown, arithmetic::average_down),
+    "average.up" => Binary(Op::AverageUp, arithmetic::average_up),
+    "distance.swar" => Binary(Op::Distance, arithmetic::distance),
+    "abs.swar" => Unary(Op::Abs, arithmetic::abs),
+    "divide.long" => Family(of!(Op: UDiv | URem), divide::unsigned),
+    "divide.magnitudes" => Family(of!(Op: SDiv | SRem), divide::signed),
+
+    "shift.by-constant" => Family(Op::is_shift, shift::by_constant),
+    "shift.affine" => Family(Op::is_shift, lookup::affine_shift),
+    "shift.by-steps" => Family(Op::is_shift, shift::by_steps),
+    "shift.pairs" => Family(Op::is_shift, shift::pair),
+    "ashr.by-complement" => Binary(Op::AShr, shift::signed_by_complement),
+    "funnel.swar" => Family(of!(Op: Fshl | Fshr), shift::funnel),
+
+    "compare.native" => Test(Fill::Sign, native::compare),
+    "compare.by-byte" => Test(Fill::Sign, bytewise::compare),
+    "differ.carry" => Test(Fill::High, compare::differ),
+    "differ.fold" => Test(Fill::Low, compare::differ_low),
+    "order.mean" => Test(Fill::High, compare::order),
+    "order.by-constant" => Test(Fill::High, compare::order_by_constant),
+    "minmax.swar" => Family(Op::is_min_or_max, compare::min_or_max),
+    "minmax.by-byte" => Family(Op::is_min_or_max, bytewise::min_or_max),
+
+    "uadd.sat.swar" => Binary(Op::UAddSat, saturate::unsigned_add),
+    "uadd.sat.by-byte" => Family(of!(Op: UAddSat), bytewise::unsigned_add),
+    "usub.sat.swar" => Binary(Op::USubSat, saturate::unsigned_sub),
+    "difference.by-byte" => Family(of!(Op: USubSat | Distance), bytewise::unsigned_difference),
+    "signed.sat.swar" => Family(of!(Op: SAddSat | SSubSat), saturate::signed_sum),
+    "signed.by-byte" => Family(of!(Op: SAddSat | SSubSat | Abs), bytewise::signed_at_top),
+    "shl.sat.swar" => Family(of!(Op: UShlSat | SShlSat), saturate::shift),
+
+    "ctpop.swar" => Unary(Op::Ctpop, bits::ctpop),
+    "ctlz.swar" => Unary(Op::Ctlz, bits::ctlz),
+    "cttz.swar" => Unary(Op::Cttz, bits::cttz),
+    "bitreverse.swar" => Unary(Op::BitReverse, bits::bitreverse),
+
+    "promote.wrapping" => Filled(of!(Op: Add | Sub | Mul | Shl), promote::wrapping),
+    "promote.with-room" => Filled(of!(Op: Add), promote::add_with_room),
+    "promote.extended" => Filled(promote::is_exact, promote::extended),
+    "promote.sign-extended" => Filled(of!(Op: Compare(_) | UMin | UMax), promote::sign_extended),
+    "promote.at-top" => Filled(of!(Op: SAddSat | SSubSat | UShlSat | SShlSat), promote::at_top),
+    "promote.funnel" => Filled(of!(Op: Fshl | Fshr), promote::funnel),
+
+    "table" => Wordwise(of!(Job: Table(_) | Convert(_)), lookup::table),
+    "table.clean" => Wordwise(of!(Job: Table(_) | Convert(_)), lookup::clean_table),
+
+    "fill.forget" => Conversion(fill::forget),
+    "fill.by-masks" => Conversion(fill::by_masks),
+    "fill.by-subtraction" => Conversion(fill::by_subtraction),
+    "fill.by-shifts" => Conversion(fill::by_shifts),
+    "planes.split" => Conversion(planes::split),
+    "planes.split-affine" => Conversion(planes::split_affine),
+    "planes.merge" => Conversion(planes::merge),
+    "planes.reorder" => Conversion(planes::reorder),
+    "planes.unpack" => Conversion(planes::unpack),
+    "resize.widen" => Conversion(resize::widen),
+    "resize.narrow" => Conversion(resize::narrow),
+    "resize.pack" => Conversion(resize::pack),
+    "spread.by-steps" => Conversion(spread::by_steps),
+    "spread.by-broadcast" => Conversion(spread::by_broadcast),
+    "spread.by-shuffle" => Conversion(|change| spread::by_shuffle::<false>(change)),
+    "spread.by-block-shuffle" => Conversion(|change| spread::by_shuffle::<true>(change)),
+    "spread.by-multishift" => Conversion(spread::by_multishift),
+    "spread.by-deposit" => Conversion(spread::by_deposit),
+    "compact.by-steps" => Conversion(compact::by_steps),
+    "compact.by-compress" => Conversion(compact::by_compress),
+    "mask.sign-bits" => Conversion(masks::sign_bits),
+    "mask.weigh" => Conversion(masks::weigh),
+    "mask.register" => Conversion(masks::through_mask_register),
+    "mask.own-bit" => Conversion(masks::test_own_bit),
+
+    "regroup" => Whole(of!(Job: Regroup), element::regroup),
+    "splat" => Whole(of!(Job: Splat), element::splat),
+    "extract" => Whole(of!(Job: Extract(_)), element::extract),
+    "extract.at" => Whole(of!(Job: ExtractAt), element::extract_at),
+    "insert" => Whole(of!(Job: Insert(_)), element::insert),
+    "shuffle.elements" => Whole(of!(Job: Shuffle(_)), shuffle::elements),
+    "shuffle.by-distance-in-bytes" => Whole(of!(Job: Shuffle(_)), shuffle::by_distance_in_bytes),
+    "shuffle.by-byte-map" => Whole(of!(Job: Shuffle(_)), shuffle::by_byte_map),
+    "shuffle.by-distance" => Whole(of!(Job: Shuffle(_)), shuffle::by_distance),
+    "shuffle.by-swaps" => Whole(of!(Job: Shuffle(_)), shuffle::by_swaps),
+    "reduce.by-halves" => Whole(of!(Job: Reduce(_)), reduce::by_halves),
+    "reduce.any-or-all" => Whole(of!(Job: Reduce(_)), reduce::any_or_all),
+    "first-set" => Whole(of!(Job: FirstSet), reduce::first_set),
+    "total.lanes" => Whole(of!(Job: Sum(_)), sum::lanes),
+    "total.popcount" => Whole(of!(Job: Sum(_)), sum::popcount),
+    "total.table" => Whole(of!(Job: Sum(_)), sum::table),
+    "total.distances" => Whole(of!(Job: Sum(_)), sum::distances),
+    "dot.mixed" => Whole(of!(Job: Sum(_)), sum::mixed_dot),
+    "dot.biased" => Whole(of!(Job: Sum(_)), sum::biased_dot),
+    "dot.uniform" => Whole(of!(Job: Sum(_)), sum::uniform_dot),
+    "dot.pairs" => Whole(of!(Job: Sum(_)), sum::pair_dot),
+};
+
+impl Recipe {
+    /// Whether the recipe is worth trying for a task.
+    pub(super) fn serves(&self, task: &Task) -> bool {
+        let fills_fields = || task.operands[0].shape.width == task.form.layout.stride;
+        match (&self.body, &task.job) {
+            (Unary(own, _) | Binary(own, _), Job::Lanes(op)) => own == op && fills_fields(),
+            (Family(ops, _), &Job::Lanes(op)) => ops(op) && fills_fields(),
+            (Test(..), Job::Lanes(Op::Compare(_))) => fills_fields(),
+            (Filled(ops, _), &Job::Lanes(op)) => ops(op),
+            (Wordwise(jobs, _), job) => jobs(job) && task.is_wordwise(),
+            (Conversion(_), Job::Convert(_)) => true,
+            (Whole(jobs, _), job) => jobs(job),
+            _ => false,
+        }
+    }
+
+    /// The result's words, unless the recipe declines.
+    pub(super) fn run<'g>(&self, site: &Site<'_, 'g>) -> Option<Words<'g>> {
+        let packed = || {
+            let f = site.fields()?;
+            let operands = (0..site.task.operands.len()).map(|index| site.word(index, Fill::Low).by(f.element()));
+            Some((f, operands.collect::<Words>()))
+        };
+        let word = match (&self.body, &site.task.job) {
+            (Unary(_, body), _) => packed().map(|(f, x)| body(f, x[0])),
+            (Binary(_, body), _) => packed().map(|(f, x)| body(f, x[0], x[1])),
+            (Family(_, body), &Job::Lanes(op)) => packed().and_then(|(f, x)| body(f, op, &x)),
+            (&Test(fill, body), &Job::Lanes(Op::Compare(predicate))) => {
+                need(site.accepts(fill))?;
+                packed().and_then(|(f, x)| body(f, predicate, x[0], x[1]))
+            }
+            (Filled(_, body), &Job::Lanes(op)) => body(site, op),
+            (Wordwise(_, body), _) => body(site),
+            (Conversion(body), &Job::Convert(from)) => return body(&Change { site, from }),
+            (Whole(_, body), _) => return body(site),
+            _ => None,
+        };
+        Some(vec![word?])
+    }
+}
+
+impl fmt::Debug for Recipe {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.name)
+    }
+}

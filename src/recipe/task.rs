@@ -1,0 +1,181 @@
+//! What a recipe is asked to do.
+
+use std::{fmt, rc::Rc};
+
+use smallvec::SmallVec;
+
+use super::{Form, Layout, carrier::Kind};
+use crate::{
+    lane::{Op, Shape, Signedness, ones},
+    target::Target,
+};
+
+/// An operation on whole vectors.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Job {
+    Lanes(Op),
+    Extend(Signedness),
+    /// `fits` promises that each lane, read that way, keeps its value.
+    Truncate {
+        fits: Option<Signedness>,
+    },
+    /// Each lane, of at most four bits, replaced by its entry.
+    Table([u8; 16]),
+    /// The same lanes, which come in this form.
+    Convert(Form),
+    /// A bitcast, between natural forms.
+    Regroup,
+    /// A scalar in every lane.
+    Splat,
+    /// For each lane, the one that it takes from the joined operands, if it matters.
+    Shuffle(Rc<[Option<u32>]>),
+    Extract(u32),
+    /// `vector, index`. An index past the end gives any value.
+    ExtractAt,
+    /// `vector, scalar`.
+    Insert(u32),
+    Reduce(Op),
+    /// The index of a mask's first set lane, or its lane count.
+    FirstSet,
+    /// The wrapping sum of a term of each lane: as an `i32` or `i64`, or as one word of those that add up to it.
+    Sum(Term),
+}
+
+/// What a [`Job::Sum`] adds up.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Term {
+    Lane(Signedness),
+    /// The entry for a lane of at most four bits.
+    Table([i16; 16]),
+    /// The exact product of two operands' lanes.
+    Product(Signedness, Signedness),
+    /// The absolute difference of two operands' unsigned lanes.
+    Distance,
+}
+
+/// What is known about an operand before it exists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fact {
+    Unknown,
+    /// Every lane has this value.
+    Splat(u64),
+    /// It comes straight from memory, so reading a part of it is cheap.
+    InMemory,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Operand {
+    pub shape: Shape,
+    pub fact: Fact,
+}
+
+impl From<Shape> for Operand {
+    fn from(shape: Shape) -> Operand {
+        Operand { shape, fact: Fact::Unknown }
+    }
+}
+
+/// A job at one shape, in one form.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Task {
+    pub job: Job,
+    pub operands: SmallVec<[Operand; 3]>,
+    pub result: Shape,
+    /// The form of the result; or of the first operand, where the job [consumes](Job::consumes) it.
+    pub form: Form,
+    /// The carrier of `form`.
+    pub kind: Kind,
+}
+
+impl Job {
+    /// Whether the job boils a vector down to a result that has only its natural form.
+    pub fn consumes(&self) -> bool {
+        matches!(self, Job::Extract(_) | Job::ExtractAt | Job::Reduce(_) | Job::FirstSet | Job::Sum(_))
+    }
+
+    /// The fact to price an operand with. Most wide constants cost the same, and telling them apart would take time.
+    pub fn relevant(&self, operand: Operand) -> Operand {
+        let width = operand.shape.width;
+        let matters = match (self, operand.fact) {
+            (Job::Lanes(op), Fact::Splat(value)) => {
+                width <= 8 || value <= width.into() || value == ones(width) || op.is_division()
+            }
+            (Job::Convert(_) | Job::Extract(_) | Job::Splat, Fact::InMemory) => true,
+            _ => false,
+        };
+        if matters { operand } else { operand.shape.into() }
+    }
+}
+
+impl Task {
+    pub fn new(target: Target, job: Job, operands: &[Operand], result: Shape, form: Form) -> Task {
+        let lanes = if job.consumes() { operands[0].shape.lanes } else { result.lanes };
+        let operands = operands.iter().map(|&operand| job.relevant(operand)).collect();
+        Task { job, operands, result, form, kind: form.layout.kind(target, lanes) }
+    }
+
+    /// The shape that `form` holds.
+    pub fn shape(&self) -> Shape {
+        if self.job.consumes() { self.operands[0].shape } else { self.result }
+    }
+
+    pub fn result_form(&self) -> Form {
+        if self.job.consumes() { Form::natural(self.result) } else { self.form }
+    }
+
+    /// The carrier of an operand or result of `shape` in `layout`.
+    pub fn kind_of(&self, target: Target, shape: Shape, layout: Layout) -> Kind {
+        let is_own = layout == self.form.layout && shape.lanes == self.shape().lanes;
+        if is_own { self.kind } else { layout.kind(target, shape.lanes) }
+    }
+
+    /// Whether each word of the result depends only on the same word of each operand.
+    pub fn is_wordwise(&self) -> bool {
+        match self.job {
+            Job::Lanes(_) | Job::Extend(_) | Job::Truncate { .. } | Job::Table(_) => true,
+            Job::Convert(from) => from.layout == self.form.layout,
+            _ => false,
+        }
+    }
+
+    /// What a wordwise task does to each word.
+    pub fn for_one_word(&self) -> Task {
+        let layout = Layout::in_order(self.form.layout.stride);
+        let mut task = self.with_lanes(layout.lanes_per_word(self.kind));
+        task.form.layout = layout;
+        if let Job::Convert(from) = &mut task.job {
+            from.layout = layout;
+        }
+        task
+    }
+
+    /// The same task on the same carriers, with another lane count wherever it has its own.
+    pub fn with_lanes(&self, lanes: u32) -> Task {
+        let mut task = self.clone();
+        let result = (!self.job.consumes()).then_some(&mut task.result);
+        let shapes = task.operands.iter_mut().map(|operand| &mut operand.shape).chain(result);
+        shapes.filter(|shape| !shape.is_scalar()).for_each(|shape| shape.lanes = lanes);
+        task
+    }
+}
+
+impl fmt::Display for Job {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Job::Lanes(op) => return op.fmt(formatter),
+            Job::Reduce(op) => return write!(formatter, "reduce.{op}"),
+            Job::Extend(Signedness::Unsigned) => "zext",
+            Job::Extend(Signedness::Signed) => "sext",
+            Job::Truncate { .. } => "trunc",
+            Job::Table(_) => "table",
+            Job::Convert(_) => "convert",
+            Job::Regroup => "bitcast",
+            Job::Splat => "splat",
+            Job::Shuffle(_) => "shufflevector",
+            Job::Extract(_) | Job::ExtractAt => "extractelement",
+            Job::Insert(_) => "insertelement",
+            Job::FirstSet => "cttz.elts",
+            Job::Sum(_) => "reduce.add",
+        })
+    }
+}
