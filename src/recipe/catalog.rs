@@ -85,8 +85,9 @@ impl Catalog {
             }
             Job::Extract(_) | Job::Insert(_) => {
                 let mut sample = task.with_lanes(lanes.min(layout.lanes_per_chunk(task.kind)));
+                let last = sample.shape().lanes - 1;
                 if let Job::Extract(index) | Job::Insert(index) = &mut sample.job {
-                    *index = (*index).min(1);
+                    *index = (*index).min(1).min(last);
                 }
                 (sample, 1.0)
             }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::{
     lane::ones,
     recipe::{
-        Job, Words,
+        Fill, Job, Words,
         bits::gather,
         carrier::{Word, write_bits},
         lanewise::{bits::swap_halves, lookup::by_nibbles},
@@ -31,8 +31,10 @@ fn each_word<'g>(site: &Site<'_, 'g>, word: impl Fn(&[Word<'g>], &[Pick]) -> Opt
     let (source, per_operand, words) = (operands[0][0].kind, operands[0].len() as u32, operands.concat());
     need(source == kind || source.is_vector && kind.is_vector)?;
 
+    // A poison lane must have the promised fill too, or later recipes would let it into its neighbours.
+    let is_clean = matches!(site.fill(), Fill::Zero | Fill::Sign);
     let pick = |lane: u32| {
-        let from = (*mask.get(lane as usize)?)?;
+        let from = mask.get(lane as usize)?.or(is_clean.then_some(lane % lanes))?;
         let (word, field) = layout.locate(source, from % lanes);
         Some((from / lanes * per_operand + word, field))
     };

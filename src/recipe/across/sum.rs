@@ -78,7 +78,7 @@ pub fn table<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
 /// `psadbw` does it all.
 pub fn distances<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
     need(*term(site)? == Term::Distance && site.graph.target.isa == Isa::X86)?;
-    need(site.stride() == 8 && site.is_filled(Fill::Zero) && site.width(1) <= 8)?;
+    need(site.kind().is_vector && site.stride() == 8 && site.is_filled(Fill::Zero) && site.width(1) <= 8)?;
     let pairs = cleared(site, 0, Fill::Zero).into_iter().zip(cleared(site, 1, Fill::Zero));
     let sums = pairs.map(|(a, b)| a.special(Special::SumDistances, &[b])).collect();
     Some(Tally::new(sums, 64, 8 * 255).finish(site, 0))

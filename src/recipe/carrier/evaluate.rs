@@ -46,7 +46,7 @@ impl Operands<'_> {
     /// An element of the operands from `first` on, joined.
     fn joined(self, first: usize, element: u32, index: u64) -> Option<u64> {
         let count = u64::from(self.count(first, element));
-        let operand = first + (index / count) as usize;
+        let operand = first.saturating_add((index / count) as usize);
         (operand < self.0.len()).then(|| self.at(operand, element, (index % count) as u32))
     }
 }

@@ -51,7 +51,7 @@ pub fn extended<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
     Some(match op {
         // Clean fields are never negative, and signed compares are the ones that every target has.
         Op::Compare(predicate) => f.try_test(predicate.signed(), x[0], x[1], site.fill())?,
-        Op::UAddSat => at_most(x[0] + x[1], Op::UMin),
+        Op::UAddSat => at_most(x[0].by(f.element()) + x[1], Op::UMin),
         Op::SAddSat => clamp(f.apply(Op::Add, &x)),
         Op::SSubSat => clamp(f.apply(Op::Sub, &x)),
         Op::Ctlz => f.apply(op, &x) - f.all(spare.into()),
