@@ -21,6 +21,7 @@ pub mod job;
 pub mod kernel;
 mod mismatch;
 pub mod pairs;
+pub mod random;
 pub mod reference;
 pub mod run;
 pub mod supervisor;

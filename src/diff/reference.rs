@@ -108,6 +108,8 @@ impl Reference {
             }
         }
         let fit = |(buffer, usage): (&Buffer, Usage)| match buffer.request.role {
+            // Other trials may take a path to it, and assume anything.
+            Role::Pointee if usage.extent == 0 && !is_guess(buffer) => buffer.request.clone(),
             Role::Pointee => {
                 let size = if is_guess(buffer) { usage.extent } else { buffer.bytes.len() };
                 let shape = array(usage.element.unwrap_or(Leaf::BYTE), size);

@@ -138,6 +138,6 @@ pub fn command(file: &str, seed: u64, build: &Build, more_flags: Vec<String>) ->
     shlex::Quoter::new().allow_nul(true).join(words.iter().map(String::as_str)).expect("NUL is allowed")
 }
 
-fn indent(lines: &str) -> String {
+pub fn indent(lines: &str) -> String {
     lines.lines().map(|line| format!("  {line}\n")).collect()
 }

@@ -1,6 +1,7 @@
 //! `lanepack diff`: the differential runner.
 
 mod account;
+mod random;
 
 use std::path::PathBuf;
 
@@ -39,12 +40,17 @@ const BATCH: usize = 64;
 pub struct Arguments {
     /// LLVM IR, as text or bitcode, or folders of it
     #[arg(value_name = "FILE|DIR", value_hint = ValueHint::AnyPath)]
-    #[arg(required = true)]
+    #[arg(required_unless_present = "random")]
     paths: Vec<PathBuf>,
 
-    /// The number of random inputs for each function, after the edge patterns and the operand pairs
-    #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u32).range(..=100_000))]
-    trials: u32,
+    /// Check this many random programs, in place of files
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(conflicts_with_all = ["paths", "against", "function"])]
+    random: Option<u32>,
+
+    /// The number of random inputs for each function, after the fixed ones [default: 32, or 6 with --random]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=100_000))]
+    trials: Option<u32>,
 
     /// Check this file's functions of the same names, in place of lanepack's
     #[arg(long, value_name = "OTHER", value_hint = ValueHint::FilePath)]
@@ -95,12 +101,16 @@ impl Arguments {
             module: file.module.clone(),
             kernels: file.kernels.clone(),
             builds: codes.into_iter().map(|code| Build { machine: file.machine.clone(), code }).collect(),
-            plan: self.run.plan(Depth::Full, self.trials),
+            plan: self.run.plan(Depth::Full, self.trials.unwrap_or(32)),
         })
     }
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
+    if let Some(programs) = arguments.random {
+        let plan = arguments.run.plan(Depth::Quick, arguments.trials.unwrap_or(6));
+        return random::run(programs.into(), &arguments.target.machine(), arguments.lowering(), plan);
+    }
     let found = kernels::read_all(&arguments.paths, &arguments.target.machine(), &arguments.run)?;
     ensure!(
         arguments.against.is_none() || found.len() == 1,

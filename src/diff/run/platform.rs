@@ -25,6 +25,8 @@ pub struct Emulator {
     architecture: &'static str,
     /// Features that all Linux systems for it have, though LLVM does not assume them.
     baseline: Option<&'static str>,
+    /// CPUs and features with other recipes than the baseline's.
+    levels: &'static [(Option<&'static str>, Option<&'static str>)],
     pub linker: Tool,
     pub linker_flags: &'static [&'static str],
     pub runner: Tool,
@@ -39,6 +41,7 @@ pub struct Emulator {
 const AARCH64: Emulator = Emulator {
     architecture: "aarch64",
     baseline: None,
+    levels: &[(Some("neoverse-n1"), None)],
     linker: Tool("ld.lld-22", "lld-22"),
     linker_flags: &["-static"],
     runner: Tool("qemu-aarch64", "qemu-user"),
@@ -54,13 +57,15 @@ static EMULATORS: [Emulator; 6] = [
     Emulator {
         architecture: "riscv64",
         baseline: Some("+m,+a,+f,+d,+c"),
+        levels: &[(None, Some("+v")), (None, Some("+zbb"))],
         runner: Tool("qemu-riscv64", "qemu-user"),
-        runner_flags: &["-cpu", "rv64,v=true,vext_spec=v1.0"],
+        runner_flags: &["-cpu", "rv64,zbb=true,v=true,vext_spec=v1.0"],
         system_call: r#"asm sideeffect "ecall", "={x10},{x17},0,{x11},{x12},~{memory}""#,
         ..AARCH64
     },
     Emulator {
         architecture: "s390x",
+        levels: &[(Some("z14"), None)],
         runner: Tool("qemu-s390x", "qemu-user"),
         system_call: r#"asm sideeffect "svc 0", "={r2},{r1},0,{r3},{r4},~{memory}""#,
         numbers: [3, 4, 1],
@@ -69,6 +74,7 @@ static EMULATORS: [Emulator; 6] = [
     Emulator {
         architecture: "arm",
         baseline: Some("+v7,+vfp3"),
+        levels: &[(None, Some("+neon"))],
         runner: Tool("qemu-arm", "qemu-user"),
         word_bits: 32,
         system_call: r#"asm sideeffect "svc 0", "={r0},{r7},0,{r1},{r2},~{memory}""#,
@@ -78,6 +84,7 @@ static EMULATORS: [Emulator; 6] = [
     Emulator {
         architecture: "wasm32",
         baseline: None,
+        levels: &[(None, Some("+simd128"))],
         linker: Tool("wasm-ld-22", "lld-22"),
         linker_flags: &["-z", "stack-size=8388608"],
         runner: Tool("node", "nodejs"),
@@ -121,6 +128,23 @@ impl Platform {
             _ => {}
         }
         machine
+    }
+
+    /// One machine of each kind that can be run, for the triple that was asked for.
+    pub fn levels(self, asked: &Machine) -> Vec<Machine> {
+        let levels: Vec<_> = match self {
+            Platform::Emulated(emulator) => [(None, None)].iter().chain(emulator.levels).copied().collect(),
+            Platform::Host => {
+                // GFNI and VNNI have recipes for 256-bit vectors too.
+                let narrower =
+                    machine::host_features().contains("+avx512f").then_some((Some("native"), Some("-avx512f")));
+                host_levels().into_iter().map(|cpu| (Some(cpu), None)).chain(narrower).collect()
+            }
+        };
+        let machine = |(cpu, features): (Option<&str>, Option<&str>)| {
+            self.complete(&Machine { cpu: cpu.map(Into::into), features: features.map(Into::into), ..asked.clone() })
+        };
+        levels.into_iter().map(machine).collect()
     }
 
     /// Checks that this machine has the features that a stamped module uses, or the tools that emulate them.
