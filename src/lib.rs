@@ -25,6 +25,7 @@
 
 #![warn(missing_docs)]
 
+mod bench;
 #[doc(hidden)]
 pub mod cli;
 mod diff;

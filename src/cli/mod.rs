@@ -2,6 +2,7 @@
 //!
 //! Each subcommand is a module with an `Arguments` and a `run` that gives an [`Outcome`].
 
+mod bench;
 mod completions;
 mod count;
 mod diff;
@@ -43,12 +44,15 @@ struct Arguments {
 enum Command {
     Lower(lower::Arguments),
     Diff(diff::Arguments),
+    Bench(bench::Arguments),
     PluginPath(plugin_path::Arguments),
     Completions(completions::Arguments),
     #[command(hide = true)]
     CountInstructions(count::Arguments),
     #[command(hide = true)]
     DiffWorker,
+    #[command(hide = true)]
+    BenchWorker,
 }
 
 /// Runs the command that the process was started with.
@@ -56,9 +60,11 @@ pub fn main() -> ExitCode {
     outcome::conclude(|| match Arguments::parse().command {
         Command::Lower(arguments) => lower::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),
+        Command::Bench(arguments) => bench::run(arguments),
         Command::PluginPath(arguments) => plugin_path::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
         Command::CountInstructions(arguments) => count::run(arguments),
+        Command::BenchWorker => crate::bench::worker::serve().map(|()| Verdict::Success),
         Command::DiffWorker => crate::diff::worker::serve().map(|()| Verdict::Success),
     })
 }

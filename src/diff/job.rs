@@ -37,6 +37,13 @@ pub struct Plan {
     pub timeout: Duration,
 }
 
+impl Plan {
+    /// What to say of a stage that took too long.
+    pub fn out_of_time(&self) -> String {
+        format!("it was stopped after {} s; --timeout sets the limit", self.timeout.as_secs())
+    }
+}
+
 /// Which trials come before the random ones.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Depth {
@@ -74,6 +81,11 @@ pub struct Lowering {
 }
 
 impl Lowering {
+    /// The pass with these options, and nothing more.
+    pub fn of(pass::Options { force_pack, scalars }: pass::Options) -> Lowering {
+        Lowering { force_pack, scalars, ..Lowering::default() }
+    }
+
     pub fn options(self) -> pass::Options {
         pass::Options { force_pack: self.force_pack, scalars: self.scalars }
     }
@@ -90,6 +102,7 @@ impl Build {
             let switches = [
                 ("--force-pack", force_pack),
                 ("--scalars", scalars == Some(true)),
+                ("--no-scalars", scalars == Some(false)),
                 ("--optimize", optimize),
                 ("--strict", strict),
             ];

@@ -70,10 +70,7 @@ fn attempt(
     let failure = match ending {
         Ending::Finished => return Ok(None),
         Ending::Broke(detail) => Failure { kind: Fault::Broke(doing), detail },
-        Ending::TimedOut => {
-            let detail = format!("it was stopped after {} s; --timeout sets the limit", job.plan.timeout.as_secs());
-            Failure { kind: Fault::TimedOut(doing), detail }
-        }
+        Ending::TimedOut => Failure { kind: Fault::TimedOut(doing), detail: job.plan.out_of_time() },
     };
     Ok(Some((current, failure)))
 }

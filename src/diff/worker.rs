@@ -61,7 +61,7 @@ pub fn serve() -> Result<()> {
     Ok(())
 }
 
-fn read<'context>(
+pub fn read<'context>(
     context: &'context Context,
     text: &str,
     machine: &Machine,

@@ -81,13 +81,7 @@ pub struct Arguments {
 
 impl Arguments {
     fn lowering(&self) -> Lowering {
-        let options = self.pass.options();
-        Lowering {
-            force_pack: options.force_pack,
-            scalars: options.scalars,
-            optimize: self.optimize,
-            strict: self.strict,
-        }
+        Lowering { optimize: self.optimize, strict: self.strict, ..Lowering::of(self.pass.options()) }
     }
 
     fn job(&self, file: &KernelFile) -> Result<Job> {

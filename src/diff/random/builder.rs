@@ -201,7 +201,8 @@ impl Builder {
     /// A new value from outside.
     pub fn input(&mut self, shape: Shape) -> Value {
         // The runner clears a scalar's padding only where it has seen the load, and it may never take a branch.
-        let may_load = self.has_memory && (shape.count.is_some() || shape.bits() % 8 == 0 || self.regions.is_empty());
+        let may_load =
+            self.has_memory && (shape.count.is_some() || shape.bits().is_multiple_of(8) || self.regions.is_empty());
         if may_load && (self.round().is_some() || self.chance(0.3)) {
             super::steps::memory::load(self, shape)
         } else {

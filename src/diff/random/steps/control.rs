@@ -109,7 +109,8 @@ pub fn accumulate(b: &mut Builder) {
     if b.chance(0.1) {
         b.mark_unused(so_far);
     }
-    if is_scalar { b.mark_unused(next) } else { drop(reduce::total(b, next)) }
+    let result = if is_scalar { next } else { reduce::total(b, next) };
+    b.mark_unused(result);
 }
 
 /// Steps that may be skipped, and the phi after them.

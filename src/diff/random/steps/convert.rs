@@ -35,7 +35,8 @@ pub fn bitcast(b: &mut Builder) {
     let x = b.narrow();
     let bits = x.shape.bits();
     let widths = [1, 2, 3, 4, 5, 6, 7, 8, 8, 16, 32, 64].into_iter();
-    let fitting = widths.filter(|&width| width != x.shape.width() && bits % width == 0 && bits / width <= MOST_LANES);
+    let fitting =
+        widths.filter(|&width| width != x.shape.width() && bits.is_multiple_of(width) && bits / width <= MOST_LANES);
     let mut shapes: Vec<Shape> = fitting.map(|width| Shape::vector(bits / width, width)).collect();
     shapes.extend([Shape::scalar(bits); 2]);
     let other = b.one_of(&shapes);

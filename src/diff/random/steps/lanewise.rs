@@ -182,6 +182,8 @@ pub fn rare(b: &mut Builder) {
             let product = b.emit(shape, format!("call {shape} @llvm.{name}({left}, {right}, i32 {scale})"));
             b.poisoned(product, scale > 0);
         }
-        _ => drop(b.intrinsic("clmul", shape, &[left, right])),
+        _ => {
+            b.intrinsic("clmul", shape, &[left, right]);
+        }
     }
 }

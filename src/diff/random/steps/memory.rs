@@ -87,7 +87,7 @@ pub fn revisit(b: &mut Builder) {
     }
     // Only whole bytes that hold no poison mean the same in every type.
     let width = b.one_of(&[1, 2, 4, 8]);
-    let is_recast = shape.bits() % 8 == 0 && shape.bits() <= 256 && !b.may_be_poison(x) && b.chance(0.5);
+    let is_recast = shape.bits().is_multiple_of(8) && shape.bits() <= 256 && !b.may_be_poison(x) && b.chance(0.5);
     let read = if is_recast { Shape::vector(shape.bits() / width, width) } else { shape };
     let loaded = b.emit(read, format!("load {read}, ptr {address}, align 1"));
     b.poisoned(loaded, b.may_be_poison(x));

@@ -92,7 +92,9 @@ pub fn element(b: &mut Builder) {
     let x = b.narrow();
     let shape = x.shape;
     match b.between(0, 4) {
-        0 | 1 => drop(extract(b, x)),
+        0 | 1 => {
+            extract(b, x);
+        }
         2 | 3 => {
             let (lane, at) = (b.operand(shape.lane()), index(b, shape));
             b.emit(shape, format!("insertelement {x}, {lane}, {at}"));
