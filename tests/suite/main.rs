@@ -3,8 +3,12 @@
 mod assembly;
 mod back_ends;
 mod bad_input;
+mod bench;
 mod cases;
 mod command;
+mod diff;
+mod diff_faults;
+mod diff_targets;
 mod intrinsics;
 mod kernel;
 mod memory;

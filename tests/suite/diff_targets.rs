@@ -1,0 +1,105 @@
+//! The pass against the evaluator: the kernels of diff/, the workloads and random programs, on each target that runs.
+
+use std::{fs, process::Command};
+
+use crate::{
+    diff::count,
+    support::{lanepack, project, scratch, succeed},
+};
+
+/// Every function of a folder agrees, and leaves nothing narrow. Gives their number.
+#[track_caller]
+fn check(folder: &str, target: &[&str]) -> u64 {
+    let text = succeed(lanepack().arg("diff").arg(project(folder)).args(["--strict", "--no-stock"]).args(target), "");
+    assert!(!text.contains("skipped"), "{text}");
+    count(&text, "functions agree")
+}
+
+#[track_caller]
+fn check_all(target: &[&str]) {
+    assert!(check("diff", target) > 1000);
+    assert!(check("bench/workloads", target) >= 16);
+}
+
+#[track_caller]
+fn random(programs: u64, flags: &[&str]) -> String {
+    let text = succeed(lanepack().args(["diff", "--random", &programs.to_string()]).args(flags), "");
+    assert!(count(&text, "of") * 100 >= programs * 97, "too many programs compared nothing: {text}");
+    text
+}
+
+#[test]
+fn the_host() {
+    check_all(&[]);
+}
+
+#[test]
+fn aarch64() {
+    check_all(&["--target", "aarch64"]);
+}
+
+#[test]
+fn riscv64() {
+    check_all(&["--target", "riscv64"]);
+}
+
+#[test]
+fn riscv64_with_vectors() {
+    check_all(&["--target", "riscv64", "--features", "+v"]);
+}
+
+#[test]
+fn s390x() {
+    check_all(&["--target", "s390x"]);
+}
+
+#[test]
+fn s390x_with_vectors() {
+    check_all(&["--target", "s390x", "--cpu", "z14"]);
+}
+
+#[test]
+fn arm() {
+    check_all(&["--target", "armv7a-linux-gnueabihf", "--features", "+neon"]);
+}
+
+#[test]
+fn webassembly() {
+    check_all(&["--target", "wasm32"]);
+}
+
+#[test]
+fn webassembly_with_simd() {
+    check_all(&["--target", "wasm32", "--features", "+simd128"]);
+}
+
+#[test]
+fn random_programs_on_the_host() {
+    let text = random(600, &[]);
+    assert!(count(&text, "poison") > 0 && count(&text, "lanes compared") > 5 * count(&text, "poison"), "{text}");
+}
+
+#[test]
+fn random_programs_on_other_targets() {
+    for target in ["aarch64", "riscv64", "s390x", "armv7a-linux-gnueabihf", "wasm32"] {
+        random(75, &["--target", target]);
+    }
+}
+
+#[test]
+fn random_programs_depend_on_the_seed_alone() {
+    let [first, again, other] = ["7", "7", "8"].map(|seed| random(10, &["--seed", seed]));
+    assert_eq!(first, again);
+    assert_ne!(count(&first, "lanes compared"), count(&other, "lanes compared"));
+}
+
+#[test]
+fn the_operation_kernels_are_what_their_script_writes() {
+    let folder = scratch();
+    succeed(Command::new(project("scripts/diff-kernels")).arg(folder.path()), "");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), fs::read_dir(project("diff/operations")).unwrap().count());
+    for file in fs::read_dir(&folder).unwrap().map(Result::unwrap) {
+        let kept = project("diff/operations").join(file.file_name());
+        assert!(fs::read(file.path()).unwrap() == fs::read(&kept).unwrap(), "run scripts/diff-kernels for {kept:?}");
+    }
+}
