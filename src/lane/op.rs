@@ -21,6 +21,8 @@ pub enum Predicate {
 
 use Predicate::*;
 
+const SIGNED_ORDERS: [(Predicate, Predicate); 4] = [(Ult, Slt), (Ule, Sle), (Ugt, Sgt), (Uge, Sge)];
+
 impl Predicate {
     pub const ALL: [Predicate; 10] = [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge];
 
@@ -36,7 +38,12 @@ impl Predicate {
 
     /// The same order between signed numbers.
     pub fn signed(self) -> Predicate {
-        if self.is_signed() { self } else { self.partner(&[(Ult, Slt), (Ule, Sle), (Ugt, Sgt), (Uge, Sge)]) }
+        if self.is_signed() { self } else { self.partner(&SIGNED_ORDERS) }
+    }
+
+    /// The same order between unsigned numbers.
+    pub fn unsigned(self) -> Predicate {
+        if self.is_signed() { self.partner(&SIGNED_ORDERS) } else { self }
     }
 
     pub fn is_signed(self) -> bool {

@@ -91,6 +91,12 @@ impl Type {
         }
     }
 
+    /// The lane width of a scalable vector of integers.
+    pub fn scalable_width(self) -> Option<u32> {
+        let is_scalable = unsafe { LLVMGetTypeKind(self.0) } == LLVMTypeKind::LLVMScalableVectorTypeKind;
+        is_scalable.then(|| Type(unsafe { LLVMGetElementType(self.0) }))?.int_bits()
+    }
+
     /// Whether this is a fixed vector of integers narrower than a byte.
     pub fn is_narrow_vector(self) -> bool {
         self.int_vector().is_some_and(|(_, width)| width < 8)

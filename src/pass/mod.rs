@@ -1,11 +1,27 @@
-//! The module pass.
+//! The module pass: a type legalizer for whole functions.
+//!
+//! ```text
+//! IR -> prepare -> lift -> lane graph -> plan -> recipes -> carrier graph -> emit -> IR
+//! ```
 
+mod emit;
+mod graph;
+mod lift;
+mod outcome;
+mod plan;
 mod prepare;
 pub mod report;
 pub mod scalars;
+mod targets;
 
-use crate::llvm::Module;
 pub use report::Report;
+
+use crate::{
+    llvm::{Function, Module},
+    recipe::{Catalog, carrier::Graph},
+};
+use report::{FunctionReport, Lowered};
+use targets::Catalogs;
 
 /// What a user may choose about the pass.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,11 +34,32 @@ pub struct Options {
 
 /// Lowers every function of a module that passes LLVM's verifier.
 pub fn run(module: Module, options: Options) -> Report {
-    let mut changed = prepare::run(module);
-    if options.scalars.unwrap_or_else(|| module.triple().starts_with("spir")) {
-        for function in module.functions().collect::<Vec<_>>() {
-            changed |= scalars::run(function);
+    let mut report = Report { changed: prepare::run(module), functions: Vec::new() };
+    let widens_scalars = options.scalars.unwrap_or_else(|| module.triple().starts_with("spir"));
+    let mut catalogs = Catalogs::default();
+    for function in module.functions().filter(|function| !function.is_declaration()).collect::<Vec<_>>() {
+        if outcome::has_narrow_vectors(function) {
+            let lowered = lower(function, &catalogs.of(function), options);
+            report.changed |= lowered.is_some();
+            let (lowered, missed) = (lowered.unwrap_or_default(), outcome::missed(function));
+            if !(lowered.is_empty() && missed.is_empty()) {
+                report.functions.push(FunctionReport { name: function.name(), lowered, missed });
+            }
         }
+        report.changed |= widens_scalars && scalars::run(function);
     }
-    Report { changed, ..Report::default() }
+    if report.changed {
+        prepare::erase_unused_intrinsics(module);
+    }
+    report
+}
+
+/// Lowers one function, and tells what it lowered, unless it changed nothing.
+fn lower(function: Function, catalog: &Catalog, options: Options) -> Option<Vec<Lowered>> {
+    let lifted = lift::lift(function, catalog.target)?;
+    let plan = plan::plan(&lifted.graph, catalog, options.force_pack);
+    let lowered = outcome::lowered(&lifted, &plan);
+    let carriers = Graph::new(catalog.target);
+    emit::emit(&lifted, &plan::assemble(&lifted.graph, &plan, catalog, &carriers));
+    Some(lowered)
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::llvm::{Location, Value};
+use crate::llvm::Location;
 
 /// The outcome for a whole module.
 #[derive(Debug, Default, Serialize)]
@@ -42,6 +42,4 @@ pub struct Missed {
     pub instruction: String,
     pub reason: String,
     pub location: Option<Location>,
-    #[serde(skip)]
-    pub anchor: Value,
 }

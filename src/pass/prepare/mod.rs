@@ -43,13 +43,12 @@ pub fn run(module: Module) -> bool {
     for function in module.functions() {
         changed |= constants::rewrite_debug_records(function, survey);
     }
-    if changed {
-        erase_unused_intrinsics(module, survey);
-    }
     changed
 }
 
-fn erase_unused_intrinsics(module: Module, survey: &mut Survey) {
+/// Erases the declarations of intrinsics on narrow vectors that nothing calls any more.
+pub fn erase_unused_intrinsics(module: Module) {
+    let survey = &mut Survey::default();
     let is_unused = |function: &Function| function.intrinsic().is_some() && function.value().users().next().is_none();
     let unused: Vec<Function> = module.functions().filter(is_unused).collect();
     unused.into_iter().filter(|&function| survey.in_signature(function)).for_each(Function::erase);

@@ -1,0 +1,100 @@
+//! Values that enter and leave the carriers.
+//!
+//! Whatever enters is frozen while its lanes are still apart, so no carrier ever holds poison. Narrow lanes cross by
+//! one extension or truncation: back ends get those right, and get bitcasts of narrow vectors wrong.
+
+use super::{
+    Emitter,
+    elements::{count, size},
+};
+use crate::{
+    lane::Shape,
+    llvm::{Predicate, Type, Value},
+    pass::lift::Origin,
+    recipe::{
+        Fill, Form,
+        carrier::{Kind, Word},
+    },
+};
+
+impl Emitter<'_> {
+    pub(super) fn read(&self, source: u32, offset: u32, bytes: u32, kind: Kind) -> Value {
+        let (build, origin) = (&self.build, self.lifted.origins[source as usize]);
+        if let Origin::Memory(load) = origin {
+            return self.load(load, offset, bytes, kind);
+        }
+        let whole = *self.entered.borrow_mut().entry(source).or_insert_with(|| self.enter(origin));
+        let Some((_, element)) = whole.ty().int_vector() else {
+            let low = build.fit(self.shifted_down(whole, offset), (8 * bytes).min(size(whole)));
+            return match kind.is_vector {
+                true => {
+                    let element = size(low).next_power_of_two().max(8);
+                    build.set(self.type_of(kind, element).zero(), 0, build.fit(low, element))
+                }
+                false => build.fit(low, kind.bits),
+            };
+        };
+        let unit = 1 << (offset | bytes | (element / 8)).trailing_zeros();
+        let (elements, start, taken) = (build.divide(whole, 8 * unit), offset / unit, bytes / unit);
+        if !kind.is_vector && taken == 1 {
+            return build.fit(build.get(elements, start), kind.bits);
+        }
+        let part = build.slice(elements, start, taken, kind.bytes() / unit);
+        if kind.is_vector { part } else { build.bitcast(part, build.int(kind.bits)) }
+    }
+
+    /// An origin's bits, frozen: as an integer of at most 64 bits, or as a vector of ordinary elements.
+    fn enter(&self, origin: Origin) -> Value {
+        let build = &self.build;
+        match origin {
+            Origin::Memory(_) => unreachable!("memory is read in parts"),
+            Origin::Lanes(vector, element) => {
+                let elements = build.int(element).vector(count(vector));
+                match size(vector) == count(vector) {
+                    true => build.resize(build.freeze(vector), elements, true),
+                    false => build.freeze(build.resize(vector, elements, false)),
+                }
+            }
+            Origin::Bits(value) if size(value) <= 64 => build.bitcast(build.freeze(value), build.int(size(value))),
+            Origin::Bits(value) if size(value) % 8 == 0 && value.ty().int_vector().is_none() => {
+                build.freeze(build.divide(value, 8))
+            }
+            Origin::Bits(value) => {
+                let integer = build.bitcast(build.freeze(value), build.int(size(value)));
+                build.divide(build.fit(integer, size(value).next_multiple_of(8)), 8)
+            }
+        }
+    }
+
+    /// The value of type `ty` that words in `form` stand for: lane for lane if it has their shape, else bit for bit.
+    pub(super) fn leave(&self, words: &[Word], form: Form, shape: Shape, ty: Type) -> Value {
+        let (build, kind, stride) = (&self.build, words[0].kind, form.layout.stride);
+        let joined = |element: u32| {
+            build.divide(build.join(words.iter().map(|word| self.view(word.id, element)).collect()), element)
+        };
+        if ty.int_vector() == Some((shape.lanes, shape.width)) {
+            let all = joined(stride);
+            let lanes = build.slice(all, 0, shape.lanes, shape.lanes);
+            return match form.fill {
+                Fill::High => build.compare(Predicate::Slt, lanes, lanes.ty().zero()),
+                _ => build.resize(lanes, ty, false),
+            };
+        }
+        let bits = ty.bits().expect("a number or a vector of them") as u32;
+        let integer = match words {
+            [word] if !kind.is_vector => self.value(word.id),
+            [word] if bits <= 64 => build.get(self.view(word.id, bits.next_power_of_two().max(8)), 0),
+            _ => {
+                let starts = (0..).step_by(kind.bytes() as usize);
+                let mask = starts.zip(form.spans(kind, shape)).flat_map(|(start, (_, bytes))| start..start + bytes);
+                let all = joined(8);
+                let bytes = build.pick(all, all, mask);
+                if bits % 8 == 0 {
+                    return build.bitcast(bytes, ty);
+                }
+                build.bitcast(bytes, build.int(size(bytes)))
+            }
+        };
+        build.bitcast(build.fit(integer, bits), ty)
+    }
+}

@@ -1,0 +1,79 @@
+//! Loads and stores. They touch exactly the bytes that the old access did, with its alignment and aliasing.
+//!
+//! A load takes bytes and freezes them before anything sees wider elements, so a poison byte spoils no other.
+
+use super::{Emitter, elements::size};
+use crate::{
+    lane::Shape,
+    llvm::{Opcode, Value},
+    pass::prepare::{lanes::alignment_at, volatile::inherit},
+    recipe::{
+        Form,
+        carrier::{Kind, Word},
+    },
+};
+
+/// The offsets and the sizes of the powers of two that make up a count of bytes, largest first.
+fn pieces(bytes: u32) -> impl Iterator<Item = (u32, u32)> {
+    let sizes = (0..u32::BITS - bytes.leading_zeros()).rev().map(|log| 1 << log).filter(move |size| bytes & size != 0);
+    sizes.map(move |size| (bytes & !(2 * size - 1), size))
+}
+
+impl Emitter<'_> {
+    /// The address and the alignment of some bytes of an access. `offset` counts from the least significant.
+    fn locate(&self, access: Value, offset: u32, bytes: u32) -> (Value, u32) {
+        let (data, pointer) = match access.opcode() {
+            Some(Opcode::Load) => (access, access.operand(0)),
+            _ => (access.operand(0), access.operand(1)),
+        };
+        let offset = if self.build.is_big_endian { size(data).div_ceil(8) - offset - bytes } else { offset }.into();
+        (self.build.offset(pointer, offset), alignment_at(access.alignment(), offset))
+    }
+
+    fn load_bytes(&self, load: Value, offset: u32, bytes: u32, as_vector: bool) -> Value {
+        let (build, (address, alignment)) = (&self.build, self.locate(load, offset, bytes));
+        let ty = if bytes == 1 && !as_vector { build.int(8) } else { build.int(8).vector(bytes) };
+        build.freeze(inherit(build.load(ty, address, alignment), load))
+    }
+
+    pub(super) fn load(&self, load: Value, offset: u32, bytes: u32, kind: Kind) -> Value {
+        let build = &self.build;
+        if kind.is_vector {
+            return build.slice(self.load_bytes(load, offset, bytes, true), 0, bytes, kind.bytes());
+        }
+        let piece = |(start, bytes): (u32, u32)| {
+            let piece = build.bitcast(self.load_bytes(load, offset + start, bytes, false), build.int(8 * bytes));
+            let piece = build.fit(piece, kind.bits);
+            if start == 0 { piece } else { build.binary(Opcode::Shl, piece, piece.ty().constant((8 * start).into())) }
+        };
+        pieces(bytes).map(piece).reduce(|low, high| build.binary(Opcode::Or, low, high)).expect("a read has bytes")
+    }
+
+    pub(super) fn store(&self, store: Value, words: &[Word], shape: Shape) {
+        let build = &self.build;
+        let put = |value: Value, offset: u32, bytes: u32| {
+            let (address, alignment) = self.locate(store, offset, bytes);
+            inherit(build.store(value, address, alignment), store);
+        };
+        for (word, (offset, bytes)) in words.iter().zip(Form::natural(shape).spans(words[0].kind, shape)) {
+            if bytes == word.kind.bytes() {
+                put(self.value(word.id), offset, bytes);
+                continue;
+            }
+            for (start, bytes) in pieces(bytes) {
+                let piece = match word.kind.is_vector {
+                    true if bytes > 8 => build.slice(self.view(word.id, 8), start, bytes, bytes),
+                    true => build.get(self.view(word.id, 8 * bytes), start / bytes),
+                    false => build.fit(self.shifted_down(self.value(word.id), start), 8 * bytes),
+                };
+                put(piece, offset + start, bytes);
+            }
+        }
+    }
+
+    /// An integer without its low `bytes`.
+    pub(super) fn shifted_down(&self, integer: Value, bytes: u32) -> Value {
+        let distance = integer.ty().constant((8 * bytes).into());
+        if bytes == 0 { integer } else { self.build.binary(Opcode::LShr, integer, distance) }
+    }
+}

@@ -1,0 +1,126 @@
+//! Which values a node's lanes can have.
+//!
+//! A range holds for what the carriers really contain, poison lanes included: a lane that escaped it could spill into
+//! its neighbour. So flags such as `nsw` count for nothing, and an operation that may make poison has the full range.
+
+use super::{LaneGraph, NodeId};
+use crate::{
+    lane::{
+        Op,
+        Signedness::{self, Signed, Unsigned},
+        ones,
+    },
+    recipe::Job,
+};
+
+/// The numbers from `least` to `greatest`, modulo the lane's size. Truncation leaves it as it is.
+#[derive(Clone, Copy, Debug)]
+pub struct Range {
+    least: i128,
+    greatest: i128,
+}
+
+impl Range {
+    pub fn full(width: u32) -> Range {
+        Unsigned.limits(width).into()
+    }
+
+    /// A small range that holds these lanes.
+    pub fn holding(lanes: &[u64], width: u32) -> Range {
+        let span = |signedness: Signedness| Range::around(lanes.iter().map(|&lane| signedness.read(lane, width)));
+        span(Unsigned).or_smaller(span(Signed))
+    }
+
+    fn around(numbers: impl IntoIterator<Item = i128>) -> Range {
+        let widen = |(least, greatest): (i128, i128), number: i128| (least.min(number), greatest.max(number));
+        numbers.into_iter().fold((i128::MAX, i128::MIN), widen).into()
+    }
+
+    pub fn or_smaller(self, other: Range) -> Range {
+        let size = |range: Range| range.greatest.saturating_sub(range.least);
+        if size(other) < size(self) { other } else { self }
+    }
+
+    /// The least and greatest lanes of `width` bits, read this way.
+    pub fn bounds(self, signedness: Signedness, width: u32) -> (i128, i128) {
+        let (limits, least) = (signedness.limits(width), signedness.read(self.least as u64, width));
+        let greatest = least.saturating_add(self.greatest.saturating_sub(self.least));
+        if greatest <= limits.1 { (least, greatest) } else { limits }
+    }
+
+    /// Whether lanes of `width` bits are their low `narrower` bits, extended.
+    pub fn fits(self, width: u32, narrower: u32, signedness: Signedness) -> bool {
+        contains(signedness.limits(narrower), self.bounds(signedness, width))
+    }
+}
+
+impl From<(i128, i128)> for Range {
+    fn from((least, greatest): (i128, i128)) -> Range {
+        Range { least, greatest }
+    }
+}
+
+pub fn contains(outer: (i128, i128), inner: (i128, i128)) -> bool {
+    outer.0 <= inner.0 && inner.1 <= outer.1
+}
+
+/// The bounds of a product. They saturate far beyond any lane.
+pub fn product(a: (i128, i128), b: (i128, i128)) -> (i128, i128) {
+    let corners = [(a.0, b.0), (a.0, b.1), (a.1, b.0), (a.1, b.1)];
+    let Range { least, greatest } = Range::around(corners.map(|(x, y)| x.saturating_mul(y)));
+    if greatest == i128::MAX { (0, greatest) } else { (least, greatest) }
+}
+
+impl LaneGraph {
+    pub(super) fn bounds(&self, node: NodeId, signedness: Signedness) -> (i128, i128) {
+        self[node].range.bounds(signedness, self[node].shape.width)
+    }
+
+    pub(super) fn fits(&self, node: NodeId, width: u32, signedness: Signedness) -> bool {
+        self[node].range.fits(self[node].shape.width, width, signedness)
+    }
+
+    pub(super) fn range_of(&self, job: &Job, operands: &[NodeId], width: u32) -> Range {
+        let range = match *job {
+            Job::Extend(signedness) => Some(self.bounds(operands[0], signedness).into()),
+            Job::Truncate { .. } => Some(self[operands[0]].range),
+            Job::Lanes(op) => [Unsigned, Signed]
+                .into_iter()
+                .filter_map(|reading| self.lanewise_bounds(op, operands, reading).map(Range::from))
+                .reduce(Range::or_smaller),
+            _ => None,
+        };
+        range.map_or(Range::full(width), |range| Range::full(width).or_smaller(range))
+    }
+
+    /// Bounds on the result of `op`, from those of its operands in one reading.
+    fn lanewise_bounds(&self, op: Op, operands: &[NodeId], reading: Signedness) -> Option<(i128, i128)> {
+        let (last, width) = (operands[operands.len() - 1], self[operands[0]].shape.width);
+        let (a, b) = (self.bounds(operands[usize::from(op == Op::Select)], reading), self.bounds(last, reading));
+        let amounts = Some(self.bounds(last, Unsigned)).filter(|amounts| amounts.1 < width.into());
+        let all_bits = || i128::from(ones(128 - (a.1 | b.1).leading_zeros()));
+        Some(match op {
+            Op::Add => (a.0 + b.0, a.1 + b.1),
+            Op::Sub => (a.0 - b.1, a.1 - b.0),
+            Op::Mul => product(a, b),
+            Op::Shl => product(a, amounts.map(|(least, greatest)| (1 << least, 1 << greatest))?),
+            Op::Select => (a.0.min(b.0), a.1.max(b.1)),
+            _ if reading != op.signedness() => return None,
+            Op::And => (0, a.1.min(b.1)),
+            Op::Or | Op::Xor => (0, all_bits()),
+            Op::LShr | Op::AShr => {
+                let (few, many) = amounts?;
+                ((a.0 >> few).min(a.0 >> many), (a.1 >> few).max(a.1 >> many))
+            }
+            Op::UDiv | Op::SDiv if b.0 == b.1 && b.0 > 0 => (a.0 / b.0, a.1 / b.0),
+            Op::URem if b.0 > 0 => (0, a.1.min(b.1 - 1)),
+            Op::UMin | Op::SMin => (a.0.min(b.0), a.1.min(b.1)),
+            Op::UMax | Op::SMax => (a.0.max(b.0), a.1.max(b.1)),
+            Op::Abs => (0, a.1.max(-a.0)),
+            Op::USubSat => (0, a.1),
+            Op::Distance | Op::AverageDown | Op::AverageUp => (0, a.1.max(b.1)),
+            Op::Ctpop | Op::Ctlz | Op::Cttz => (0, width.into()),
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,84 @@
+//! Reductions, and the ways to add up a vector without making it: from narrow lanes, tables, factors and distances.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{LaneGraph, Node, NodeId, Way, idioms::as_logic, range, shrink::narrower_widths};
+use crate::{
+    lane::{
+        Op, Shape,
+        Signedness::{self, Signed, Unsigned},
+    },
+    recipe::{Job, Term},
+};
+
+impl LaneGraph {
+    /// All lanes combined by `op`, in the low bits of a scalar.
+    pub fn reduce(&mut self, op: Op, vector: NodeId) -> NodeId {
+        let width = self[vector].shape.width;
+        match if width == 1 { as_logic(op) } else { op } {
+            Op::Add => self.sum(vector, Unsigned, width, Shape::scalar(width.next_power_of_two().max(32))),
+            op => self.plain(Way::Job(Job::Reduce(op), smallvec![vector]), Shape::scalar(width)),
+        }
+    }
+
+    /// The sum of the lanes read this way, of which the low `bits` count. `result` is a scalar, or partial sums.
+    pub fn sum(&mut self, vector: NodeId, signedness: Signedness, bits: u32, result: Shape) -> NodeId {
+        let width = self[vector].shape.width;
+        let way = Way::Job(Job::Sum(Term::Lane(signedness)), smallvec![vector]);
+        // Sums that differ in `bits` are not equal, so this one is never shared.
+        let mut node = Node::new(result, way, self.spot, self.uses);
+
+        let mut equals = vec![(vector, signedness)];
+        for &low in &self[vector].lows {
+            let keeps_number = |&reading: &Signedness| {
+                self.fits(vector, self[low].shape.width, reading)
+                    && (width >= bits || reading == Unsigned || signedness == Signed)
+            };
+            equals.extend([Unsigned, Signed].into_iter().filter(keeps_number).map(|reading| (low, reading)));
+        }
+        for (equal, reading) in equals {
+            self.offer_terms(&mut node, equal, reading, self[equal].shape.width >= bits);
+        }
+        self.push(node)
+    }
+
+    fn offer_terms(&mut self, node: &mut Node, vector: NodeId, reading: Signedness, may_wrap: bool) {
+        let mut offer = |term: Term, operands: &[NodeId]| node.offer(Way::Job(Job::Sum(term), operands.into()));
+        let width = self[vector].shape.width;
+        offer(Term::Lane(reading), &[vector]);
+
+        for tabulation in self[vector].tabulations.clone().into_iter().flatten() {
+            let reading = if may_wrap { Signed } else { reading };
+            let entries = tabulation.entries().map(|entry| reading.read(entry, width));
+            if self.can_look_up() && entries.iter().all(|&entry| i16::try_from(entry).is_ok()) {
+                offer(Term::Table(entries.map(|entry| entry as i16)), &[self.index(&tabulation)]);
+            }
+        }
+        match self.as_lanewise(vector) {
+            Some((Op::Distance, pair)) if may_wrap || reading == Unsigned => offer(Term::Distance, &pair),
+            Some((Op::Mul, pair)) => {
+                let others = self.factors(pair[1]);
+                for a in self.factors(pair[0]) {
+                    for &b in &others {
+                        let product = range::product(self.bounds(a.0, a.1), self.bounds(b.0, b.1));
+                        if may_wrap || range::contains(reading.limits(width), product) {
+                            let (a, b) = if self[a.0].shape.width <= self[b.0].shape.width { (a, b) } else { (b, a) };
+                            offer(Term::Product(a.1, b.1), &[a.0, b.0]);
+                        }
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The narrowest lanes, signed and unsigned, that extend to a factor and that a multiply-add can take.
+    fn factors(&mut self, factor: NodeId) -> SmallVec<[(NodeId, Signedness); 2]> {
+        let (origins, width) = (self[factor].origins, self[factor].shape.width);
+        let narrowest = |signedness: Signedness| {
+            let mut widths = narrower_widths(origins, width).chain([width]).filter(|&width| width <= 16);
+            Some((widths.find_map(|width| self.fitted(factor, width, signedness))?, signedness))
+        };
+        [Unsigned, Signed].into_iter().filter_map(narrowest).collect()
+    }
+}

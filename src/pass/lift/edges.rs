@@ -1,0 +1,175 @@
+//! Where values enter and leave the lane graph, and in which forms.
+
+use smallvec::smallvec;
+
+use super::{
+    Lifter,
+    operation::{Operation, natural_shape, shape_of},
+};
+use crate::{
+    lane::{Op, Shape},
+    llvm::{Lane, Opcode, Type, TypeKind, Value},
+    pass::graph::{NodeId, Sink, Spot, Way},
+    recipe::{Fill, Form, Job, Layout},
+};
+
+/// What a source reads.
+#[derive(Clone, Copy)]
+pub enum Origin {
+    /// The memory of this load.
+    Memory(Value),
+    /// The bits of a value of any type.
+    Bits(Value),
+    /// The lanes of a vector, extended to elements of this size.
+    Lanes(Value, u32),
+}
+
+/// Where a sink's value goes.
+#[derive(Clone, Copy)]
+pub enum Exit {
+    /// To the memory of this store.
+    Memory(Value),
+    /// In place of an instruction: for one user, or for all.
+    Uses { of: Value, user: Option<Value> },
+}
+
+/// The size of the elements that hold a type's lanes, or that would steer them.
+fn element_bits(ty: Type) -> u32 {
+    let bits = match ty.kind() {
+        TypeKind::Vector { element, .. } => element.bits().unwrap_or(64) as u32,
+        _ => 8,
+    };
+    bits.next_power_of_two().clamp(8, 64)
+}
+
+impl Lifter {
+    /// The node for a vector operand. One from a deeper loop is copied, so that it changes form outside that loop.
+    pub(super) fn input(&mut self, value: Value) -> NodeId {
+        let node = self.node_of(value);
+        self.carried_here(node)
+    }
+
+    fn carried_here(&mut self, node: NodeId) -> NodeId {
+        let graph = self.graph();
+        let is_deeper = graph[node].spot.depth > graph.spot.depth && !matches!(graph[node].ways[0], Way::Constant(_));
+        if is_deeper { graph.plain(Way::Copy(node), graph[node].shape) } else { node }
+    }
+
+    pub(super) fn node_of(&mut self, value: Value) -> NodeId {
+        if let Some(&node) = self.nodes.get(&value) {
+            return node;
+        }
+        let shape = shape_of(value.ty()).expect("operands have shapes");
+        let node = match self.constant_lanes(value) {
+            Some(lanes) => self.graph().constant(shape, lanes),
+            None => {
+                let is_compare = matches!(value.opcode(), Some(Opcode::ICmp | Opcode::FCmp));
+                let stride = element_bits(if is_compare { value.operand(0) } else { value }.ty());
+                let form = Form::new(
+                    Layout::in_order(stride),
+                    if shape.width == 1 { Fill::Sign } else { Fill::Low },
+                    shape.width,
+                );
+                self.source(Origin::Lanes(value, stride), shape, form, self.spot_after(value))
+            }
+        };
+        self.nodes.insert(value, node);
+        node
+    }
+
+    /// The lanes of a constant that has no expression. An undefined lane is like the first, so a splat stays one.
+    fn constant_lanes(&self, value: Value) -> Option<Vec<u64>> {
+        let lanes = value.constant_lanes()?;
+        let defined = lanes.iter().find_map(|lane| if let Lane::Int(value) = lane { Some(*value) } else { None });
+        let number = |index: u32| match lanes[self.lane(index, lanes.len() as u32) as usize] {
+            Lane::Int(value) => Some(value),
+            Lane::Undefined => Some(defined.unwrap_or_default()),
+            Lane::Other(_) => None,
+        };
+        (0..lanes.len() as u32).map(number).collect()
+    }
+
+    /// The low `width` bits of an integer, with zeros above its own.
+    pub(super) fn scalar(&mut self, value: Value, width: u32) -> NodeId {
+        let shape = Shape::scalar(width);
+        match value.as_int().or(value.is_undefined().then_some(0)) {
+            Some(constant) => self.graph().constant(shape, [constant]),
+            None => self.bits(value, shape),
+        }
+    }
+
+    /// The bits of a value that is no vector of the graph's. If it was loaded just for this, they come from memory.
+    pub(super) fn bits(&mut self, value: Value, shape: Shape) -> NodeId {
+        let is_whole = value.ty().bits() == Some(8 * u64::from(shape.bytes()));
+        if is_whole
+            && value.opcode() == Some(Opcode::Load)
+            && value.is_simple_access()
+            && value.users().nth(1).is_none()
+        {
+            return self.load(value, shape);
+        }
+        self.read_scalars.insert(value);
+        self.source(Origin::Bits(value), shape, Form::natural(shape), self.spot_after(value))
+    }
+
+    pub(super) fn load(&mut self, load: Value, shape: Shape) -> NodeId {
+        self.source(Origin::Memory(load), shape, Form::natural(shape), self.spots[&load])
+    }
+
+    fn source(&mut self, origin: Origin, shape: Shape, form: Form, spot: Spot) -> NodeId {
+        let (source, in_memory) = (self.lifted.origins.len() as u32, matches!(origin, Origin::Memory(_)));
+        self.lifted.origins.push(origin);
+        self.graph().at(spot, |graph| graph.plain(Way::Source { source, form, in_memory }, shape))
+    }
+
+    pub(super) fn store(&mut self, store: Value) -> NodeId {
+        let node = self.input(store.operand(0));
+        self.sink(Exit::Memory(store), node, Form::natural(self.lifted.graph[node].shape));
+        node
+    }
+
+    /// Makes an instruction's value again for those of its users that stay: beside it, or where its loop has ended.
+    pub(super) fn serve_outside_users(&mut self, instruction: Value) {
+        let is_read = self.read_scalars.contains(&instruction);
+        let mut users: Vec<Value> = instruction.users().filter(|&user| is_read || !self.is_lifted(user)).collect();
+        users.sort_by_key(|user| self.spots[user].place.position);
+        users.dedup();
+        let Some(&first) = users.first() else { return };
+
+        let depth = self.spot_of(instruction).depth;
+        let is_after_loop = |user: &Value| self.spots[user].depth < depth && user.opcode() != Some(Opcode::Phi);
+        let each = !is_read && users.iter().all(is_after_loop);
+        for user in if each { users.into_iter().map(Some).collect() } else { vec![None] } {
+            self.move_to(user.unwrap_or(instruction));
+            let mut node = self.carried_here(self.nodes[&instruction]);
+            if let Some(member) = self.members.get(&instruction) {
+                let total = Shape::scalar(member.partial_sums.width);
+                node = self.graph().plain(Way::Job(Job::Reduce(Op::Add), smallvec![node]), total);
+            }
+            let form = self.exit_form(instruction, node, user.unwrap_or(first));
+            self.sink(Exit::Uses { of: instruction, user }, node, form);
+        }
+    }
+
+    fn exit_form(&self, instruction: Value, node: NodeId, user: Value) -> Form {
+        let shape = self.lifted.graph[node].shape;
+        let gives_bits =
+            self.region.get(&instruction) == Some(&Operation::Bitcast) && natural_shape(instruction.ty()).is_none();
+        match shape.width {
+            _ if gives_bits || shape.is_scalar() => Form::natural(shape),
+            // A mask steers best from elements of its user's size.
+            1 => {
+                let data = user.operands().chain([user]).filter(|value| value.ty().bits().is_some());
+                let stride = data.map(|value| element_bits(value.ty())).max().unwrap_or(8);
+                Form { layout: Layout::in_order(stride), fill: Fill::High }
+            }
+            _ => Form { layout: Layout::in_order(element_bits(instruction.ty())), fill: Fill::Low },
+        }
+    }
+
+    fn sink(&mut self, exit: Exit, node: NodeId, form: Form) {
+        let graph = &mut self.lifted.graph;
+        graph.sinks.push(Sink { node, form, spot: graph.spot, clears_padding: matches!(exit, Exit::Memory(_)) });
+        self.lifted.exits.push(exit);
+    }
+}

@@ -1,0 +1,220 @@
+//! The nodes that each operation becomes.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{
+    Lifter,
+    accumulate::Member,
+    operation::{Operation, Query, natural_shape, shape_of},
+};
+use crate::{
+    lane::{Op, Predicate, Shape, Signedness},
+    llvm::{Opcode, Value},
+    pass::graph::{NodeId, Way},
+    recipe::Job,
+};
+
+fn shape(vector: Value) -> Shape {
+    shape_of(vector.ty()).expect("operations are on vectors that have shapes")
+}
+
+impl Lifter {
+    pub(super) fn lift(&mut self, instruction: Value) -> NodeId {
+        if let Some(&member) = self.members.get(&instruction) {
+            return self.accumulate(instruction, member);
+        }
+        let operand = |index: u32| instruction.operand(index);
+        match self.region[&instruction] {
+            Operation::Load => self.load(instruction, shape(instruction)),
+            Operation::Store => self.store(instruction),
+            Operation::Phi => self.graph().open_phi(shape(instruction)),
+            Operation::Lanes(op) => {
+                let lanes = shape(instruction).lanes;
+                let input = |value: Value| match shape_of(value.ty()) {
+                    Some(_) => self.input(value),
+                    None => self.splat(value, Shape::new(lanes, 1)),
+                };
+                let operands: SmallVec<[NodeId; 3]> = instruction.operands().take(op.arity()).map(input).collect();
+                self.graph().lanewise(op, &operands)
+            }
+            Operation::Resize(signedness) => {
+                let vector = self.input(operand(0));
+                self.graph().resize(vector, shape(instruction).width, signedness)
+            }
+            Operation::Bitcast => match (natural_shape(operand(0).ty()), natural_shape(instruction.ty())) {
+                (None, _) => self.bits(operand(0), shape(instruction)),
+                // Its users take the bits of its operand.
+                (_, None) => self.input(operand(0)),
+                (_, Some(to)) => {
+                    let vector = self.input(operand(0));
+                    self.graph().regroup(vector, to)
+                }
+            },
+            Operation::Freeze => {
+                let vector = self.input(operand(0));
+                self.graph().plain(Way::Frozen(vector), shape(instruction))
+            }
+            Operation::Extract => self.extract(operand(0), operand(1)),
+            Operation::Insert => self.insert(operand(0), operand(1), operand(2)),
+            Operation::Shuffle => self.shuffle(instruction),
+            Operation::Splat(scalar) => self.splat(scalar, shape(instruction)),
+            Operation::Reduce(op) => {
+                let vector = self.input(operand(0));
+                self.graph().reduce(op, vector)
+            }
+            Operation::FirstSet => self.first_set(operand(0)),
+            Operation::Query(query, mask) => self.query(query, mask),
+        }
+    }
+
+    pub(super) fn close_phi(&mut self, phi: Value) {
+        let partial_sums = self.members.get(&phi).map(|member| member.partial_sums);
+        let incoming = |(value, _)| match partial_sums {
+            Some(shape) => self.partial_sums(value, shape),
+            None => self.node_of(value),
+        };
+        let (incoming, phi) = (phi.incoming().map(incoming).collect(), self.nodes[&phi]);
+        self.graph().close_phi(phi, incoming);
+    }
+
+    fn job(&mut self, job: Job, operands: &[NodeId], shape: Shape) -> NodeId {
+        self.graph().apply(job, operands, shape)
+    }
+
+    /// A scalar in every lane. One that LLVM knows to be small is spread in narrow lanes and extended.
+    fn splat(&mut self, scalar: Value, shape: Shape) -> NodeId {
+        if let Some(value) = scalar.as_int() {
+            return self.graph().constant(shape, [value]);
+        }
+        let (width, signedness) = match shape.width {
+            ..8 => (shape.width, Signedness::Unsigned),
+            _ => self.significant_bits(scalar, shape.width),
+        };
+        // Beside the scalar, this may be outside the loop that uses it.
+        let (source, spot) = (self.scalar(scalar, width), self.spot_after(scalar));
+        let is_hoisted = spot.depth <= self.lifted.graph.spot.depth;
+        let spot = if is_hoisted { spot } else { self.lifted.graph.spot };
+        let narrow = self.graph().at(spot, |graph| graph.apply(Job::Splat, &[source], shape.with_width(width)));
+        self.graph().resize(narrow, shape.width, signedness)
+    }
+
+    /// The narrowest of the usual widths that holds a scalar, and how it extends.
+    fn significant_bits(&self, scalar: Value, width: u32) -> (u32, Signedness) {
+        let module = self.lifted.anchors[0].block().function().module();
+        let (unsigned, signed) = (width - module.leading_zeros(scalar), width + 1 - module.sign_bits(scalar));
+        let usual = |bits: u32| bits.next_power_of_two().max(4).min(width);
+        if usual(signed) < usual(unsigned) {
+            (usual(signed), Signedness::Signed)
+        } else {
+            (usual(unsigned), Signedness::Unsigned)
+        }
+    }
+
+    /// A vector with its lanes numbered as LLVM does, for operations that take or give a lane's number at run time.
+    fn in_llvm_order(&mut self, vector: Value) -> NodeId {
+        let (node, shape) = (self.input(vector), shape(vector));
+        if !self.is_big_endian {
+            return node;
+        }
+        self.job(Job::Shuffle((0..shape.lanes).rev().map(Some).collect()), &[node], shape)
+    }
+
+    fn extract(&mut self, vector: Value, index: Value) -> NodeId {
+        let Shape { lanes, width } = shape(vector);
+        match index.as_int() {
+            Some(index) => {
+                let lane = self.lane(index.min(u64::from(lanes) - 1) as u32, lanes);
+                let vector = self.input(vector);
+                self.job(Job::Extract(lane), &[vector], Shape::scalar(width))
+            }
+            None => {
+                let operands = [self.in_llvm_order(vector), self.scalar(index, 32)];
+                self.job(Job::ExtractAt, &operands, Shape::scalar(width))
+            }
+        }
+    }
+
+    fn insert(&mut self, vector: Value, scalar: Value, index: Value) -> NodeId {
+        let (shape, vector) = (shape(vector), self.input(vector));
+        if let Some(index) = index.as_int() {
+            let lane = self.lane(index.min(u64::from(shape.lanes) - 1) as u32, shape.lanes);
+            let scalar = self.scalar(scalar, shape.width);
+            return self.job(Job::Insert(lane), &[vector, scalar], shape);
+        }
+        // Each lane compares its own number with the index.
+        let numbering = shape.with_width(if shape.lanes <= 1 << 8 { 8 } else { 16 });
+        let numbers: Vec<u64> = (0..shape.lanes).map(|lane| self.lane(lane, shape.lanes).into()).collect();
+        let (numbers, index) = (self.graph().constant(numbering, numbers), self.scalar(index, numbering.width));
+        let index = self.job(Job::Splat, &[index], numbering);
+        let operands =
+            [self.graph().lanewise(Op::Compare(Predicate::Eq), &[index, numbers]), self.splat(scalar, shape), vector];
+        self.graph().lanewise(Op::Select, &operands)
+    }
+
+    fn shuffle(&mut self, shuffle: Value) -> NodeId {
+        let (lanes, result) = (shape(shuffle.operand(0)).lanes, shape(shuffle));
+        let is_defined = |from: &u32| !shuffle.operand(from / lanes).is_undefined();
+        let mut mask: Vec<Option<u32>> =
+            shuffle.shuffle_mask().into_iter().map(|from| from.filter(is_defined)).collect();
+        if self.is_big_endian {
+            mask.reverse();
+        }
+        let used: SmallVec<[u32; 2]> =
+            (0..2).filter(|&side| mask.iter().flatten().any(|from| from / lanes == side)).collect();
+        let renumber = |from: u32| (from / lanes - used[0]) * lanes + self.lane(from % lanes, lanes);
+        let mask: Vec<Option<u32>> = mask.iter().map(|from| from.map(renumber)).collect();
+        let operands: SmallVec<[NodeId; 3]> = used.iter().map(|&side| self.input(shuffle.operand(side))).collect();
+
+        let Some(&first) = mask.iter().flatten().next() else { return self.graph().constant(result, [0]) };
+        if mask.iter().flatten().count() > 1 && mask.iter().flatten().all(|&from| from == first) {
+            let lane = self.job(Job::Extract(first), &operands, Shape::scalar(result.width));
+            return self.job(Job::Splat, &[lane], result);
+        }
+        self.job(Job::Shuffle(mask.into()), &operands, result)
+    }
+
+    fn first_set(&mut self, vector: Value) -> NodeId {
+        let mut mask = self.in_llvm_order(vector);
+        if shape(vector).width > 1 {
+            let zero = self.graph().constant(shape(vector), [0]);
+            mask = self.graph().lanewise(Op::Compare(Predicate::Ne), &[mask, zero]);
+        }
+        self.job(Job::FirstSet, &[mask], Shape::scalar(32))
+    }
+
+    fn query(&mut self, query: Query, mask: Value) -> NodeId {
+        let (shape, mut mask) = (shape(mask), self.input(mask));
+        if let Query::Any(false) | Query::All(false) = query {
+            let ones = self.graph().constant(shape, [1]);
+            mask = self.graph().lanewise(Op::Xor, &[mask, ones]);
+        }
+        match query {
+            Query::Count => self.graph().sum(mask, Signedness::Unsigned, 32, Shape::scalar(32)),
+            Query::TrailingZeros => self.job(Job::FirstSet, &[mask], Shape::scalar(32)),
+            Query::Any(_) => self.graph().reduce(Op::Or, mask),
+            Query::All(_) => self.graph().reduce(Op::And, mask),
+        }
+    }
+
+    fn accumulate(&mut self, scalar: Value, Member { partial_sums: shape, total_of }: Member) -> NodeId {
+        if let Some((vector, signedness)) = total_of {
+            let (vector, bits) = (self.input(vector), scalar.ty().int_bits().expect("members are integers"));
+            return self.graph().sum(vector, signedness, bits, shape);
+        }
+        if scalar.opcode() == Some(Opcode::Phi) {
+            return self.graph().open_phi(shape);
+        }
+        let terms = scalar.operands().map(|term| self.partial_sums(term, shape)).collect();
+        self.graph().plain(Way::Job(Job::Lanes(Op::Add), terms), shape)
+    }
+
+    /// A vector whose lanes add up to a scalar.
+    fn partial_sums(&mut self, scalar: Value, shape: Shape) -> NodeId {
+        if self.members.contains_key(&scalar) {
+            return self.nodes[&scalar];
+        }
+        let operands = smallvec![self.graph().constant(shape, [0]), self.scalar(scalar, shape.width)];
+        let spot = self.spot_after(scalar);
+        self.graph().at(spot, |graph| graph.plain(Way::Job(Job::Insert(0), operands), shape))
+    }
+}

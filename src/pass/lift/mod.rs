@@ -1,0 +1,117 @@
+//! From a function's instructions to its lane graph. Lifting changes nothing but unreachable code and critical edges.
+//!
+//! This is where LLVM's lane numbers become the graph's, which are the reverse on big-endian targets.
+
+mod accumulate;
+mod edges;
+mod instructions;
+mod operation;
+mod region;
+
+pub use edges::{Exit, Origin};
+pub use operation::{Operation, shape_of};
+pub use region::is_edge_conversion;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::graph::{LaneGraph, NodeId, Spot};
+use crate::{
+    llvm::{Function, Opcode, Value},
+    recipe::carrier::Place,
+    target::Target,
+};
+use accumulate::Member;
+use region::Region;
+
+/// A lane graph, and how it is tied to its function.
+pub struct Lifted {
+    pub graph: LaneGraph,
+    /// For each position of a [`Place`], the instruction that its code goes before.
+    pub anchors: Vec<Value>,
+    /// For each source's number, what it reads.
+    pub origins: Vec<Origin>,
+    /// For each of the graph's sinks, where its value goes.
+    pub exits: Vec<Exit>,
+    /// The instructions that the graph replaces, in order, each with the node that it makes or stores.
+    pub replaced: Vec<(Value, NodeId)>,
+}
+
+struct Lifter {
+    lifted: Lifted,
+    region: Region,
+    members: FxHashMap<Value, Member>,
+    spots: FxHashMap<Value, Spot>,
+    /// The nodes of lifted instructions, and of the vectors that enter the graph.
+    nodes: FxHashMap<Value, NodeId>,
+    /// The scalars that the graph reads, which must therefore exist even if it makes them too.
+    read_scalars: FxHashSet<Value>,
+    is_big_endian: bool,
+}
+
+/// `None` if the function has nothing to lower.
+pub fn lift(function: Function, target: Target) -> Option<Lifted> {
+    region::seeds(function, target).first()?;
+    function.tidy_control_flow();
+    let region = region::grow(region::seeds(function, target));
+
+    let (mut anchors, mut spots) = (Vec::new(), FxHashMap::default());
+    for (block, (llvm_block, depth)) in (0..).zip(function.blocks_in_order()) {
+        for instruction in llvm_block.instructions() {
+            spots.insert(instruction, Spot { place: Place { block, position: anchors.len() as u32 }, depth });
+            anchors.push(instruction);
+        }
+    }
+    let members = accumulate::webs(&anchors, &region, target, |instruction| spots[&instruction].weight());
+    let is_lifted = |instruction: &Value| region.contains_key(instruction) || members.contains_key(instruction);
+    let instructions: Vec<Value> = anchors.iter().copied().filter(is_lifted).collect();
+
+    let (origins, exits, replaced, nodes, read_scalars) = Default::default();
+    let lifted = Lifted { graph: LaneGraph::new(target), anchors, origins, exits, replaced };
+    let is_big_endian = function.module().is_big_endian();
+    let mut lifter = Lifter { lifted, region, members, spots, nodes, read_scalars, is_big_endian };
+
+    for &instruction in &instructions {
+        lifter.move_to(instruction);
+        let node = lifter.lift(instruction);
+        lifter.nodes.insert(instruction, node);
+        lifter.lifted.replaced.push((instruction, node));
+    }
+    for &phi in instructions.iter().filter(|found| found.opcode() == Some(Opcode::Phi)) {
+        lifter.close_phi(phi);
+    }
+    for &instruction in &instructions {
+        lifter.serve_outside_users(instruction);
+    }
+    Some(lifter.lifted)
+}
+
+impl Lifter {
+    fn graph(&mut self) -> &mut LaneGraph {
+        &mut self.lifted.graph
+    }
+
+    fn is_lifted(&self, instruction: Value) -> bool {
+        self.region.contains_key(&instruction) || self.members.contains_key(&instruction)
+    }
+
+    /// Where the code that stands for an instruction goes.
+    fn spot_of(&self, instruction: Value) -> Spot {
+        if instruction.opcode() == Some(Opcode::Phi) { self.spot_after(instruction) } else { self.spots[&instruction] }
+    }
+
+    /// The first spot at which a value can be used.
+    fn spot_after(&self, value: Value) -> Spot {
+        let anchor = if value.is_constant() { Some(self.lifted.anchors[0]) } else { value.first_point_after() };
+        self.spots[&anchor.expect("operations have room after their operands")]
+    }
+
+    fn move_to(&mut self, instruction: Value) {
+        self.lifted.graph.spot = self.spot_of(instruction);
+        self.lifted.graph.uses = instruction.users().count().max(1) as u32;
+    }
+
+    /// The graph's number for LLVM's lane `index` of `lanes`.
+    fn lane(&self, index: u32, lanes: u32) -> u32 {
+        if self.is_big_endian { lanes - 1 - index } else { index }
+    }
+}

@@ -1,0 +1,116 @@
+//! Which instructions are lowered: those on packed data, and the ordinary ones that lead from and to it.
+//!
+//! Taking in the ordinary ones lets a widen-compute-narrow chain stay in planes, or become a table. Masks from ordinary
+//! compares start no region, so a function without packed data is left exactly as it is.
+
+use rustc_hash::FxHashMap;
+
+use super::operation::{Operation, is_mask, is_narrow, shape_of};
+use crate::{
+    lane::{Op, Shape},
+    llvm::{Function, Opcode, Value},
+    target::{Capability, Target},
+};
+
+pub type Region = FxHashMap<Value, Operation>;
+
+/// The instructions that must be lowered.
+pub fn seeds(function: Function, target: Target) -> Vec<(Value, Operation)> {
+    let narrow = function.instructions().filter(|&found| found.operands().chain([found]).any(is_narrow));
+    let known = narrow.filter_map(|instruction| Some((instruction, Operation::of(instruction)?)));
+    known.filter(|&(instruction, operation)| is_seed(instruction, operation, target)).collect()
+}
+
+pub fn grow(seeds: Vec<(Value, Operation)>) -> Region {
+    let mut order: Vec<Value> = seeds.iter().map(|&(instruction, _)| instruction).collect();
+    let mut region: Region = seeds.into_iter().collect();
+
+    let mut next = 0;
+    while let Some(&value) = order.get(next) {
+        next += 1;
+        let is_vector = shape_of(value.ty()).is_some();
+        for user in value.users() {
+            let follows = |operation: &Operation| is_vector || matches!(operation, Operation::Query(..));
+            if !region.contains_key(&user)
+                && let Some(operation) = Operation::of(user).filter(follows)
+            {
+                region.insert(user, operation);
+                order.push(user);
+            }
+        }
+    }
+
+    // An operand joins when its last user has. Extensions and splats join at once, for what they tell of its range.
+    let mut outside_uses: FxHashMap<Value, usize> = FxHashMap::default();
+    while let Some(user) = order.pop() {
+        for operand in user.operands().filter(|&operand| operand.is_instruction() && shape_of(operand.ty()).is_some()) {
+            if region.contains_key(&operand) {
+                continue;
+            }
+            let uses = outside_uses.entry(operand).or_insert_with(|| operand.users().count());
+            *uses -= 1;
+            let joins = |operation: &Operation| match operation {
+                Operation::Splat(_) => true,
+                Operation::Resize(_) if !is_mask(operand.operand(0)) && operand.opcode() != Some(Opcode::Trunc) => true,
+                Operation::Insert | Operation::Phi => false,
+                _ => *uses == 0,
+            };
+            if let Some(operation) = Operation::of(operand).filter(joins) {
+                region.insert(operand, operation);
+                order.push(operand);
+            }
+        }
+    }
+    region
+}
+
+fn is_seed(instruction: Value, operation: Operation, target: Target) -> bool {
+    let has_fields = |value: Value| is_narrow(value) && !is_mask(value);
+    if instruction.operands().chain([instruction]).any(has_fields) {
+        return !is_edge_conversion(instruction);
+    }
+    let source = || instruction.operand(0);
+    match operation {
+        Operation::Load => !fits_mask_register(instruction, target),
+        Operation::Bitcast if is_mask(instruction) => !is_mask(source()) && !fits_mask_register(instruction, target),
+        Operation::Store => source().is_constant() || is_foreign(source()),
+        Operation::Lanes(Op::Select) if !is_mask(instruction) => false,
+        Operation::Resize(_) | Operation::Freeze => false,
+        _ => instruction.operands().any(|operand| is_mask(operand) && is_foreign(operand)),
+    }
+}
+
+/// Whether a value comes from another function.
+fn is_foreign(value: Value) -> bool {
+    match value.opcode() {
+        Some(Opcode::Call | Opcode::Invoke) => value.intrinsic().is_none(),
+        _ => !value.is_instruction() && !value.is_constant(),
+    }
+}
+
+/// Whether this only takes lanes to or from bytes for something that cannot be lowered, such as a signature.
+pub fn is_edge_conversion(instruction: Value) -> bool {
+    let has_bytes = |value: Value| shape_of(value.ty()).is_some_and(|shape| shape.width == 8);
+    let is_edge = |value: Value| !value.is_constant() && Operation::of(value).is_none();
+    match instruction.opcode() {
+        Some(Opcode::ZExt) => has_bytes(instruction) && is_edge(instruction.operand(0)),
+        Some(Opcode::Trunc) => {
+            has_bytes(instruction.operand(0))
+                && instruction.users().next().is_some()
+                && instruction.users().all(is_edge)
+        }
+        _ => false,
+    }
+}
+
+/// Whether bits that only steer ordinary lanes can go straight to a mask register, as AVX-512's intrinsics have them do.
+fn fits_mask_register(mask: Value, target: Target) -> bool {
+    let fits = |shape: Shape| shape.lanes.is_power_of_two() && shape.lanes <= 64;
+    let steers = |user: Value| match Operation::of(user) {
+        Some(Operation::Lanes(op)) => op.is_bitwise() || op == Op::Select && !is_narrow(user),
+        Some(Operation::Resize(_)) => !is_narrow(user),
+        Some(Operation::Shuffle) => shape_of(user.ty()).is_some_and(|shape| fits(shape) && shape.lanes < 8),
+        other => other.is_none(),
+    };
+    target.has(Capability::MaskRegisters) && shape_of(mask.ty()).is_some_and(fits) && mask.users().all(steers)
+}

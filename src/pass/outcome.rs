@@ -1,0 +1,89 @@
+//! Says what became of a function's narrow instructions.
+
+use super::{
+    graph::{NodeId, Way},
+    lift::{Lifted, Operation, is_edge_conversion, shape_of},
+    plan::Plan,
+    report::{Lowered, Missed},
+};
+use crate::{
+    lane::{MAX_LANES, Shape},
+    llvm::{Function, Opcode, Value, inspect},
+    recipe::Form,
+};
+
+/// Whether a function has anything to lower, or to report.
+pub fn has_narrow_vectors(function: Function) -> bool {
+    let mut types = function.instructions().flat_map(|found| found.operands().chain([found])).map(Value::ty);
+    types.any(|ty| ty.is_narrow_vector() || matches!(ty.scalable_width(), Some(2..8)))
+}
+
+/// The lifted instructions that make or take narrow vectors. Ask before they are erased.
+pub fn lowered(lifted: &Lifted, plan: &Plan) -> Vec<Lowered> {
+    let describe = |&(old, node): &(Value, NodeId)| {
+        let shapes = [old].into_iter().chain(old.operands()).filter_map(|value| shape_of(value.ty()));
+        let shape = shapes.filter(|shape| shape.is_narrow()).max_by_key(|shape| shape.width)?;
+        let (made, step): (Shape, _) = (lifted.graph[node].shape, plan[node.index()].as_ref());
+        let is_store = old.opcode() == Some(Opcode::Store);
+        let recipe = match (step, &lifted.graph[node].ways[0]) {
+            _ if is_store => "write",
+            (None, _) => "folded into its users",
+            (_, Way::Source { .. }) => "read",
+            (Some(step), _) => step.recipe().map_or("none needed", |recipe| recipe.name),
+        };
+        let form = step.filter(|_| !is_store).map_or(Form::natural(made), |step| step.home()).describe(made);
+        Some(Lowered {
+            operation: name(old),
+            shape: shape.to_string(),
+            form,
+            recipe: recipe.to_owned(),
+            location: old.location(),
+        })
+    };
+    lifted.replaced.iter().filter_map(describe).collect()
+}
+
+fn name(instruction: Value) -> String {
+    match instruction.intrinsic() {
+        Some(name) => name.trim_start_matches("llvm.").to_owned(),
+        None => {
+            format!("{} {}", inspect::opcode_name(instruction), inspect::variant_name(instruction)).trim().to_owned()
+        }
+    }
+}
+
+/// The instructions that are still narrow, other than ordinary masks and what signatures need.
+pub fn missed(function: Function) -> Vec<Missed> {
+    let describe = |instruction: Value| {
+        let reason = reason(instruction)?;
+        Some(Missed { instruction: instruction.to_string(), reason, location: instruction.location() })
+    };
+    function.instructions().filter_map(describe).collect()
+}
+
+fn reason(instruction: Value) -> Option<String> {
+    let types = || instruction.operands().chain([instruction]).map(Value::ty);
+    let is_long = types().any(|ty| ty.int_vector().is_some_and(|(lanes, width)| width < 8 && lanes > MAX_LANES));
+    let is_scalable = types().any(|ty| matches!(ty.scalable_width(), Some(2..8)));
+    let has_fields = types().any(|ty| matches!(ty.int_vector(), Some((_, 2..8))));
+    if !(is_long || is_scalable || has_fields) || serves_signature(instruction) || is_edge_conversion(instruction) {
+        return None;
+    }
+    Some(match () {
+        () if is_long => format!("it has more than {MAX_LANES} lanes"),
+        () if is_scalable => "its lane count is not fixed".to_owned(),
+        () if Operation::of(instruction).is_none() && instruction.opcode() == Some(Opcode::Phi) => {
+            "no code can go between it and its predecessors".to_owned()
+        }
+        () => format!("there is no recipe for {}", name(instruction)),
+    })
+}
+
+fn serves_signature(instruction: Value) -> bool {
+    use Opcode::*;
+    match instruction.opcode() {
+        Some(Ret | Invoke | CallBr | VaArg | ExtractValue | InsertValue) => true,
+        Some(Call) => instruction.intrinsic().is_none(),
+        _ => false,
+    }
+}

@@ -1,0 +1,112 @@
+//! Carries out a plan: runs its recipes and conversions, into one carrier graph for the function.
+
+use smallvec::SmallVec;
+
+use super::{Plan, Step, forms::FormId};
+use crate::{
+    lane::ones,
+    pass::graph::{LaneGraph, Node, NodeId, Sink, Way},
+    recipe::{
+        Catalog, Form, Job, Operand, Task, Words,
+        carrier::{Code, Graph},
+    },
+};
+
+/// The words of each node, in each form that it was made in.
+pub struct Assembly<'g> {
+    catalog: &'g Catalog,
+    lanes: &'g LaneGraph,
+    pub carriers: &'g Graph,
+    words: Vec<SmallVec<[(Form, Words<'g>); 1]>>,
+    /// Each phi and its form. Its words are the carrier graph's inputs.
+    pub phis: Vec<(NodeId, Form)>,
+    /// The words that each sink takes.
+    pub outputs: Vec<Words<'g>>,
+}
+
+pub fn assemble<'g>(lanes: &'g LaneGraph, plan: &Plan, catalog: &'g Catalog, carriers: &'g Graph) -> Assembly<'g> {
+    let words = vec![SmallVec::new(); plan.len()];
+    let mut assembly = Assembly { catalog, lanes, carriers, words, phis: Vec::new(), outputs: Vec::new() };
+    for (id, step) in (0..).map(NodeId).zip(plan) {
+        let Some(step) = step else { continue };
+        carriers.move_to(lanes[id].spot.place);
+        if let Way::Constant(values) = &lanes[id].ways[0] {
+            let (shape, lane) = (lanes[id].shape, |lane: u32| values[lane as usize % values.len()]);
+            for form in step.wanted.iter().map(|&form| step.forms.all[form]) {
+                let kind = form.layout.kind(catalog.target, shape.lanes);
+                assembly.words[id.index()].push((form, form.constant(carriers, kind, shape, lane)));
+            }
+        } else {
+            let made = assembly.make(id, step, plan);
+            assembly.words[id.index()].push((step.home(), made));
+            step.wanted.iter().for_each(|&form| assembly.convert(id, step, form));
+        }
+    }
+    assembly.outputs = lanes.sinks.iter().map(|sink| assembly.output(sink)).collect();
+    assembly
+}
+
+impl<'g> Assembly<'g> {
+    pub fn words(&self, id: NodeId, form: Form) -> Option<&Words<'g>> {
+        self.words[id.index()].iter().find(|(made, _)| *made == form).map(|(_, words)| words)
+    }
+
+    pub fn planned(&self, id: NodeId, form: Form) -> &Words<'g> {
+        self.words(id, form).expect("the plan makes what its users take")
+    }
+
+    fn make(&mut self, id: NodeId, step: &Step, plan: &Plan) -> Words<'g> {
+        let (Node { shape, ways, .. }, home, carriers) = (&self.lanes[id], step.home(), self.carriers);
+        let (way, kind) = (&ways[step.way], home.layout.kind(self.catalog.target, shape.lanes));
+        let operand = |index: usize| {
+            let id = way.operands()[index];
+            let forms = &plan[id.index()].as_ref().expect("operands are planned").forms;
+            self.planned(id, forms.all[step.choice.operand(index)]).clone()
+        };
+        match way {
+            &Way::Source { source, .. } => home.read(carriers, kind, *shape, source),
+            Way::Copy(_) => operand(0),
+            Way::Frozen(_) => operand(0).into_iter().map(|word| word.settled()).collect(),
+            Way::Job(job, operands) => {
+                let (recipe, form) = step.choice.recipe.expect("a job has a recipe");
+                let operands: SmallVec<[Operand; 3]> = operands.iter().map(|&id| self.lanes[id].as_operand()).collect();
+                let task = Task::new(self.catalog.target, job.clone(), &operands, *shape, form);
+                self.catalog.build(carriers, &task, recipe, &|index, _| operand(index))
+            }
+            Way::Phi(_) => {
+                self.phis.push((id, home));
+                let input = |_| {
+                    let unused = carriers.nodes().len() as u32;
+                    carriers.add(Code::Input(unused), &[], kind)
+                };
+                (0..home.layout.words(kind, shape.lanes)).map(input).collect()
+            }
+            Way::Constant(_) => unreachable!("constants are made in each form"),
+        }
+    }
+
+    /// Follows the route from a node's home to a form. Its depth is bounded by the number of forms.
+    fn convert(&mut self, id: NodeId, step: &Step, form: FormId) {
+        let (node, to) = (&self.lanes[id], step.forms.all[form]);
+        if self.words(id, to).is_some() {
+            return;
+        }
+        let (before, recipe) = step.forms.routes(node, step.choice.result)[form].last_step.expect("it has a route");
+        self.convert(id, step, before);
+        let from = step.forms.all[before];
+        let task = Task::new(self.catalog.target, Job::Convert(from), &[node.shape.into()], node.shape, to);
+        let words = self.catalog.build(self.carriers, &task, recipe, &|_, _| self.planned(id, from).clone());
+        self.words[id.index()].push((to, words));
+    }
+
+    fn output(&self, sink: &Sink) -> Words<'g> {
+        let (mut words, shape) = (self.planned(sink.node, sink.form).clone(), self.lanes[sink.node].shape);
+        if let Some(last) = words.last_mut().filter(|_| sink.clears_padding && shape.bits() % 8 != 0) {
+            let (_, bytes) = sink.form.spans(last.kind, shape).last().expect("a value has bytes");
+            self.carriers.move_to(sink.spot.place);
+            let kept = |byte: u32| ones(if byte + 1 < bytes { 8 } else { shape.bits() % 8 });
+            *last = *last & self.carriers.fields(last.kind, 8, kept);
+        }
+        words
+    }
+}

@@ -1,0 +1,130 @@
+//! The forms that a function's values may take, and the cheapest ways between them.
+
+use std::{collections::BTreeSet, rc::Rc};
+
+use rustc_hash::FxHashMap;
+
+use crate::{
+    lane::{Op, Shape},
+    pass::graph::{LaneGraph, Node, Way},
+    recipe::{Catalog, Fact, Form, Job, Layout, Operand, Recipe, Task},
+    target::Target,
+};
+
+/// A form's index among those of its shape.
+pub type FormId = usize;
+
+/// The layouts worth considering for these nodes of a graph.
+pub fn layouts<'a>(graph: &LaneGraph, nodes: impl Iterator<Item = &'a Node>, target: Target) -> Vec<Layout> {
+    // Lanes come and go in these strides. Planes of them need no shuffle.
+    let mut edges: BTreeSet<u32> = BTreeSet::new();
+    let vector_sinks = graph.sinks.iter().filter(|sink| !graph[sink.node].shape.is_scalar());
+    edges.extend(vector_sinks.map(|sink| sink.form.layout.stride));
+    let mut widths = BTreeSet::from([8]);
+    for node in nodes.filter(|node| !node.shape.is_scalar()) {
+        let width = node.shape.width;
+        widths.insert(width.next_power_of_two());
+        for way in &node.ways {
+            match way {
+                Way::Source { form, .. } => edges.extend([form.layout.stride]),
+                Way::Job(Job::Regroup, from) => edges.extend([width, graph[from[0]].shape.width]),
+                // Few targets multiply bytes, and one without vectors does best on whole words.
+                Way::Job(Job::Lanes(op), _) if *op == Op::Mul || op.is_division() => {
+                    widths.insert(if target.vector_bits.is_some() { 16 } else { 32 });
+                }
+                _ => {}
+            }
+        }
+    }
+    widths.extend(edges.iter().map(|stride| stride.next_power_of_two()));
+    let widest = *widths.last().expect("it has bytes");
+    let narrowest = *widths.first().expect("it has bytes");
+    let powers = || (narrowest.ilog2()..=widest.ilog2()).map(|log| 1 << log);
+
+    let in_order =
+        powers().chain(edges.iter().copied().filter(|stride| !stride.is_power_of_two())).map(Layout::in_order);
+    let bases: BTreeSet<u32> = edges.iter().map(|stride| stride.next_power_of_two()).collect();
+    let planes = bases.into_iter().flat_map(|base| {
+        powers().filter(move |&stride| base < stride && stride <= 32).map(move |stride| Layout { stride, base })
+    });
+    in_order.chain(planes).collect()
+}
+
+/// The last step of the cheapest way to a form, and the cost of all of it.
+#[derive(Clone, Copy)]
+pub struct Route {
+    pub cost: f64,
+    pub last_step: Option<(FormId, &'static Recipe)>,
+}
+
+/// The forms of one shape.
+pub struct Forms {
+    pub all: Vec<Form>,
+    /// From each form to each. A last row starts from the natural form in memory.
+    routes: Vec<Vec<Route>>,
+}
+
+impl Forms {
+    fn new(catalog: &Catalog, layouts: &[Layout], shape: Shape) -> Forms {
+        let all = if shape.is_scalar() { vec![Form::natural(shape)] } else { Form::all(layouts, shape.width) };
+        let steps_from = |from: Form, fact: Fact| -> Vec<Option<(f64, &'static Recipe)>> {
+            let step = |&to: &Form| {
+                let task = Task::new(catalog.target, Job::Convert(from), &[Operand { shape, fact }], shape, to);
+                (from != to).then(|| catalog.cheapest(&task)).flatten().map(|offer| (offer.cost.into(), offer.recipe))
+            };
+            all.iter().map(step).collect()
+        };
+        let steps: Vec<_> = all.iter().map(|&from| steps_from(from, Fact::Unknown)).collect();
+        let mut routes: Vec<_> = (0..all.len()).map(|start| cheapest_routes(start, &steps[start], &steps)).collect();
+        if let Some(start) = all.iter().position(|&form| form == Form::natural(shape)) {
+            routes.push(cheapest_routes(start, &steps_from(all[start], Fact::InMemory), &steps));
+        }
+        Forms { all, routes }
+    }
+
+    pub fn id(&self, form: Form) -> Option<FormId> {
+        self.all.iter().position(|&other| other == form)
+    }
+
+    /// The routes to each form from the one that a node is made in.
+    pub fn routes(&self, node: &Node, home: FormId) -> &[Route] {
+        &self.routes[if matches!(node.ways[0], Way::Source { in_memory: true, .. }) { self.all.len() } else { home }]
+    }
+}
+
+type Steps = [Option<(f64, &'static Recipe)>];
+
+/// Dijkstra's algorithm.
+fn cheapest_routes(start: FormId, first_steps: &Steps, steps: &[Vec<Option<(f64, &'static Recipe)>>]) -> Vec<Route> {
+    let mut routes = vec![Route { cost: f64::INFINITY, last_step: None }; steps.len()];
+    routes[start].cost = 0.0;
+    let mut open: Vec<FormId> = (0..steps.len()).collect();
+    while let Some(nearest) = (0..open.len()).min_by(|&a, &b| routes[open[a]].cost.total_cmp(&routes[open[b]].cost)) {
+        let from = open.remove(nearest);
+        for &to in &open {
+            if let Some((cost, recipe)) = if from == start { first_steps[to] } else { steps[from][to] }
+                && routes[from].cost + cost < routes[to].cost
+            {
+                routes[to] = Route { cost: routes[from].cost + cost, last_step: Some((from, recipe)) };
+            }
+        }
+    }
+    routes
+}
+
+/// The forms of each shape, worked out on first use.
+pub struct FormBook<'c> {
+    pub catalog: &'c Catalog,
+    layouts: Vec<Layout>,
+    known: FxHashMap<Shape, Rc<Forms>>,
+}
+
+impl<'c> FormBook<'c> {
+    pub fn new(catalog: &'c Catalog, layouts: Vec<Layout>) -> FormBook<'c> {
+        FormBook { catalog, layouts, known: FxHashMap::default() }
+    }
+
+    pub fn of(&mut self, shape: Shape) -> Rc<Forms> {
+        self.known.entry(shape).or_insert_with(|| Rc::new(Forms::new(self.catalog, &self.layouts, shape))).clone()
+    }
+}
