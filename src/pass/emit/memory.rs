@@ -6,11 +6,15 @@ use super::{Emitter, elements::size};
 use crate::{
     lane::Shape,
     llvm::{Opcode, Value},
-    pass::prepare::{lanes::alignment_at, volatile::inherit},
+    pass::{
+        lift::Origin,
+        prepare::{lanes::alignment_at, volatile::inherit},
+    },
     recipe::{
         Form,
-        carrier::{Kind, Word},
+        carrier::{Code, Id, Kind, Special, Word},
     },
+    target::{Capability, Isa},
 };
 
 /// The offsets and the sizes of the powers of two that make up a count of bytes, largest first.
@@ -47,6 +51,25 @@ impl Emitter<'_> {
             if start == 0 { piece } else { build.binary(Opcode::Shl, piece, piece.ty().constant((8 * start).into())) }
         };
         pieces(bytes).map(piece).reduce(|low, high| build.binary(Opcode::Or, low, high)).expect("a read has bytes")
+    }
+
+    /// A word that repeats some bytes of memory, where x86 can load it so.
+    ///
+    /// The back end moves a freeze up to its load, and then no longer folds the load into the broadcast. A `pshufb`
+    /// that moves nothing stops the freeze, and is itself dropped.
+    pub(super) fn broadcast_load(&self, read: Id, element: u32, kind: Kind) -> Option<Value> {
+        let (build, target) = (&self.build, self.carriers.target);
+        let Code::Read { source, offset, bytes } = self.nodes[read.index()].code else { return None };
+        let Origin::Memory(load) = self.lifted.origins[source as usize] else { return None };
+        (target.isa == Isa::X86 && target.has(Capability::VariableShift) && 8 * bytes == element).then_some(())?;
+
+        build.move_before(load);
+        let (address, alignment) = self.locate(load, offset, bytes);
+        let loaded = inherit(build.load(build.int(8).vector(bytes), address, alignment), load);
+        let repeated = build.pick(loaded, loaded, (0..kind.bytes()).map(|at| at % bytes));
+        let in_place = build.constant(8, (0..kind.bytes()).map(|at| (at % 16).into()));
+        let (shuffle, _) = self.intrinsic_for(Special::Lookup([0; 16]), kind);
+        Some(build.freeze(build.intrinsic(&format!("llvm.{shuffle}"), &[], &[repeated, in_place])))
     }
 
     pub(super) fn store(&self, store: Value, words: &[Word], shape: Shape) {

@@ -154,7 +154,7 @@ impl Emitter<'_> {
         let replaced = &self.lifted.replaced;
         for &(old, node) in replaced.iter().filter(|(old, _)| old.ty().kind() != TypeKind::Void) {
             let shape = self.lifted.graph[node].shape;
-            let has_its_bits = old.ty().bits() == Some(shape.bits().into()) && !self.build.is_big_endian;
+            let has_its_bits = old.ty().is_narrow_vector() && !self.build.is_big_endian;
             let words = assembly.words(node, Form::natural(shape)).filter(|words| has_its_bits && words.len() == 1);
             old.describe_by(words.and_then(|words| self.values[words[0].id.index()]));
         }

@@ -34,11 +34,11 @@ impl Emitter<'_> {
             Code::Resize { from, to, signedness } => {
                 build.resize(view(0, from), self.type_of(kind, to), signedness == Signedness::Signed)
             }
-            Code::Broadcast { element } => {
+            Code::Broadcast { element } => self.broadcast_load(ids[0], element, kind).unwrap_or_else(|| {
                 let (empty, count) = (self.type_of(kind, element).poison(), kind.bits / element);
                 let first = build.insert_element(empty, integer(0, element), build.int(32).zero());
                 build.shuffle(first, empty, (0..count).map(|_| Some(0)))
-            }
+            }),
             Code::Extract { element, index } => as_word(build.get(view(0, element), index)),
             Code::Insert { element, index } => build.set(view(0, element), index, integer(1, element)),
             Code::Pick { element } => {

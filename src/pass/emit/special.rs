@@ -61,7 +61,7 @@ impl Emitter<'_> {
         self.build.call(callee, &arguments.into_iter().zip(callee.parameters()).map(pass).collect::<Vec<_>>())
     }
 
-    fn intrinsic_for(&self, special: Special, kind: Kind) -> (String, Vec<Type>) {
+    pub(super) fn intrinsic_for(&self, special: Special, kind: Kind) -> (String, Vec<Type>) {
         let (name, elements): (&str, &[u32]) = match (self.carriers.target.isa, special) {
             (Isa::X86, _) => return (format!("x86.{}", x86_names(special)[kind.bits as usize / 256]), Vec::new()),
             (Isa::Neon, Special::Lookup(_)) => ("aarch64.neon.tbl1", &[8]),

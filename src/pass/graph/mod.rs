@@ -196,7 +196,13 @@ impl LaneGraph {
     /// `op` on each lane.
     pub fn lanewise(&mut self, op: Op, operands: &[NodeId]) -> NodeId {
         let shape = self[operands[op.arity() - 1]].shape;
-        let op = if shape.width == 1 { idioms::as_logic(op) } else { op };
+        let flips_top =
+            |op: Op| matches!(op, Op::Add | Op::Sub) && self[operands[1]].as_splat() == Some(1 << (shape.width - 1));
+        let op = match shape.width {
+            1 => idioms::as_logic(op),
+            _ if flips_top(op) => Op::Xor,
+            _ => op,
+        };
         self.apply(Job::Lanes(op), operands, shape.with_width(op.result_width(shape.width)))
     }
 

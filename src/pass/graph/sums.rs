@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{LaneGraph, Node, NodeId, Way, idioms::as_logic, range, shrink::narrower_widths};
+use super::{LaneGraph, Node, NodeId, Way, idioms::as_logic, range};
 use crate::{
     lane::{
         Op, Shape,
@@ -57,26 +57,35 @@ impl LaneGraph {
         match self.as_lanewise(vector) {
             Some((Op::Distance, pair)) if may_wrap || reading == Unsigned => offer(Term::Distance, &pair),
             Some((Op::Mul, pair)) => {
-                let others = self.factors(pair[1]);
-                for a in self.factors(pair[0]) {
-                    for &b in &others {
-                        let product = range::product(self.bounds(a.0, a.1), self.bounds(b.0, b.1));
-                        if may_wrap || range::contains(reading.limits(width), product) {
-                            let (a, b) = if self[a.0].shape.width <= self[b.0].shape.width { (a, b) } else { (b, a) };
-                            offer(Term::Product(a.1, b.1), &[a.0, b.0]);
-                        }
-                    }
+                // A square is that of a magnitude, which is unsigned, and may be a distance.
+                let is_signed_square = pair[0] == pair[1] && self.bounds(pair[0], Signed).0 < 0;
+                let magnitude = is_signed_square.then(|| self.lanewise(Op::Abs, &pair[..1]));
+                for [a, b] in [[pair[0], pair[1]]].into_iter().chain(magnitude.map(|factor| [factor; 2])) {
+                    self.offer_products(node, [a, b], (!may_wrap).then(|| reading.limits(width)));
                 }
             }
             _ => {}
         }
     }
 
+    /// Offers the exact products of the factors' narrowest forms, where those stay within `limits`.
+    fn offer_products(&mut self, node: &mut Node, pair: [NodeId; 2], limits: Option<(i128, i128)>) {
+        let [firsts, seconds] = pair.map(|factor| self.factors(factor));
+        for (a, b) in firsts.iter().flat_map(|&a| seconds.iter().map(move |&b| (a, b))) {
+            let product = range::product(self.bounds(a.0, a.1), self.bounds(b.0, b.1));
+            if limits.is_none_or(|limits| range::contains(limits, product)) {
+                let (a, b) = if self[a.0].shape.width <= self[b.0].shape.width { (a, b) } else { (b, a) };
+                node.offer(Way::Job(Job::Sum(Term::Product(a.1, b.1)), smallvec![a.0, b.0]));
+            }
+        }
+    }
+
     /// The narrowest lanes, signed and unsigned, that extend to a factor and that a multiply-add can take.
     fn factors(&mut self, factor: NodeId) -> SmallVec<[(NodeId, Signedness); 2]> {
-        let (origins, width) = (self[factor].origins, self[factor].shape.width);
+        let width = self[factor].shape.width;
         let narrowest = |signedness: Signedness| {
-            let mut widths = narrower_widths(origins, width).chain([width]).filter(|&width| width <= 16);
+            let mut widths =
+                (2..=8).chain([16]).filter(|&narrower| narrower < width).chain((width <= 16).then_some(width));
             Some((widths.find_map(|width| self.fitted(factor, width, signedness))?, signedness))
         };
         [Unsigned, Signed].into_iter().filter_map(narrowest).collect()

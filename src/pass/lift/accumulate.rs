@@ -1,7 +1,7 @@
 //! Moves horizontal sums out of loops.
 //!
-//! A *web* is the scalar adds and phis that sums of lanes flow into. Each of its members can be held as a vector of
-//! partial sums instead, which is added up only where something else uses it.
+//! A *web* is the adds and phis that sums of lanes flow into, or that flow into nothing but such sums. Each of its
+//! members can be held as one word of partial sums instead, which is added up only where something else uses it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -32,41 +32,92 @@ pub fn webs(
     target: Target,
     weight: impl Fn(Value) -> f64,
 ) -> FxHashMap<Value, Member> {
+    if target.vector_bits.is_none() {
+        return FxHashMap::default();
+    }
+    let mut members = scalar_webs(instructions, region, target, weight);
+    members.extend(vector_webs(instructions, region, target));
+    members
+}
+
+/// The word of partial sums, for totals of `width` bits over this much data.
+fn partial_sums(width: u32, data_bits: u32, target: Target) -> Shape {
+    let element = width.next_power_of_two().max(32);
+    Shape::new(data_bits.next_power_of_two().clamp(128, target.vector_bits.unwrap_or(128)) / element, element)
+}
+
+/// Splits a set of values into those that operands and users join.
+fn components(values: Vec<Value>) -> Vec<Vec<Value>> {
+    let mut unvisited: FxHashSet<Value> = values.iter().copied().collect();
+    let component = |start: Value| {
+        unvisited.contains(&start).then_some(())?;
+        let web = reach(&[start], |value| {
+            let neighbours = value.users().filter(|&user| is_link(user)).chain(inputs(value));
+            neighbours.filter(|other| unvisited.contains(other)).collect()
+        });
+        web.iter().for_each(|value| _ = unvisited.remove(value));
+        Some(web)
+    };
+    values.into_iter().filter_map(component).collect()
+}
+
+/// Wide accumulators whose lanes are only ever added up. Which lane a term goes to then makes no difference.
+fn vector_webs(instructions: &[Value], region: &Region, target: Target) -> FxHashMap<Value, Member> {
+    let is_total = |value: &Value| region.get(value) == Some(&Operation::Reduce(Op::Add));
+    let width = |value: &Value| shape_of(value.ty()).map_or(0, |shape| shape.width);
+    let is_wide_link = |value: &Value| region.contains_key(value) && is_link(*value) && width(value) >= 32;
+    let wide_inputs = |value: Value| value.operands().filter(is_wide_link).collect::<Vec<_>>();
+    let summed: Vec<Value> = instructions.iter().copied().filter(is_total).flat_map(wide_inputs).collect();
+    let mut links = reach(&summed, wide_inputs);
+
+    let is_linked: FxHashSet<Value> = links.iter().copied().collect();
+    let is_seen = |value: &Value| value.users().any(|user| !is_linked.contains(&user) && !is_total(&user));
+    let seen: Vec<Value> = links.iter().copied().filter(is_seen).collect();
+    let needs_lanes: FxHashSet<Value> = reach(&seen, wide_inputs).into_iter().collect();
+    links.retain(|link| !needs_lanes.contains(link));
+
+    let members = |web: Vec<Value>| {
+        let terms = web.iter().flat_map(|link| link.operands()).filter(|term| !is_wide_link(term));
+        let bits = terms.filter_map(|term| data_bits(term, region, target)).max().unwrap_or_default();
+        let member = Member { partial_sums: partial_sums(width(&web[0]), bits, target), total_of: None };
+        web.into_iter().map(move |link| (link, member))
+    };
+    components(links).into_iter().flat_map(members).collect()
+}
+
+/// Scalar accumulators that take sums more often than they are used, or take anything else.
+fn scalar_webs(
+    instructions: &[Value],
+    region: &Region,
+    target: Target,
+    weight: impl Fn(Value) -> f64,
+) -> FxHashMap<Value, Member> {
     let mut members = FxHashMap::default();
-    let Some(widest) = target.vector_bits else { return members };
     let total_of = |value: Value| total_of(value, region);
     let feeds_web = |total: Value| total.users().any(is_link);
     let totals: Vec<Value> =
         instructions.iter().copied().filter(|&found| total_of(found).is_some() && feeds_web(found)).collect();
-    let mut linked = reach(&totals, |value| value.users().filter(|&user| is_link(user)).collect());
+    let linked = reach(&totals, |value| value.users().filter(|&user| is_link(user)).collect());
 
-    let mut unvisited: FxHashSet<Value> = linked.drain(..).collect();
-    for &total in &totals {
-        if !unvisited.contains(&total) {
-            continue;
-        }
-        let inputs = |value: Value| value.operands().filter(move |_| is_link(value));
-        let web = reach(&[total], |value| {
-            let neighbours = value.users().filter(|&user| is_link(user)).chain(inputs(value));
-            neighbours.filter(|other| unvisited.contains(other)).collect()
-        });
-        let is_outside = |other: &Value| !unvisited.contains(other);
+    let is_linked: FxHashSet<Value> = linked.iter().copied().collect();
+    for web in components(linked) {
+        let is_outside = |other: &Value| !is_linked.contains(other);
         let saved: f64 = web.iter().filter(|&&value| !is_link(value)).map(|&value| weight(value)).sum();
-        let exits = web.iter().flat_map(|value| value.users().filter(is_outside));
+        let exits = web.iter().flat_map(|value| value.users().filter(|user| is_outside(user) || !is_link(*user)));
         let entries = web.iter().flat_map(|&value| inputs(value).filter(is_outside));
         let spent: f64 = exits.chain(entries.filter(|entry| entry.is_instruction())).map(&weight).sum();
 
         let bits = web.iter().filter_map(|&value| data_bits(total_of(value)?.0, region, target)).max();
-        let element = total.ty().int_bits().map_or(32, |width| width.next_power_of_two().max(32));
-        for &value in &web {
-            unvisited.remove(&value);
-            if let Some(bits) = bits.filter(|_| spent < saved) {
-                let partial_sums = Shape::new(bits.next_power_of_two().clamp(128, widest) / element, element);
-                members.insert(value, Member { partial_sums, total_of: total_of(value) });
-            }
+        if let Some((bits, width)) = bits.filter(|_| spent < saved).zip(web[0].ty().int_bits()) {
+            let partial_sums = partial_sums(width, bits, target);
+            members.extend(web.into_iter().map(|value| (value, Member { partial_sums, total_of: total_of(value) })));
         }
     }
     members
+}
+
+fn inputs(link: Value) -> impl Iterator<Item = Value> {
+    link.operands().filter(move |_| is_link(link))
 }
 
 fn is_link(value: Value) -> bool {
@@ -75,7 +126,8 @@ fn is_link(value: Value) -> bool {
 
 /// The starts and all that `next` leads to from them.
 fn reach(starts: &[Value], next: impl Fn(Value) -> Vec<Value>) -> Vec<Value> {
-    let (mut found, mut seen): (Vec<Value>, FxHashSet<Value>) = (starts.to_vec(), starts.iter().copied().collect());
+    let mut seen = FxHashSet::default();
+    let mut found: Vec<Value> = starts.iter().copied().filter(|&start| seen.insert(start)).collect();
     let mut index = 0;
     while let Some(&value) = found.get(index) {
         found.extend(next(value).into_iter().filter(|&other| seen.insert(other)));

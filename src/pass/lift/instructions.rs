@@ -196,25 +196,29 @@ impl Lifter {
         }
     }
 
-    fn accumulate(&mut self, scalar: Value, Member { partial_sums: shape, total_of }: Member) -> NodeId {
+    fn accumulate(&mut self, member: Value, Member { partial_sums: shape, total_of }: Member) -> NodeId {
         if let Some((vector, signedness)) = total_of {
-            let (vector, bits) = (self.input(vector), scalar.ty().int_bits().expect("members are integers"));
+            let (vector, bits) = (self.input(vector), member.ty().int_bits().expect("totals are integers"));
             return self.graph().sum(vector, signedness, bits, shape);
         }
-        if scalar.opcode() == Some(Opcode::Phi) {
+        if member.opcode() == Some(Opcode::Phi) {
             return self.graph().open_phi(shape);
         }
-        let terms = scalar.operands().map(|term| self.partial_sums(term, shape)).collect();
+        let terms = member.operands().map(|term| self.partial_sums(term, shape)).collect();
         self.graph().plain(Way::Job(Job::Lanes(Op::Add), terms), shape)
     }
 
-    /// A vector whose lanes add up to a scalar.
-    fn partial_sums(&mut self, scalar: Value, shape: Shape) -> NodeId {
-        if self.members.contains_key(&scalar) {
-            return self.nodes[&scalar];
+    /// A word whose lanes add up to a scalar, or to the same as a vector's.
+    fn partial_sums(&mut self, term: Value, shape: Shape) -> NodeId {
+        if self.members.contains_key(&term) {
+            return self.nodes[&term];
         }
-        let operands = smallvec![self.graph().constant(shape, [0]), self.scalar(scalar, shape.width)];
-        let spot = self.spot_after(scalar);
+        let spot = self.spot_after(term);
+        if let Some(Shape { width, .. }) = shape_of(term.ty()) {
+            let vector = self.node_of(term);
+            return self.graph().at(spot, |graph| graph.sum(vector, Signedness::Unsigned, width, shape));
+        }
+        let operands = smallvec![self.graph().constant(shape, [0]), self.scalar(term, shape.width)];
         self.graph().at(spot, |graph| graph.plain(Way::Job(Job::Insert(0), operands), shape))
     }
 }

@@ -66,18 +66,29 @@ pub struct Forms {
 
 impl Forms {
     fn new(catalog: &Catalog, layouts: &[Layout], shape: Shape) -> Forms {
-        let all = if shape.is_scalar() { vec![Form::natural(shape)] } else { Form::all(layouts, shape.width) };
-        let steps_from = |from: Form, fact: Fact| -> Vec<Option<(f64, &'static Recipe)>> {
+        let forms = if shape.is_scalar() { vec![Form::natural(shape)] } else { Form::all(layouts, shape.width) };
+        let steps_from = |from: Form, fact: Fact| -> Steps {
             let step = |&to: &Form| {
                 let task = Task::new(catalog.target, Job::Convert(from), &[Operand { shape, fact }], shape, to);
                 (from != to).then(|| catalog.cheapest(&task)).flatten().map(|offer| (offer.cost.into(), offer.recipe))
             };
-            all.iter().map(step).collect()
+            forms.iter().map(step).collect()
         };
-        let steps: Vec<_> = all.iter().map(|&from| steps_from(from, Fact::Unknown)).collect();
+        let steps: Vec<Steps> = forms.iter().map(|&from| steps_from(from, Fact::Unknown)).collect();
+
+        // Only forms that lead to and from plain elements are kept, so that any home serves any user.
+        let plain = Layout::in_order(shape.width.next_power_of_two().max(8));
+        let hub = forms.iter().position(|form| form.layout == plain).unwrap_or_default();
+        let onward = reachable(hub, forms.len(), |from, to| steps[from][to].is_some());
+        let back = reachable(hub, forms.len(), |to, from| steps[from][to].is_some());
+        let kept: Vec<usize> = (0..forms.len()).filter(|&form| onward[form] && back[form]).collect();
+        let among_kept = |row: &Steps| -> Steps { kept.iter().map(|&to| row[to]).collect() };
+        let steps: Vec<Steps> = kept.iter().map(|&from| among_kept(&steps[from])).collect();
+        let all: Vec<Form> = kept.iter().map(|&form| forms[form]).collect();
+
         let mut routes: Vec<_> = (0..all.len()).map(|start| cheapest_routes(start, &steps[start], &steps)).collect();
         if let Some(start) = all.iter().position(|&form| form == Form::natural(shape)) {
-            routes.push(cheapest_routes(start, &steps_from(all[start], Fact::InMemory), &steps));
+            routes.push(cheapest_routes(start, &among_kept(&steps_from(all[start], Fact::InMemory)), &steps));
         }
         Forms { all, routes }
     }
@@ -92,10 +103,21 @@ impl Forms {
     }
 }
 
-type Steps = [Option<(f64, &'static Recipe)>];
+/// The cheapest single conversion from one form to each.
+type Steps = Vec<Option<(f64, &'static Recipe)>>;
+
+fn reachable(start: FormId, count: usize, leads: impl Fn(FormId, FormId) -> bool) -> Vec<bool> {
+    let (mut reached, mut pending) = (vec![false; count], vec![start]);
+    while let Some(from) = pending.pop() {
+        if !std::mem::replace(&mut reached[from], true) {
+            pending.extend((0..count).filter(|&to| leads(from, to)));
+        }
+    }
+    reached
+}
 
 /// Dijkstra's algorithm.
-fn cheapest_routes(start: FormId, first_steps: &Steps, steps: &[Vec<Option<(f64, &'static Recipe)>>]) -> Vec<Route> {
+fn cheapest_routes(start: FormId, first_steps: &Steps, steps: &[Steps]) -> Vec<Route> {
     let mut routes = vec![Route { cost: f64::INFINITY, last_step: None }; steps.len()];
     routes[start].cost = 0.0;
     let mut open: Vec<FormId> = (0..steps.len()).collect();

@@ -178,7 +178,7 @@ impl Planner<'_> {
                 reached.push(at);
                 at = before;
             }
-            cost += routes[form].cost - if at == form && routes[at].cost.is_infinite() { 0.0 } else { routes[at].cost };
+            cost += routes[form].cost - routes[at].cost;
         }
         cost * node.spot.weight()
     }

@@ -49,9 +49,8 @@ pub fn elements<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
 }
 
 /// Fields that move the same way, and the bits that they end in.
-#[derive(Default)]
 struct Convoy {
-    bytes: Vec<Pick>,
+    elements: Vec<Pick>,
     mask: Vec<u8>,
 }
 
@@ -65,29 +64,29 @@ fn join<'g>(site: &Site<'_, 'g>, parts: Vec<(Word<'g>, Vec<u8>)>) -> Word<'g> {
     }
 }
 
-/// One byte shuffle and one shift for all the fields that move the same distance within their bytes.
-pub fn by_distance_in_bytes<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
-    let (stride, size) = (site.stride(), site.kind().bytes() as usize);
+/// One shuffle of elements, and one shift, for all the fields that move the same distance within their elements.
+pub fn by_distance_in<'g>(site: &Site<'_, 'g>, element: u32) -> Option<Words<'g>> {
+    let (stride, kind) = (site.stride(), site.kind());
     let f = site.fields().filter(|f| f.shares_bytes())?;
+    let empty =
+        || Convoy { elements: vec![None; (kind.bits / element) as usize], mask: vec![0; kind.bytes() as usize] };
     each_word(site, |words, picks| {
         let mut convoys: BTreeMap<i32, Vec<Convoy>> = BTreeMap::new();
-        for (to, (word, field)) in
-            (0..).step_by(stride as usize).zip(picks).filter_map(|(to, pick): (u32, _)| Some((to, (*pick)?)))
-        {
-            let (byte, source) = (to as usize / 8, Some((word, field * stride / 8)));
-            let alike = convoys.entry((to % 8) as i32 - (field * stride % 8) as i32).or_default();
-            let index =
-                alike.iter().position(|convoy| [None, source].contains(&convoy.bytes[byte])).unwrap_or_else(|| {
-                    alike.push(Convoy { bytes: vec![None; size], mask: vec![0; size] });
-                    alike.len() - 1
-                });
-            alike[index].bytes[byte] = source;
+        for (to, (word, field)) in (0..).zip(picks).filter_map(|(to, pick): (u32, _)| Some((to * stride, (*pick)?))) {
+            let (at, source) = ((to / element) as usize, Some((word, field * stride / element)));
+            let alike = convoys.entry((to % element) as i32 - (field * stride % element) as i32).or_default();
+            let index = alike.iter().position(|convoy| [None, source].contains(&convoy.elements[at]));
+            let index = index.unwrap_or(alike.len());
+            alike.resize_with(alike.len().max(index + 1), empty);
+            alike[index].elements[at] = source;
             write_bits(&mut alike[index].mask, to, stride, ones(stride));
         }
+        // Larger elements pay only where they save masks, as in a slide.
+        need(element == 8 || convoys.len() <= 2)?;
         let moves =
             convoys.into_iter().flat_map(|(distance, alike)| alike.into_iter().map(move |convoy| (distance, convoy)));
         let part = |(distance, convoy): (i32, Convoy)| {
-            (gather(words, 8, &convoy.bytes).by(f.element()).moved(distance), convoy.mask)
+            (gather(words, element, &convoy.elements).by(element.max(f.element())).moved(distance), convoy.mask)
         };
         Some(join(site, moves.map(part).collect()))
     })

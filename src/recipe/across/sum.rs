@@ -114,18 +114,32 @@ fn factors<'g>(site: &Site<'_, 'g>, stride: u32, first_fill: Option<Fill>) -> Op
     ])
 }
 
-/// Sums of the products of unsigned and signed bytes, in 32-bit elements.
-fn mixed_products<'g>(site: &Site<'_, 'g>, unsigned: &[Word<'g>], signed: &[Word<'g>], most: u64) -> Option<Word<'g>> {
-    let (zero, pairs) = (site.graph.zero(site.kind()).by(32), unsigned.iter().zip(signed));
+/// Sums of the products of unsigned and signed bytes, in 32-bit elements. `bias` is taken off each unsigned byte, and
+/// no product then exceeds `most`.
+fn mixed_products<'g>(
+    site: &Site<'_, 'g>,
+    [unsigned, signed]: [&[Word<'g>]; 2],
+    bias: u64,
+    most: u64,
+) -> Option<Word<'g>> {
+    let (zero, biases) =
+        (site.graph.zero(site.kind()).by(32), vec![site.graph.splat(site.kind(), 8, bias); signed.len()]);
     if site.has(Capability::MixedDot) {
-        return Some(pairs.fold(zero, |sums, (&a, &b)| sums.special(Special::Dot { a: Unsigned, b: Signed }, &[a, b])));
+        let dot = |sums: Word<'g>, (&a, &b): (&Word<'g>, &Word<'g>)| {
+            sums.special(Special::Dot { a: Unsigned, b: Signed }, &[a, b])
+        };
+        let total = |words: &[Word<'g>]| words.iter().zip(signed).fold(zero, dot);
+        return Some(if bias == 0 { total(unsigned) } else { total(unsigned) - total(&biases) });
     }
-    // `pmaddubsw` saturates, so its sums, and the sums of those, must stay within 16 bits.
+    // `pmaddubsw` saturates, so a pair of biased products must stay within 16 bits. Their sums may wrap on the way.
     let run = (i16::MAX as u64 / (2 * most)) as usize;
-    need(site.has(Capability::MultiplyAddBytes) && run > 0)?;
-    let sums: Words = pairs.map(|(a, &b)| a.special(Special::MultiplyAddBytes, &[b]).by(16)).collect();
-    let widened = sums.chunks(run).map(|run| {
-        let sum = run[1..].iter().fold(run[0], |sum, &next| sum + next);
+    need(site.has(Capability::MultiplyAddBytes) && run > usize::from(bias != 0))?;
+    let total = |unsigned: &[Word<'g>], signed: &[Word<'g>]| {
+        let pairs = unsigned.iter().zip(signed).map(|(a, &b)| a.special(Special::MultiplyAddBytes, &[b]));
+        pairs.fold(zero.by(16), |sum, next| sum + next)
+    };
+    let widened = unsigned.chunks(run).zip(signed.chunks(run)).map(|(unsigned, signed)| {
+        let sum = total(unsigned, signed) - if bias == 0 { zero } else { total(&biases, signed) };
         sum.special(Special::MultiplyAddPairs, &[sum.splat(16, 1)])
     });
     Some(widened.fold(zero, |total, next| total + next))
@@ -137,7 +151,7 @@ pub fn mixed_dot<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
     let is_mixed =
         |(unsigned, signed): &(&Factor, &Factor)| unsigned.reads_as(Unsigned, 8) && signed.reads_as(Signed, 8);
     let (unsigned, signed) = [(&a, &b), (&b, &a)].into_iter().find(is_mixed)?;
-    let sums = mixed_products(site, &unsigned.words, &signed.words, a.magnitude() * b.magnitude())?;
+    let sums = mixed_products(site, [&unsigned.words, &signed.words], 0, a.magnitude() * b.magnitude())?;
     Some(Tally::finish_products(site, sums, is_signed(&a, &b)))
 }
 
@@ -145,10 +159,9 @@ pub fn mixed_dot<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
 pub fn biased_dot<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
     let [a, b] = factors(site, 8, Some(Fill::Zero))?;
     need(a.signedness == Signed && b.reads_as(Signed, 8))?;
-    let (bias, most) = (a.words[0].splat(8, 1 << (a.width - 1)), ones(a.width) * b.magnitude());
-    let biased: Words = a.words.iter().map(|&word| word ^ bias).collect();
-    let excess = mixed_products(site, &vec![bias; biased.len()], &b.words, most)?;
-    Some(Tally::finish_products(site, mixed_products(site, &biased, &b.words, most)? - excess, true))
+    let bias = a.magnitude();
+    let biased: Words = a.words.iter().map(|&word| word ^ word.splat(8, bias)).collect();
+    Some(Tally::finish_products(site, mixed_products(site, [&biased, &b.words], bias, bias * b.magnitude())?, true))
 }
 
 /// `udot` or `sdot`.

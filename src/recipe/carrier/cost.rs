@@ -137,6 +137,8 @@ impl Pricing<'_> {
             Op::Mul if element == 64 => 7.0,
             Op::Mul if element == 32 && is_x86 => self.either(Capability::Blend, 2.0, 7.0),
             Op::Mul => SHIFT,
+            // By a constant, so a multiply and a shift or two.
+            _ if op.is_division() && element == 16 => 3.0,
             _ if op.is_division() => 10.0,
             Op::UMin | Op::UMax if element == 8 => 1.0,
             Op::SMin | Op::SMax if element == 16 => 1.0,

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     lane::{Op, ones},
-    target::Capability,
+    target::{Capability, Isa},
 };
 
 /// How far below a mask to look for masks that it makes needless. A bound keeps the time linear.
@@ -102,6 +102,10 @@ fn and<'g>(a: Word<'g>, b: Word<'g>) -> Option<Word<'g>> {
     if let Some((inner, mask)) = with_constant(a, &Code::And) {
         return Some(inner & (mask & b));
     }
+    // Flips move outward, where they meet and cancel.
+    if let Some((inner, flip)) = with_constant(a, &Code::Xor).filter(|&(_, flip)| !covers(flip, b.possible_ones())) {
+        return Some((inner & b) ^ (flip & b));
+    }
     let plainer = unmasked(a, b.possible_ones(), MASK_SEARCH_DEPTH);
     if plainer.id != a.id {
         return Some(plainer & b);
@@ -158,7 +162,13 @@ fn blend<'g>(mask: Word<'g>, yes: Word<'g>, no: Word<'g>) -> Option<Word<'g>> {
     let is_trivial = mask.is_zero() || is_ones(mask) || yes.is_zero() || no.is_zero();
     if is_trivial || !(mask.kind.is_vector && mask.graph.target.has(Capability::BitSelect)) {
         let both_constant = yes.as_constant().is_some() && no.as_constant().is_some();
-        return Some(if both_constant { (mask & (yes ^ no)) ^ no } else { (mask & yes) | (!mask & no) });
+        // A complement of the mask could become lookups of its own, where the back end would use an and-not.
+        let needs_complement = !is_trivial && mask.as_constant().is_none();
+        return Some(if both_constant || needs_complement {
+            (mask & (yes ^ no)) ^ no
+        } else {
+            (mask & yes) | (!mask & no)
+        });
     }
     mask.as_constant()?;
     let plain_yes = unmasked(yes, mask.possible_ones(), MASK_SEARCH_DEPTH);
@@ -181,20 +191,40 @@ fn arithmetic<'g>(op: Op, a: Word<'g>, b: Word<'g>) -> Option<Word<'g>> {
         (Op::Mul | Op::Shl | Op::LShr, _) if a.is_zero() => Some(a),
         (Op::Mul, Some(0)) => Some(b),
         (Op::Mul, Some(factor)) if factor.is_power_of_two() => Some(a << factor.ilog2()),
-        (Op::Shl | Op::LShr, Some(amount)) => {
-            let amount = amount as u32;
-            let shift = |word: Word<'g>, amount: u32| if op == Op::Shl { word << amount } else { word >> amount };
-            if let Some(earlier) =
-                with_constant(a, &Code::Each { op, element }).and_then(|(_, by)| by.as_splat(element))
-            {
-                return Some(shift(a.operand(0), amount + earlier as u32));
-            }
-            let leaves_byte = if op == Op::Shl { !ones(8_u32.saturating_sub(amount)) } else { ones(amount) };
-            (amount < 8 && a.possible_ones() & repeat(leaves_byte, 8) == 0).then_some(())?;
-            map_table(a, a.splat(8, 0), |entry, _| if op == Op::Shl { entry << amount } else { entry >> amount })
-        }
+        (Op::Shl | Op::LShr, Some(amount)) if amount < element.into() => shift(op, a, amount as u32),
         _ => None,
     }
+}
+
+/// The word that this one is shifted from, and how far to the left.
+fn shifted(word: Word) -> Option<(Word, i32)> {
+    let Code::Each { op: op @ (Op::Shl | Op::LShr), element } = word.code() else { return None };
+    let amount = word.operand(1).as_splat(element).filter(|_| element == word.element)? as i32;
+    Some((word.operand(0), if op == Op::Shl { amount } else { -amount }))
+}
+
+fn shift(op: Op, word: Word, amount: u32) -> Option<Word> {
+    let (distance, target) = (if op == Op::Shl { amount as i32 } else { -(amount as i32) }, word.graph.target);
+    let all = word.splat(8, 0xFF);
+    let (inner, mask) = with_constant(word, &Code::And).unwrap_or((word, all));
+    match shifted(inner) {
+        Some((source, earlier)) if earlier.signum() == distance.signum() && inner.id == word.id => {
+            return Some(source.moved(earlier + distance));
+        }
+        // There and back again only clears bits.
+        Some((source, earlier)) if earlier == -distance => {
+            return Some(source & (all.moved(earlier) & mask).moved(distance));
+        }
+        _ => {}
+    }
+    let leaves_byte = if op == Op::Shl { !ones(8_u32.saturating_sub(amount)) } else { ones(amount) };
+    let stays_in_byte = amount < 8 && word.possible_ones() & repeat(leaves_byte, 8) == 0;
+    let entry = |entry: u8, _| if op == Op::Shl { entry << amount } else { entry >> amount };
+    stays_in_byte.then(|| map_table(word, all, entry)).flatten().or_else(|| {
+        // The back end would do the same, but too late for the mask to merge with others.
+        let lacks_bytes = word.element == 8 && target.isa == Isa::X86 && !target.has(Capability::Affine);
+        (lacks_bytes && distance != 1).then(|| word.by(16).moved(distance) & all.moved(distance))
+    })
 }
 
 /// Folds an operation between a lookup and a uniform byte into the table.

@@ -3,7 +3,9 @@
 use super::Change;
 use crate::{
     lane::ones,
-    recipe::{Fill, Layout, Words, bits::gather, carrier::Word, fields::Fields, lanewise::lookup::affine, need},
+    recipe::{
+        Fill, Form, Job, Layout, Words, bits::gather, carrier::Word, fields::Fields, lanewise::lookup::affine, need,
+    },
 };
 
 /// For each plane at the larger stride, the word at the smaller one that holds its lanes, and their place in it.
@@ -68,19 +70,43 @@ pub fn merge<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     words.into_iter().collect()
 }
 
-/// Whether this changes only the order of whole elements.
+/// Whether this changes only the order of fields that are whole bytes.
 fn reorders(change: &Change) -> Option<()> {
     let (from, to) = (change.from.layout, change.layout());
-    need(from.stride == to.stride && from != to && to.stride >= 8 && change.from.fill == change.fill())?;
-    need(change.kind().is_vector && change.source_is_vector())
+    need(from.stride == to.stride && from != to && to.stride >= 8 && change.from.fill == change.fill())
 }
 
-/// Interleaves planes, or deals lanes out to them, with each word of the result gathered on its own.
+/// In integers, each field moves on its own.
+pub fn reorder_fields<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
+    reorders(change)?;
+    need(!change.kind().is_vector && !change.source_is_vector())?;
+    let (from, to, kind, words) = (change.from.layout, change.layout(), change.kind(), change.source());
+    let word = |word: u32| {
+        let fields = (0..to.lanes_per_word(kind)).map(|field| (field, to.lane_at(kind, word, field)));
+        fields.filter(|&(_, lane)| lane < change.shape().lanes).fold(
+            change.graph.zero(kind),
+            |joined, (field, lane)| {
+                let (source, place) = from.locate(words[0].kind, lane);
+                joined
+                    | (words[source as usize] >> (place * to.stride)).recast(kind).low_bits(to.stride)
+                        << (field * to.stride)
+            },
+        )
+    };
+    Some((0..change.word_count()).map(word).collect())
+}
+
+/// Interleaves planes, or deals lanes out to them, with each word of the result gathered from two.
 pub fn reorder<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     reorders(change)?;
+    need(change.kind().is_vector && change.source_is_vector())?;
     let (from, to, kind, words) = (change.from.layout, change.layout(), change.kind(), change.source());
-    // More than two sources for a word take more shuffles than going by steps does.
-    need(from.base == 2 * to.base || to.base == 2 * from.base)?;
+    let base = if from.base < to.base { 2 * from.base } else { from.base / 2 };
+    if base != to.base {
+        let (shape, halfway) = (change.shape(), Form { layout: Layout { base, ..to }, ..change.from });
+        let words = change.delegate(Job::Convert(change.from), &[(shape, &words)], shape, halfway)?;
+        return change.delegate(Job::Convert(halfway), &[(shape, &words)], shape, change.task.form);
+    }
     let held = words.len() as u32 * from.lanes_per_word(words[0].kind);
     let word = |word: u32| {
         let lanes = (0..to.lanes_per_word(kind)).map(|field| to.lane_at(kind, word, field));

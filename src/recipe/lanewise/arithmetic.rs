@@ -29,27 +29,12 @@ pub fn nibble_sum<'g>(f: Fields<'g>, op: Op, x: &[Word<'g>]) -> Option<Word<'g>>
     Some(if op == Op::Add { whole - crossed } else { whole + crossed })
 }
 
-/// A two-bit sum has one carry, from the bottom bits.
-pub fn pair_sum<'g>(f: Fields<'g>, op: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
-    need(f.width == 2)?;
-    let (a, b) = (x[0], x[1]);
-    let carry = if op == Op::Add { a & b } else { !a & b } & f.bottom();
-    Some(a ^ b ^ f.up(carry, 1))
-}
-
 /// Long multiplication: one shifted copy of `a` for each bit of `b`.
 pub fn mul<'g>(f: Fields<'g>, _: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
     need(!f.is_native())?;
     let (a, b) = (x[0], x[1]);
     let partial = |bit: u32| f.shift(Op::Shl, a, bit) & f.spread(f.down(b, bit), Fill::Low);
     Some((1..f.width).fold(partial(0), |sum, bit| f.apply(Op::Add, &[sum, partial(bit)])))
-}
-
-/// A two-bit product has no carry that stays in the field.
-pub fn pair_product<'g>(f: Fields<'g>, _: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
-    need(f.width == 2)?;
-    let (a, b) = (x[0], x[1]);
-    Some(f.top().blend((a & f.up(b, 1)) ^ (f.up(a, 1) & b), a & b))
 }
 
 /// One native multiply for each place that a field has in an element. A product's low bits ignore what lies above.

@@ -42,6 +42,13 @@ pub fn order<'g>(f: Fields<'g>, predicate: Predicate, a: Word<'g>, b: Word<'g>) 
     Some(complement_if(is_inverted, if predicate.is_signed() { below ^ (a ^ b) } else { below }))
 }
 
+/// Half of `a - b` is half their xor less the bits that `b` alone has. It borrows a lent top bit just where `a < b`.
+pub fn order_by_difference<'g>(f: Fields<'g>, predicate: Predicate, a: Word<'g>, b: Word<'g>) -> Option<Word<'g>> {
+    let (a, b, is_inverted) = as_less(predicate, a, b)?;
+    let at_least = (f.down(a ^ b, 1) | f.top()) - (!a & b);
+    Some(complement_if(!is_inverted, if predicate.is_signed() { at_least ^ (a ^ b) } else { at_least }))
+}
+
 /// Adds enough to the low bits that they carry into the top bit just when they reach the bound's.
 pub fn order_by_constant<'g>(f: Fields<'g>, predicate: Predicate, a: Word<'g>, b: Word<'g>) -> Option<Word<'g>> {
     let (left, _, is_inverted) = as_less(predicate, a, b)?;

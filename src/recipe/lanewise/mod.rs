@@ -7,6 +7,7 @@ pub mod compare;
 pub mod divide;
 pub mod lookup;
 pub mod native;
+pub mod pairs;
 pub mod promote;
 pub mod saturate;
 pub mod shift;

@@ -4,7 +4,7 @@
 
 use crate::{
     lane::{Op, ones},
-    recipe::{Fill, carrier::Word, fields::Fields, need},
+    recipe::{Fill, carrier::Word, fields::Fields},
 };
 
 /// How many of an amount's bits count.
@@ -47,20 +47,6 @@ pub fn by_steps<'g>(f: Fields<'g>, op: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
 pub fn signed_by_complement<'g>(f: Fields<'g>, a: Word<'g>, amounts: Word<'g>) -> Word<'g> {
     let negative = f.signs(a);
     f.apply(Op::LShr, &[a ^ negative, amounts]) ^ negative
-}
-
-/// A two-bit field moves by one place or none.
-pub fn pair<'g>(f: Fields<'g>, op: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
-    need(f.width == 2)?;
-    let (a, moves) = (x[0], x[1] & f.bottom());
-    Some(match op {
-        // Drop the top bit, and double the bottom one.
-        Op::Shl => (a & !f.up(moves, 1)) + (a & moves),
-        // Drop the bottom bit, and halve the top one.
-        Op::LShr => (a & !moves) - (f.down(a, 1) & moves),
-        // Copy the top bit down.
-        _ => moves.blend(f.down(a, 1), a),
-    })
 }
 
 /// The bits that leave one operand enter the other. That takes two shifts, since neither may be by the whole width.
