@@ -98,7 +98,10 @@ impl Emitter<'_> {
             Code::Or => Opcode::Or,
             _ => Opcode::Xor,
         };
-        let left = self.value(ids[0]);
+        // Unless it is cast, x86 moves the complement of a shift before the shift, and loses an and-not.
+        let is_shift = matches!(self.nodes[ids[0].index()].code, Code::Each { op: Op::Shl | Op::LShr, .. });
+        let hides_shift = opcode == Opcode::Xor && is_shift && self.carriers.target.isa == Isa::X86;
+        let left = if hides_shift { self.view(ids[0], 64) } else { self.value(ids[0]) };
         self.build.binary(opcode, left, self.as_type(ids[1], left.ty()))
     }
 

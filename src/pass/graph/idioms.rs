@@ -34,6 +34,11 @@ impl LaneGraph {
                     node.range = node.range.or_smaller(self[equal].range);
                     node.lows.extend(self[equal].lows.clone());
                 }
+                if let (Op::Select, Some((Op::Compare(predicate), pair))) = (op, self.as_lanewise(operands[0])) {
+                    // Some recipes give a relation for less than its inverse.
+                    let inverse = self.lanewise(Op::Compare(predicate.inverted()), &pair);
+                    node.offer(Way::Job(job.clone(), smallvec![inverse, operands[2], operands[1]]));
+                }
                 if let Some(idiom) = self.widened(op, operands) {
                     self.offer_narrow(node, idiom);
                 }

@@ -23,6 +23,38 @@ impl LaneGraph {
 
     /// The sum of the lanes read this way, of which the low `bits` count. `result` is a scalar, or partial sums.
     pub fn sum(&mut self, vector: NodeId, signedness: Signedness, bits: u32, result: Shape) -> NodeId {
+        let mut node = self.sum_node(vector, signedness, bits, result);
+        if let Some((op, products)) =
+            self.distributed(vector).filter(|_| self[vector].shape.width >= bits && !result.is_scalar())
+        {
+            let sum = |pair: [NodeId; 2]| {
+                let product = self.lanewise(Op::Mul, &pair);
+                let part = self.sum_node(product, signedness, bits, result);
+                self.push(part)
+            };
+            node.offer(Way::Job(Job::Lanes(op), products.into_iter().map(sum).collect()));
+        }
+        self.push(node)
+    }
+
+    /// `(w - zero) * x` as `w * x - zero * x`, in which the factors are narrower, and perhaps unsigned.
+    fn distributed(&mut self, product: NodeId) -> Option<(Op, [[NodeId; 2]; 2])> {
+        let (Op::Mul, factors) = self.as_lanewise(product)? else { return None };
+        let (op, terms, other) = [0, 1].into_iter().find_map(|side| {
+            let (op, terms) = self.as_lanewise(factors[side]).filter(|(op, _)| matches!(op, Op::Add | Op::Sub))?;
+            Some((op, terms, factors[1 - side]))
+        })?;
+        let shape = self[product].shape;
+        let (op, offset) = match self[terms[1]].as_splat() {
+            Some(offset) if op == Op::Add && offset >> (shape.width - 1) == 1 => {
+                (Op::Sub, self.constant(shape, [offset.wrapping_neg()]))
+            }
+            _ => (op, terms[1]),
+        };
+        Some((op, [[terms[0], other], [offset, other]]))
+    }
+
+    fn sum_node(&mut self, vector: NodeId, signedness: Signedness, bits: u32, result: Shape) -> Node {
         let width = self[vector].shape.width;
         let way = Way::Job(Job::Sum(Term::Lane(signedness)), smallvec![vector]);
         // Sums that differ in `bits` are not equal, so this one is never shared.
@@ -39,7 +71,7 @@ impl LaneGraph {
         for (equal, reading) in equals {
             self.offer_terms(&mut node, equal, reading, self[equal].shape.width >= bits);
         }
-        self.push(node)
+        node
     }
 
     fn offer_terms(&mut self, node: &mut Node, vector: NodeId, reading: Signedness, may_wrap: bool) {

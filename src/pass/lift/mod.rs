@@ -107,7 +107,7 @@ impl Lifter {
 
     fn move_to(&mut self, instruction: Value) {
         self.lifted.graph.spot = self.spot_of(instruction);
-        self.lifted.graph.uses = instruction.users().count().max(1) as u32;
+        self.lifted.graph.uses = instruction.users().collect::<FxHashSet<_>>().len().max(1) as u32;
     }
 
     /// The graph's number for LLVM's lane `index` of `lanes`.

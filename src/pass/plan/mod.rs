@@ -116,6 +116,13 @@ fn closes_loop(graph: &LaneGraph, id: NodeId) -> bool {
     graph[id].ways[0].operands().iter().any(|&operand| operand >= id)
 }
 
+/// Whether a job's operand is the one before it again, in the same form.
+fn repeats(way: &Way, choice: &Choice, index: usize) -> bool {
+    index > 0
+        && way.operands()[index] == way.operands()[index - 1]
+        && choice.operand(index) == choice.operand(index - 1)
+}
+
 fn cheapest(costs: impl Iterator<Item = f64>) -> (usize, f64) {
     costs.enumerate().min_by(|one, other| one.1.total_cmp(&other.1)).expect("every shape has a form")
 }
@@ -144,7 +151,11 @@ impl Planner<'_> {
                 let flows: SmallVec<[_; 3]> =
                     earlier.map(|(index, &operand)| (index, &self.get(operand).flow)).collect();
                 for (choice_index, choice) in (0..).zip(menu.iter()) {
-                    let inputs: f64 = flows.iter().map(|&(index, flow)| flow[choice.operand(index)]).sum();
+                    let inputs: f64 = flows
+                        .iter()
+                        .filter(|&&(index, _)| !repeats(way, choice, index))
+                        .map(|&(index, flow)| flow[choice.operand(index)])
+                        .sum();
                     let cost = weight * choice.cost + inputs;
                     if cost < made[choice.result].0 && candidate.pinned.is_none_or(|home| home == choice.result) {
                         made[choice.result] = (cost, way_index, choice_index);
@@ -242,9 +253,13 @@ impl Planner<'_> {
     /// Splits each node's cost among the users that it has in a plan.
     fn share(&mut self, plan: &Plan) -> bool {
         let mut users = vec![0_u32; plan.len()];
-        let steps = self.graph.nodes.iter().zip(plan).filter_map(|(node, step)| Some(&node.ways[step.as_ref()?.way]));
-        let sinks = self.graph.sinks.iter().map(|sink| &sink.node);
-        steps.flat_map(Way::operands).chain(sinks).for_each(|id| users[id.index()] += 1);
+        self.graph.sinks.iter().for_each(|sink| users[sink.node.index()] += 1);
+        for (node, step) in self.graph.nodes.iter().zip(plan).filter_map(|(node, step)| Some((node, step.as_ref()?))) {
+            let way = &node.ways[step.way];
+            for (index, operand) in way.operands().iter().enumerate() {
+                users[operand.index()] += u32::from(!repeats(way, &step.choice, index));
+            }
+        }
 
         let mut changed = false;
         for (candidate, users) in self.candidates.iter_mut().zip(users).filter(|&(_, users)| users > 0) {

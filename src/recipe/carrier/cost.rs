@@ -198,6 +198,9 @@ impl Pricing<'_> {
             {
                 SHIFT
             }
+            () if !is_single && node.kind.bits > source.bits && !moves_units_of(16) => {
+                self.either(Capability::BytePermute, 2.0 * CROSSING, 4.0 * CROSSING)
+            }
             () if self.target.has(Capability::BytePermute) || moves_units_of(16) => CROSSING,
             () if moves_units_of(4) => {
                 if is_single {

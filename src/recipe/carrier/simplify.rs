@@ -221,19 +221,28 @@ fn shift(op: Op, word: Word, amount: u32) -> Option<Word> {
     let stays_in_byte = amount < 8 && word.possible_ones() & repeat(leaves_byte, 8) == 0;
     let entry = |entry: u8, _| if op == Op::Shl { entry << amount } else { entry >> amount };
     stays_in_byte.then(|| map_table(word, all, entry)).flatten().or_else(|| {
-        // The back end would do the same, but too late for the mask to merge with others.
-        let lacks_bytes = word.element == 8 && target.isa == Isa::X86 && !target.has(Capability::Affine);
-        (lacks_bytes && distance != 1).then(|| word.by(16).moved(distance) & all.moved(distance))
+        // x86 has no byte shift. The back end would make one just so, but too late for it to merge with masks.
+        (word.element == 8 && target.isa == Isa::X86 && distance != 1).then(|| match target.has(Capability::Affine) {
+            true => {
+                word.special(Special::Affine { columns: std::array::from_fn(|bit| entry(1 << bit, 0)), offset: 0 }, &[])
+            }
+            false => word.by(16).moved(distance) & all.moved(distance),
+        })
     })
 }
 
-/// Folds an operation between a lookup and a uniform byte into the table.
+/// Folds logic with a uniform byte, or a shift within bytes, into the lookup or the affine map before it.
 fn map_table<'g>(word: Word<'g>, constant: Word<'g>, combine: impl Fn(u8, u8) -> u8) -> Option<Word<'g>> {
     let Code::Special(special) = word.code() else { return None };
     let byte = constant.as_splat(8)? as u8;
     let mapped = match special {
         Special::Lookup(table) => Special::Lookup(table.map(|entry| combine(entry, byte))),
         Special::LookupLow(table) => Special::LookupLow(table.map(|entry| combine(entry, byte))),
+        // Logic with a constant is affine, and so is a shift.
+        Special::Affine { columns, offset } => Special::Affine {
+            columns: columns.map(|column| combine(column, byte) ^ combine(0, byte)),
+            offset: combine(offset, byte),
+        },
         _ => return None,
     };
     Some(word.operand(0).special(mapped, &[]))
