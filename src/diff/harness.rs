@@ -9,7 +9,7 @@ use super::{
     image::{Image, Role},
     kernel::Kernel,
 };
-use crate::llvm::{Function, Module, Value, harness};
+use crate::llvm::{Builder, Function, Module, Opcode, Value, harness};
 
 /// The attributes that decide which instructions a function may use.
 const TARGET_ATTRIBUTES: [&str; 5] =
@@ -71,6 +71,32 @@ fn add_entry(kernel: Function, image: &Image, name: &str) -> Result<()> {
     }
     harness::copy_callee(call);
     Ok(())
+}
+
+/// Makes each conversion of a vector of floats to integers one lane at a time.
+///
+/// qemu 7.2 aborts on RISC-V's vector instructions that round towards zero. The pass never emits such a conversion; it only
+/// keeps those of its input.
+pub fn convert_floats_singly(module: Module) {
+    let instructions: Vec<Value> = module.functions().flat_map(Function::instructions).collect();
+    for old in instructions {
+        let saturating = old.intrinsic().filter(|name| name.starts_with("llvm.fpto"));
+        let opcode =
+            old.opcode().filter(|opcode| saturating.is_some() || matches!(opcode, Opcode::FPToSI | Opcode::FPToUI));
+        let (Some(opcode), Some((lanes, width))) = (opcode, old.ty().int_vector()) else { continue };
+        let builder = Builder::before(old);
+        let (integer, index) = (builder.context().int(width), builder.context().int(32));
+        let new = (0..lanes.into()).map(|lane| index.constant(lane)).fold(old.ty().poison(), |so_far, lane| {
+            let float = builder.extract_element(old.operand(0), lane);
+            let whole = match &saturating {
+                Some(name) => builder.intrinsic(name, &[integer, float.ty()], &[float]),
+                None => builder.cast(opcode, float, integer),
+            };
+            builder.insert_element(so_far, whole, lane)
+        });
+        old.replace_uses_with(new);
+        old.erase();
+    }
 }
 
 /// A function and the definitions that it calls or names, directly or not.

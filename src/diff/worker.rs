@@ -146,6 +146,9 @@ impl Worker<'_> {
     fn run(&mut self, module: Module, subjects: &[&Subject]) -> Result<Vec<Outcome>> {
         let Build { machine, code } = &self.job.builds[self.build];
         self.begin(Stage::Compiling)?;
+        if module.triple().starts_with("riscv") {
+            harness::convert_floats_singly(module);
+        }
         let object = codegen::compile(module, FileType::Object).map_err(Error::msg)?.file;
         self.begin(Stage::Linking)?;
         let entries: Vec<_> = subjects.iter().map(|subject| (subject.index, &subject.reference.image)).collect();

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     lane::{Op, Predicate, Shape, ones},
-    target::Capability,
+    target::{Capability, Isa},
 };
 
 #[derive(Clone, Copy)]
@@ -25,6 +25,10 @@ impl<'g> Fields<'g> {
 
     pub fn has(self, capability: Capability) -> bool {
         self.graph.target.has(capability)
+    }
+
+    pub fn isa(self) -> Isa {
+        self.graph.target.isa
     }
 
     /// Whether each field is one of the carrier's own elements.

@@ -1,4 +1,4 @@
-//! Intrinsics that are a few simpler operations: overflow checks, three-way compares and fixed point.
+//! Intrinsics that are a few simpler operations: overflow checks, three-way compares, fixed point and `clmul`.
 //!
 //! These hold for scalars as for vectors, at any width below 64.
 
@@ -18,12 +18,16 @@ enum Operation {
     CheckedSub,
     CheckedMul,
     Order,
+    Carryless,
     Fixed { divides: bool, saturates: bool },
 }
 
 impl Arithmetic {
     pub fn named(intrinsic: &str) -> Option<Arithmetic> {
         let name = intrinsic.strip_prefix("llvm.")?;
+        if name == "clmul" {
+            return Some(Arithmetic { operation: Operation::Carryless, signed: false });
+        }
         let operation = match name.strip_prefix(['s', 'u'])? {
             "add.with.overflow" => Operation::CheckedAdd,
             "sub.with.overflow" => Operation::CheckedSub,
@@ -42,6 +46,7 @@ impl Arithmetic {
         let (a, b) = (call.operand(0), call.operand(1));
         let (result, overflows) = match self.operation {
             Operation::Order => return self.order(builder, call),
+            Operation::Carryless => return carryless_product(builder, a, b),
             Operation::Fixed { divides, saturates } => return self.fixed(builder, call, divides, saturates),
             Operation::CheckedAdd => self.checked_add(builder, a, b),
             Operation::CheckedSub => self.checked_sub(builder, a, b),
@@ -110,6 +115,16 @@ pub fn clamp(builder: &Builder, value: Value, narrow_width: u32, signed: bool) -
         true => bound("llvm.smin", bound("llvm.smax", value, least), greatest),
         false => bound("llvm.umin", value, greatest),
     }
+}
+
+/// The xor of `a` shifted to each set bit of `b`.
+fn carryless_product(builder: &Builder, a: Value, b: Value) -> Value {
+    let (ty, top) = (a.ty(), i64::from(width(a.ty())) - 1);
+    let term = |bit: i64| {
+        let is_set = builder.binary(AShr, builder.binary(Shl, b, splat(ty, top - bit)), splat(ty, top));
+        builder.binary(And, builder.binary(Shl, a, splat(ty, bit)), is_set)
+    };
+    (1..=top).fold(term(0), |sum, bit| builder.binary(Xor, sum, term(bit)))
 }
 
 /// A signed sum has overflowed when its sign is that of neither term.

@@ -2,7 +2,7 @@
 //!
 //! Lanes lie where an unmasked access would find them. A byte is touched only if a lane that is on has a bit in it.
 
-use super::lanes::{count, from_stored, resize, store_size, to_stored, with_width};
+use super::lanes::{count, from_stored, resize, store_size, to_stored, with_count, with_width};
 use crate::llvm::{Builder, Opcode, Predicate, Type, Value};
 
 #[derive(Clone, Copy)]
@@ -32,28 +32,29 @@ impl Masked {
     /// Builds what a call of this intrinsic does.
     pub fn expand(self, builder: &Builder, call: Value) -> Value {
         let [first, second, third] = [0, 1, 2].map(|index| call.operand(index));
-        let memory = |pointer| Memory { builder, pointer, alignment: call.pointer_argument_alignment() };
+        let is_wasm = call.block().function().module().triple().starts_with("wasm");
+        let memory = |pointer| Memory { builder, pointer, alignment: call.pointer_argument_alignment(), is_wasm };
         let ty = self.data(call).ty();
         let wide = with_width(ty, 8);
         // LLVM spreads lanes only on their way from memory, so bytes of the stack stand in for it.
         let scratch = || {
             let start = call.block().function().instructions().next().expect("the call at least");
             let slot = Builder::before(start).stack_slot(builder.context().int(8).array(count(ty).into()));
-            Memory { builder, pointer: slot, alignment: 1 }
+            Memory { alignment: 1, ..memory(slot) }
         };
         match self {
             Masked::Load => builder.select(second, memory(first).load(ty, second), third),
             Masked::Store => memory(second).store(first, third),
             Masked::ExpandLoad => {
-                let (dense, scratch) = (memory(first).load(ty, as_many_first(builder, second)), scratch().pointer);
-                builder.store(resize(builder, dense, 8, false), scratch, 1);
-                let spread = builder.intrinsic("llvm.masked.expandload", &[wide], &[scratch, second, wide.zero()]);
+                let (dense, scratch) = (memory(first).load(ty, as_many_first(builder, second)), scratch());
+                builder.store(resize(builder, dense, 8, false), scratch.pointer, 1);
+                let spread = scratch.read("llvm.masked.expandload", &[], second);
                 builder.select(second, builder.resize(spread, ty, false), third)
             }
             Masked::CompressStore => {
-                let (sparse, scratch) = (resize(builder, first, 8, false), scratch().pointer);
-                builder.intrinsic("llvm.masked.compressstore", &[wide], &[sparse, scratch, third]);
-                let dense = builder.resize(builder.load(wide, scratch, 1), ty, false);
+                let (sparse, scratch) = (resize(builder, first, 8, false), scratch());
+                scratch.write("llvm.masked.compressstore", &[], sparse, third);
+                let dense = builder.resize(builder.load(wide, scratch.pointer, 1), ty, false);
                 memory(second).store(dense, as_many_first(builder, third))
             }
         }
@@ -74,6 +75,7 @@ struct Memory<'a> {
     builder: &'a Builder,
     pointer: Value,
     alignment: u32,
+    is_wasm: bool,
 }
 
 impl Memory<'_> {
@@ -85,23 +87,42 @@ impl Memory<'_> {
 
     /// A byte that is shared with a lane that is off is read first. Padding is stored as zero.
     fn store(&self, vector: Value, mask: Value) -> Value {
-        let Memory { builder, pointer, alignment } = *self;
+        let builder = self.builder;
         let (ty, mask) = (vector.ty(), builder.freeze(mask));
         let touched = self.nonzero(self.bytes_of(builder.resize(mask, ty, true)));
         let kept = self.bytes_of(builder.resize(builder.compare(Predicate::Eq, mask, mask.ty().zero()), ty, true));
         let shared = builder.binary(Opcode::And, touched, self.nonzero(kept));
         let old = builder.binary(Opcode::And, builder.freeze(self.load_bytes(shared)), kept);
         let merged = builder.binary(Opcode::Or, old, self.bytes_of(builder.select(mask, vector, ty.zero())));
-        let store = builder.intrinsic("llvm.masked.store", &[merged.ty(), pointer.ty()], &[merged, pointer, touched]);
-        store.align_argument(1, alignment);
-        store
+        self.write("llvm.masked.store", &[self.pointer.ty()], merged, touched)
     }
 
     fn load_bytes(&self, mask: Value) -> Value {
-        let (bytes, pointer) = (with_width(mask.ty(), 8), self.pointer);
-        let load = self.builder.intrinsic("llvm.masked.load", &[bytes, pointer.ty()], &[pointer, mask, bytes.zero()]);
+        self.read("llvm.masked.load", &[self.pointer.ty()], mask)
+    }
+
+    /// Calls an intrinsic that loads bytes. It is overloaded on their type, and then on `overloads`.
+    fn read(&self, intrinsic: &str, overloads: &[Type], mask: Value) -> Value {
+        let padded = self.padded(mask);
+        let bytes = with_width(padded.ty(), 8);
+        let load =
+            self.builder.intrinsic(intrinsic, &[&[bytes], overloads].concat(), &[self.pointer, padded, bytes.zero()]);
         load.align_argument(0, self.alignment);
-        load
+        with_count(self.builder, load, count(mask.ty()))
+    }
+
+    fn write(&self, intrinsic: &str, overloads: &[Type], bytes: Value, mask: Value) -> Value {
+        let (bytes, mask) = (self.padded(bytes), self.padded(mask));
+        let store =
+            self.builder.intrinsic(intrinsic, &[&[bytes.ty()], overloads].concat(), &[bytes, self.pointer, mask]);
+        store.align_argument(1, self.alignment);
+        store
+    }
+
+    /// LLVM 22's WebAssembly back end garbles masks of 32 and 64 lanes as it makes them integers, so those get one more.
+    fn padded(&self, vector: Value) -> Value {
+        let lanes = count(vector.ty());
+        with_count(self.builder, vector, lanes + u32::from(self.is_wasm && matches!(lanes, 32 | 64)))
     }
 
     fn bytes_of(&self, vector: Value) -> Value {

@@ -21,7 +21,7 @@ impl Route {
         let bytes = |arguments, result| Route { arguments, result, width: 8, signed: false };
         let words = |arguments, result| Route { width: 32, ..bytes(arguments, result) };
         Some(match name.strip_prefix("experimental.").unwrap_or(name) {
-            "clmul" | "matrix.multiply" | "vp.splice" => bytes(&[0, 1], true),
+            "matrix.multiply" | "vp.splice" => bytes(&[0, 1], true),
             "expect" | "expect.with.probability" => bytes(&[0, 1], true),
             "vp.reverse" => bytes(&[0], true),
             "vector.compress" | "vector.extract.last.active" => bytes(&[0, 2], true),
