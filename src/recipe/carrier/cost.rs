@@ -1,6 +1,6 @@
 //! What carrier operations cost, in simple instructions. LLVM's own model prices a `<32 x i4>` add at 1.
 
-use super::{Code, Graph, Id, Node, Special};
+use super::{Code, Graph, Id, Node, Special, read_bits};
 use crate::{
     lane::{Op, Predicate},
     target::{Capability, Isa, Target},
@@ -119,6 +119,9 @@ impl Pricing<'_> {
         let constant = self.constant(node, 1);
         let is_uniform =
             constant.is_some_and(|bytes| bytes.chunks(element as usize / 8).all(|part| bytes.starts_with(part)));
+        let factor = constant.filter(|_| is_uniform).map(|bytes| read_bits(bytes, 0, element));
+        let is_beside_power =
+            |factor: u64| [factor.wrapping_sub(1), factor.wrapping_add(1)].iter().any(|near| near.is_power_of_two());
         let lacks_bytes = element == 8 && !self.target.has(Capability::ByteArithmetic);
         match op {
             _ if op.is_shift() && is_uniform => match op {
@@ -133,6 +136,8 @@ impl Pricing<'_> {
                 32 | 64 => self.either(Capability::VariableShift, SHIFT, 7.0),
                 _ => 14.0,
             },
+            // The back end makes a factor beside a power of two a shift and an add.
+            Op::Mul if is_x86 && !lacks_bytes && factor.is_some_and(is_beside_power) => SHIFT + 1.0,
             Op::Mul if lacks_bytes => 6.0,
             Op::Mul if element == 64 => 7.0,
             Op::Mul if element == 32 && is_x86 => self.either(Capability::Blend, 2.0, 7.0),

@@ -1,0 +1,204 @@
+// Each kernel written directly in AVX2 intrinsics.
+#define HELPERS_ONLY
+#include "../workloads/intrinsics.c"
+
+#define AVX(operation, ...) ((bytes)_mm256_##operation(__VA_ARGS__))
+#define AVX2(operation, x, y) AVX(operation, (__m256i)(x), (__m256i)(y))
+#define BYTE_AT(pointer, offset) ((const uint8_t *)(pointer) + (offset))
+
+INLINE bytes swap_middle_quarters(bytes x) { return AVX(permute4x64_epi64, (__m256i)x, 0xD8); }
+
+// One byte from each two clean nibbles, which `weights` put in their places.
+INLINE bytes join_nibbles(bytes first, bytes second, uint16_t weights) {
+    const bytes both = AVX(set1_epi16, weights);
+    return swap_middle_quarters(AVX2(packus_epi16, AVX2(maddubs_epi16, first, both), AVX2(maddubs_epi16, second, both)));
+}
+
+INLINE bytes count_nibbles(bytes table, bytes x) { return lookup(table, low(x)) + lookup(table, high(x)); }
+
+INLINE __m256i repeat_i32(const uint8_t *from) {
+    int32_t word;
+    memcpy(&word, from, sizeof word);
+    return _mm256_set1_epi32(word);
+}
+
+INLINE bytes scaled(__m256i weights, uint8_t scale) { return (bytes)(_mm256_cvtepi32_ps(weights) * (float)scale); }
+
+KERNEL(average_i4) {
+    EACH {
+        __m128i x = _mm_loadu_si128((const __m128i *)a + i), y = _mm_loadu_si128((const __m128i *)b + i);
+        _mm_storeu_si128((__m128i *)out + i, _mm_sub_epi8(x | y, _mm_srli_epi16(x ^ y, 1) & _mm_set1_epi8(0x77)));
+    }
+}
+
+KERNEL(blend_i4) {
+    const bytes near = TABLE(8, 19, 30, 41, 52, 63, 74, 85, 96, 107, 118, 129, 140, 151, 162, 173);
+    const bytes far = TABLE(0, 5, 10, 15, 20, 25, 30, 35, 40, 45, 50, 55, 60, 65, 70, 75);
+    EACH {
+        bytes even = lookup(near, low(a[i])) + lookup(far, low(b[i]));
+        bytes odd = lookup(near, high(a[i])) + lookup(far, high(b[i]));
+        out[i] = high(even) | (odd & 0xF0);
+    }
+}
+
+KERNEL(sad_i4) {
+    __m256i total = _mm256_setzero_si256();
+    for (uint64_t i = 0; i < 2 * blocks; i++)
+        total += (__m256i)AVX2(sad_epu8, low(a[i]), low(b[i])) + (__m256i)AVX2(sad_epu8, high(a[i]), high(b[i]));
+    store_total(out, total);
+}
+
+KERNEL(sprite_i4) {
+    EACH {
+        bytes clear = ((bytes)(low(a[i]) == 0) & 0x0F) | ((bytes)((a[i] & 0xF0) == 0) & 0xF0);
+        out[i] = a[i] | (clear & b[i]);
+    }
+}
+
+KERNEL(max_pool_i4) {
+    EACH {
+        bytes x = a[2 * i], y = a[2 * i + 1];
+        out[i] = join_nibbles(max_u8(low(x), high(x)), max_u8(low(y), high(y)), 0x1001);
+    }
+}
+
+KERNEL(gc_count_i2) {
+    const bytes counts = TABLE(0, 1, 1, 0, 1, 2, 2, 1, 1, 2, 2, 1, 0, 1, 1, 0);
+    __m256i total = _mm256_setzero_si256();
+    EACH total += sum_bytes(count_nibbles(counts, a[2 * i]) + count_nibbles(counts, a[2 * i + 1]));
+    store_total(out, total);
+}
+
+KERNEL(dna_letters_i2) {
+    const bytes firsts = TABLE('A', 'C', 'G', 'T', 'A', 'C', 'G', 'T', 'A', 'C', 'G', 'T', 'A', 'C', 'G', 'T');
+    const bytes seconds = TABLE('A', 'A', 'A', 'A', 'C', 'C', 'C', 'C', 'G', 'G', 'G', 'G', 'T', 'T', 'T', 'T');
+    EACH {
+        bytes x = AVX2(permutevar8x32_epi32, a[i], _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
+        bytes nibbles[] = {AVX2(unpacklo_epi8, low(x), high(x)), AVX2(unpackhi_epi8, low(x), high(x))};
+        for (int half = 0; half < 2; half++) {
+            bytes first = lookup(firsts, nibbles[half]), second = lookup(seconds, nibbles[half]);
+            out[4 * i + 2 * half] = AVX2(unpacklo_epi8, first, second);
+            out[4 * i + 2 * half + 1] = AVX2(unpackhi_epi8, first, second);
+        }
+    }
+}
+
+KERNEL(dna_pack_i2) {
+    EACH {
+        bytes nibbles[4];
+        for (int part = 0; part < 4; part++)
+            nibbles[part] = AVX2(maddubs_epi16, a[4 * i + part] & 6, _mm256_set1_epi16(0x0401));
+        // Each nibble is still doubled.
+        bytes first = AVX2(maddubs_epi16, AVX2(packus_epi16, nibbles[0], nibbles[1]), _mm256_set1_epi16(0x1001));
+        bytes second = AVX2(maddubs_epi16, AVX2(packus_epi16, nibbles[2], nibbles[3]), _mm256_set1_epi16(0x1001));
+        bytes packed = AVX2(packus_epi16, down(first, 1), down(second, 1));
+        out[i] = AVX2(permutevar8x32_epi32, packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    }
+}
+
+KERNEL(dna_repeats_i2) {
+    EACH {
+        __m256i x = (__m256i)a[i];
+        __m256i next = _mm256_alignr_epi8(_mm256_permute2x128_si256(x, (__m256i)b[i], 0x21), x, 8);
+        bytes differs = (bytes)(x ^ (_mm256_srli_epi64(x, 2) | _mm256_slli_epi64(next, 62)));
+        bytes same = ~(differs | down(differs, 1)) & 0x55;
+        out[i] = same | (same + same);
+    }
+}
+
+KERNEL(merge_counts_i2) {
+    EACH {
+        bytes either = a[i] | b[i], both = a[i] & b[i];
+        out[i] = (either + (both & ~down(either, 1) & 0x55)) | (down(both, 1) & 0x55);
+    }
+}
+
+KERNEL(empty_count_i4) {
+    __m256i total = _mm256_setzero_si256();
+    EACH total += sum_bytes(count_nibbles(TABLE(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0), a[i]));
+    store_total(out, total);
+}
+
+KERNEL(hamming_i1) {
+    const bytes counts = TABLE(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
+    __m256i total = _mm256_setzero_si256();
+    EACH {
+        bytes first = a[2 * i] ^ b[2 * i], second = a[2 * i + 1] ^ b[2 * i + 1];
+        total += sum_bytes(count_nibbles(counts, first) + count_nibbles(counts, second));
+    }
+    store_total(out, total);
+}
+
+KERNEL(dequant_i3) {
+    const __m256i to_top = _mm256_setr_epi32(29, 26, 23, 20, 17, 14, 11, 8);
+    EACH for (int part = 0; part < 4; part++) {
+        // The last word starts a byte early, to stay inside the block.
+        int early = part == 3;
+        __m256i word = repeat_i32(BYTE_AT(a, 12 * i + 3 * part - early));
+        __m256i at_top = _mm256_sllv_epi32(word, _mm256_sub_epi32(to_top, _mm256_set1_epi32(8 * early)));
+        out[4 * i + part] = scaled(_mm256_srai_epi32(at_top, 29), *BYTE_AT(b, i));
+    }
+}
+
+KERNEL(dequant_i6) {
+    const __m256i to_top = _mm256_setr_epi32(26, 20, 14, 8, 26, 20, 14, 8);
+    const bytes triples = (bytes)_mm256_setr_epi64x(0x0302010003020100, 0x0302010003020100, 0x0605040306050403,
+                                                    0x0605040306050403);
+    EACH for (int part = 0; part < 4; part++) {
+        uint8_t early = part == 3 ? 2 : 0;
+        int64_t word;
+        memcpy(&word, BYTE_AT(a, 24 * i + 6 * part - early), sizeof word);
+        __m256i placed = (__m256i)lookup(AVX(set1_epi64x, word), triples + early);
+        out[4 * i + part] = scaled(_mm256_srai_epi32(_mm256_sllv_epi32(placed, to_top), 26), *BYTE_AT(b, i));
+    }
+}
+
+KERNEL(dot_zero_point_i4) {
+    const bytes zero_point = AVX(set1_epi8, 8);
+    __v8si total = {0};
+    EACH {
+        bytes x = swap_middle_quarters(a[i]), y = b[2 * i], z = b[2 * i + 1];
+        __v16hi first = (__v16hi)AVX2(maddubs_epi16, AVX2(unpacklo_epi8, low(x), high(x)), y);
+        __v16hi second = (__v16hi)AVX2(maddubs_epi16, AVX2(unpackhi_epi8, low(x), high(x)), z);
+        __v16hi excess = (__v16hi)AVX2(maddubs_epi16, zero_point, y) + (__v16hi)AVX2(maddubs_epi16, zero_point, z);
+        total += (__v8si)AVX2(madd_epi16, first + second - excess, _mm256_set1_epi16(1));
+    }
+    store_total(out, (__m256i)total);
+}
+
+KERNEL(requantize_i4) {
+    EACH {
+        __m256i sums[4];
+        for (int part = 0; part < 4; part++) sums[part] = _mm256_srai_epi32((__m256i)a[4 * i + part], 27);
+        __m256i narrow = _mm256_packs_epi16(_mm256_packs_epi32(sums[0], sums[1]), _mm256_packs_epi32(sums[2], sums[3]));
+        narrow = _mm256_min_epi8(_mm256_max_epi8(narrow, _mm256_set1_epi8(-8)), _mm256_set1_epi8(7));
+        narrow = _mm256_permutevar8x32_epi32(narrow, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+        __m256i pairs = (__m256i)AVX2(maddubs_epi16, low((bytes)narrow), _mm256_set1_epi16(0x1001));
+        __m128i packed = _mm_packus_epi16(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1));
+        _mm_storeu_si128((__m128i *)out + i, packed);
+    }
+}
+
+KERNEL(hex_encode) {
+    const bytes digits = TABLE('0', '1', '2', '3', '4', '5', '6', '7', '8', '9', 'a', 'b', 'c', 'd', 'e', 'f');
+    EACH {
+        bytes x = swap_middle_quarters(a[i]), first = lookup(digits, high(x)), second = lookup(digits, low(x));
+        out[2 * i] = AVX2(unpacklo_epi8, first, second);
+        out[2 * i + 1] = AVX2(unpackhi_epi8, first, second);
+    }
+}
+
+INLINE bytes digit_values(bytes x) { return low(x + (greater_i8(x, AVX(set1_epi8, '9')) & 9)); }
+
+KERNEL(hex_decode) {
+    EACH out[i] = join_nibbles(digit_values(a[2 * i]), digit_values(a[2 * i + 1]), 0x0110);
+}
+
+KERNEL(blank_by_bitmap) {
+    const bytes owners = (bytes)_mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
+    const bytes bits = AVX(set1_epi64x, 0x8040201008040201);
+    for (uint64_t i = 0; i < 2 * blocks; i++) {
+        bytes marked = (bytes)((lookup((bytes)repeat_i32(BYTE_AT(a, 4 * i)), owners) & bits) == bits);
+        out[i] = AVX(blendv_epi8, (__m256i)b[i], _mm256_set1_epi8(' '), (__m256i)marked);
+    }
+}
