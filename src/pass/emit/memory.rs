@@ -1,6 +1,7 @@
 //! Loads and stores. They touch exactly the bytes that the old access did, with its alignment and aliasing.
 //!
 //! A load takes bytes and freezes them before anything sees wider elements, so a poison byte spoils no other.
+//! Without vector registers it takes and freezes whole words: those back ends would go on to compute on single bytes.
 
 use super::{Emitter, elements::size};
 use crate::{
@@ -36,7 +37,8 @@ impl Emitter<'_> {
 
     fn load_bytes(&self, load: Value, offset: u32, bytes: u32, as_vector: bool) -> Value {
         let (build, (address, alignment)) = (&self.build, self.locate(load, offset, bytes));
-        let ty = if bytes == 1 && !as_vector { build.int(8) } else { build.int(8).vector(bytes) };
+        let as_integer = !as_vector && (bytes == 1 || self.carriers.target.vector_bits.is_none());
+        let ty = if as_integer { build.int(8 * bytes) } else { build.int(8).vector(bytes) };
         build.freeze(inherit(build.load(ty, address, alignment), load))
     }
 
