@@ -106,7 +106,7 @@ fn a_run_that_compares_nothing_fails() {
 fn stock_llvm_is_blamed_when_it_is_the_wrong_one() {
     let case = project("tests/cases/load_24_i6.ll");
     let text = succeed(lanepack().arg("diff").arg(case).args(["--target", "x86_64-linux-gnu"]), "");
-    assert_contains(&text, &["stock LLVM disagrees: mismatch", "1 wrong in stock LLVM"]);
+    assert_contains(&text, &["stock LLVM disagrees: mismatch", "2 wrong in stock LLVM"]);
 }
 
 #[test]
