@@ -74,6 +74,15 @@ fn webassembly_with_simd() {
 }
 
 #[test]
+fn the_padding_of_a_short_mask_is_not_trusted_after_optimization() {
+    let count_ones = "define i32 @f(<2 x i1> %bits) {
+        %wide = sext <2 x i1> %bits to <2 x i32>
+        %r = call i32 @llvm.vector.reduce.add(<2 x i32> %wide)
+        ret i32 %r }";
+    succeed(lanepack().args(["diff", "-", "--optimize"]), count_ones);
+}
+
+#[test]
 fn random_programs_on_the_host() {
     let text = random(600, &[]);
     assert!(count(&text, "poison") > 0 && count(&text, "lanes compared") > 5 * count(&text, "poison"), "{text}");

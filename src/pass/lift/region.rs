@@ -71,6 +71,8 @@ fn is_seed(instruction: Value, operation: Operation, target: Target) -> bool {
     }
     let source = || instruction.operand(0);
     match operation {
+        // LLVM would trust the padding.
+        Operation::Load if instruction.ty().bits().is_some_and(|bits| bits % 8 != 0) => true,
         Operation::Load => !fits_mask_register(instruction, target),
         Operation::Bitcast if is_mask(instruction) => !is_mask(source()) && !fits_mask_register(instruction, target),
         Operation::Store => source().is_constant() || is_foreign(source()),
