@@ -32,6 +32,9 @@ pub enum Capability {
     SignBits,
     /// Masks live in registers of their own, one bit to a lane.
     MaskRegisters,
+    /// Users' intrinsics have mask registers of 16 lanes (AVX-512F), or of 64 (AVX-512BW), even if recipes use none.
+    Predicates16,
+    Predicates64,
     /// `pmaddubsw`.
     MultiplyAddBytes,
     /// `pmaddwd`, `i32x4.dot_i16x8_s`.
@@ -108,6 +111,8 @@ impl Target {
                     .with(fast_deposit && word_bits == 64, &[BitDeposit])
                     .with(has("gfni"), &[Affine])
                     .with(avx512, &[BitSelect, MaskRegisters])
+                    .with(has("avx512f"), &[Predicates16])
+                    .with(has("avx512bw"), &[Predicates64])
                     .with(avx512 && has("avx512vbmi"), &[BytePermute])
                     .with(avx512 && has("avx512bitalg"), &[BytePopcount])
                     .with(avx512 && has("avx512vpopcntdq"), &[ElementPopcount])

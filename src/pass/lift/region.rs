@@ -3,7 +3,7 @@
 //! Taking in the ordinary ones lets a widen-compute-narrow chain stay in planes, or become a table. Masks from ordinary
 //! compares start no region, so a function without packed data is left exactly as it is.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::operation::{Operation, is_mask, is_narrow, shape_of};
 use crate::{
@@ -107,12 +107,25 @@ pub fn is_edge_conversion(instruction: Value) -> bool {
 
 /// Whether bits that only steer ordinary lanes can go straight to a mask register, as AVX-512's intrinsics have them do.
 fn fits_mask_register(mask: Value, target: Target) -> bool {
-    let fits = |shape: Shape| shape.lanes.is_power_of_two() && shape.lanes <= 64;
+    let most_lanes = if target.has(Capability::Predicates64) { 64 } else { 16 };
+    let fits = |shape: Shape| shape.lanes.is_power_of_two() && shape.lanes <= most_lanes;
     let steers = |user: Value| match Operation::of(user) {
         Some(Operation::Lanes(op)) => op.is_bitwise() || op == Op::Select && !is_narrow(user),
         Some(Operation::Resize(_)) => !is_narrow(user),
-        Some(Operation::Shuffle) => shape_of(user.ty()).is_some_and(|shape| fits(shape) && shape.lanes < 8),
+        Some(Operation::Shuffle) => shape_of(user.ty()).is_some_and(fits) && suits_mask_registers(user),
+        Some(Operation::Phi) => true,
         other => other.is_none(),
     };
-    target.has(Capability::MaskRegisters) && shape_of(mask.ty()).is_some_and(fits) && mask.users().all(steers)
+    target.has(Capability::Predicates16) && shape_of(mask.ty()).is_some_and(fits) && mask.users().all(steers)
+}
+
+/// Whether a shuffle shifts one mask (`kshift`), joins two (`kunpck`), or takes part of one.
+fn suits_mask_registers(shuffle: Value) -> bool {
+    let (picks, lanes) = (shuffle.shuffle_mask(), shape_of(shuffle.operand(0).ty()).map_or(0, |shape| shape.lanes));
+    let moves = || (0_u32..).zip(&picks).filter_map(|(to, &from)| Some((to, from?)));
+    let half = (picks.len() as u32).div_ceil(2);
+    let joins = moves().all(|(to, from)| from == to / half * lanes + to % half);
+    let variable = moves().filter(|&(_, from)| !shuffle.operand(from / lanes).is_constant());
+    let distances: FxHashSet<u32> = variable.map(|(to, from)| from.wrapping_sub(to)).collect();
+    joins || distances.len() <= 1 && (picks.len() < lanes as usize || shuffle.operands().any(Value::is_constant))
 }
