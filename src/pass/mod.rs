@@ -39,7 +39,9 @@ pub fn run(module: Module, options: Options) -> Report {
     let mut catalogs = Catalogs::default();
     for function in module.functions().filter(|function| !function.is_declaration()).collect::<Vec<_>>() {
         if outcome::has_narrow_vectors(function) {
-            let lowered = lower(function, &catalogs.of(function), options);
+            let catalog = catalogs.of(function);
+            report.changed |= prepare::masks::narrow(function, catalog.target);
+            let lowered = lower(function, &catalog, options);
             report.changed |= lowered.is_some();
             let (lowered, missed) = (lowered.unwrap_or_default(), outcome::missed(function));
             if !(lowered.is_empty() && missed.is_empty()) {

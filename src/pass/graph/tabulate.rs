@@ -45,7 +45,9 @@ impl LaneGraph {
             if !tabulation.entries.contains(&None) {
                 node.range = node.range.or_smaller(Range::holding(&entries, node.shape.width));
             }
-            if matches!(job, Job::Table(_)) || !self.can_look_up() {
+            // Logic on a few masks costs less than joining them into an index.
+            let is_logic = node.shape.width == 1 && tabulation.inputs.iter().all(|&input| self[input].shape.width == 1);
+            if matches!(job, Job::Table(_)) || !self.can_look_up() || is_logic {
                 continue;
             }
             let (table, width) = (Job::Table(entries.map(|entry| entry as u8)), node.shape.width);

@@ -11,6 +11,7 @@ mod constants;
 pub mod lanes;
 mod layout;
 mod masked;
+pub mod masks;
 mod operations;
 mod origin;
 mod parts;

@@ -101,8 +101,21 @@ impl Pricing<'_> {
             Code::FromBits { .. } => 2.0,
             Code::Special(Special::Deposit | Special::Compress) => CROSSING,
             Code::Special(_) => SHIFT,
+            // Its two shifts are counted, and the three are one instruction.
+            Code::Or | Code::Blend if self.is_rotation(node) => -1.0,
             Code::And | Code::Or | Code::Xor | Code::Blend | Code::Compare { .. } => 1.0,
         }
+    }
+
+    /// Whether a node joins an integer that is shifted left with the bits that fell out of it.
+    fn is_rotation(&self, node: &Node) -> bool {
+        let shift = |op: Op| {
+            let mut parts = (0..node.operands.len()).map(|index| self.operand(node, index));
+            let part = parts.find(|part| part.code == Code::Each { op, element: node.kind.bits })?;
+            Some((part.operands[0], u32::from(self.constant(part, 1)?[0])))
+        };
+        let meet = |(left, right): ((Id, u32), (Id, u32))| left.0 == right.0 && left.1 + right.1 == node.kind.bits;
+        !node.kind.is_vector && shift(Op::Shl).zip(shift(Op::LShr)).is_some_and(meet)
     }
 
     fn scalar_arithmetic(&self, op: Op) -> f32 {
