@@ -56,9 +56,23 @@ fn name(instruction: Value) -> String {
 pub fn missed(function: Function) -> Vec<Missed> {
     let describe = |instruction: Value| {
         let reason = reason(instruction)?;
-        Some(Missed { instruction: instruction.to_string(), reason, location: instruction.location() })
+        Some(Missed { instruction: quote(instruction), reason, location: instruction.location() })
     };
     function.instructions().filter_map(describe).collect()
+}
+
+/// An instruction for a message: without its metadata, and cut short if it spells out a long constant.
+fn quote(instruction: Value) -> String {
+    const MOST_CHARACTERS: usize = 200;
+    let text = instruction.to_string();
+    let mut rest = text.as_str();
+    while let Some((before, _)) = rest.rsplit_once(", !").filter(|(_, attachment)| !attachment.contains('"')) {
+        rest = before;
+    }
+    match rest.char_indices().nth(MOST_CHARACTERS) {
+        Some((end, _)) => format!("{}...", &rest[..end]),
+        None => rest.to_owned(),
+    }
 }
 
 fn reason(instruction: Value) -> Option<String> {
