@@ -36,5 +36,6 @@ mod plugin;
 mod recipe;
 mod rewrite;
 mod target;
+mod verify;
 
 pub use rewrite::{Error, Missed, Options, Output, lower};

@@ -6,6 +6,7 @@ mod bench;
 mod completions;
 mod count;
 mod diff;
+mod explain;
 mod files;
 mod flags;
 mod kernels;
@@ -14,6 +15,7 @@ mod outcome;
 mod plugin_path;
 mod progress;
 mod report;
+mod verify;
 
 use std::{process::ExitCode, sync::LazyLock};
 
@@ -45,6 +47,8 @@ enum Command {
     Lower(lower::Arguments),
     Diff(diff::Arguments),
     Bench(bench::Arguments),
+    Verify(verify::Arguments),
+    Explain(explain::Arguments),
     PluginPath(plugin_path::Arguments),
     Completions(completions::Arguments),
     #[command(hide = true)]
@@ -61,6 +65,8 @@ pub fn main() -> ExitCode {
         Command::Lower(arguments) => lower::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
+        Command::Verify(arguments) => verify::run(arguments),
+        Command::Explain(arguments) => explain::run(arguments),
         Command::PluginPath(arguments) => plugin_path::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
         Command::CountInstructions(arguments) => count::run(arguments),

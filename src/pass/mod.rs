@@ -14,14 +14,15 @@ pub mod report;
 pub mod scalars;
 mod targets;
 
+pub use plan::{Preview, preview};
 pub use report::Report;
+pub use targets::Catalogs;
 
 use crate::{
     llvm::{Function, Module},
     recipe::{Catalog, carrier::Graph},
 };
 use report::{FunctionReport, Lowered};
-use targets::Catalogs;
 
 /// What a user may choose about the pass.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

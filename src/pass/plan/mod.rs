@@ -8,8 +8,10 @@
 mod assemble;
 mod forms;
 mod menu;
+mod preview;
 
 pub use assemble::{Assembly, assemble};
+pub use preview::{Preview, preview};
 
 use std::rc::Rc;
 

@@ -1,0 +1,179 @@
+//! `lanepack verify`: exhaustive checks and proofs of the recipes.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use clap::{Args, value_parser};
+use rayon::prelude::*;
+
+use super::{Outcome, Verdict, files, progress};
+use crate::{
+    pass::scalars::rules::is_odd,
+    recipe::TABLE,
+    verify::{
+        Checked, Failure, Means, Prover, Subject, Tally,
+        compiled::{self, Kernel, Runs},
+        recipes, scalars,
+    },
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  lanepack verify --prove
+  lanepack verify --op icmp.slt --width 4
+  lanepack verify --op reduce";
+
+/// The narrow widths, the ordinary ones, and two that lie in larger fields.
+const WIDTHS: [u32; 13] = [1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 24, 32, 64];
+/// Failures beyond these are named, but not shown.
+const MOST_SHOWN: usize = 3;
+
+/// Check every recipe on every input, and run the pass's output for every operation
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Only this operation, such as add or icmp.slt, or this family, such as icmp
+    #[arg(long, value_name = "NAME")]
+    op: Option<String>,
+
+    /// Only lanes and scalars of this many bits
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=64))]
+    width: Option<u32>,
+
+    /// Also have Z3 prove the recipes, and the rules for odd-width scalars
+    #[arg(long)]
+    prove: bool,
+
+    /// The longest that one proof may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, requires = "prove")]
+    #[arg(value_parser = value_parser!(u64).range(1..=1_000_000))]
+    timeout: u64,
+}
+
+/// The operations that a name stands for.
+pub fn subjects(name: &str) -> Result<Vec<Subject>> {
+    let subjects: Vec<Subject> = Subject::all().filter(|subject| subject.answers_to(name)).collect();
+    let names = || Subject::all().map(|subject| subject.to_string()).collect::<Vec<_>>().join(", ");
+    ensure!(!subjects.is_empty(), "unknown operation '{name}'; the operations are {}", names());
+    Ok(subjects)
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let subjects = arguments.op.as_deref().map_or_else(|| Ok(Subject::all().collect()), subjects)?;
+    let widths = arguments.width.map_or(WIDTHS.to_vec(), |width| vec![width]);
+    let prover = arguments.prove.then(|| Prover::new(Duration::from_secs(arguments.timeout))).transpose()?;
+    let means = Means { search: true, prover: prover.as_ref() };
+
+    let grid = |widths: &[u32]| -> Vec<(Subject, u32)> {
+        subjects.iter().flat_map(|&subject| widths.iter().map(move |&width| (subject, width))).collect()
+    };
+    let cells = grid(&widths);
+    let odd: Vec<u32> =
+        (1..64).filter(|&width| is_odd(width) && arguments.width.is_none_or(|only| only == width)).collect();
+    let (rules, kernels) = (grid(&odd), cells.iter().filter_map(|&(subject, width)| Kernel::new(subject, width)));
+
+    let checked = each(&cells, "operations and widths", |&(subject, width)| recipes::check(subject, width, means))?;
+    ensure!(
+        checked.iter().any(|cell| cell.tally.graphs > 0 || !cell.failures.is_empty()),
+        "no recipe has that operation and width"
+    );
+    let rules =
+        each(&rules, "scalar operations and widths", |&(subject, width)| scalars::check(subject, width, means))?;
+    let kernels: Vec<Kernel> = kernels.collect();
+    let bar = progress::bar(kernels.len(), "compiled functions");
+    let runs = compiled::check(&kernels, |done| bar.inc(done as u64))?;
+    drop(bar);
+
+    let is_whole = arguments.op.is_none() && arguments.width.is_none();
+    let unused = TABLE.iter().filter(|recipe| !checked.iter().any(|cell| cell.exercised.contains(recipe.name)));
+    let unused: Vec<&str> = unused.map(|recipe| recipe.name).collect();
+    let mut text = table(&subjects, &widths, &checked);
+    text += &summary(TABLE.len() - unused.len(), &checked, &rules, &runs, arguments.prove);
+    let mut failures: Vec<Failure> = checked.into_iter().chain(rules).flat_map(|cell| cell.failures).collect();
+    failures.extend(runs.failures);
+    failures.extend(unused.iter().filter(|_| is_whole).map(|name| Failure {
+        title: format!("the recipe {name} was never checked"),
+        detail: "It made no offer for any task of src/verify/tasks.rs, on any of `Target::representatives`.\n".into(),
+    }));
+    files::print(text + &verdict(&failures))?;
+    Ok(if failures.is_empty() { Verdict::Success } else { Verdict::Finding })
+}
+
+/// Checks the items on all cores. They differ much in cost, so each is a job of its own.
+fn each<T: Sync>(
+    items: &[T],
+    things: &'static str,
+    check: impl Fn(&T) -> Result<Checked> + Sync,
+) -> Result<Vec<Checked>> {
+    let bar = progress::bar(items.len(), things);
+    items.par_iter().with_max_len(1).map(|item| check(item).inspect(|_| bar.inc(1))).collect()
+}
+
+/// A count in at most four characters, rounded down.
+fn short(count: u64) -> String {
+    let (unit, suffix) = [(1_000_000_000, "G"), (1_000_000, "M"), (1_000, "k")]
+        .into_iter()
+        .find(|&(unit, _)| count >= unit)
+        .unwrap_or((1, ""));
+    match count / unit {
+        whole @ ..10 if unit > 1 => format!("{whole}.{}{suffix}", count * 10 / unit % 10),
+        whole => format!("{whole}{suffix}"),
+    }
+}
+
+fn table(subjects: &[Subject], widths: &[u32], checked: &[Checked]) -> String {
+    let row = |name: &str, cells: String| format!("{}\n", format!("{name:14}{cells}").trim_end());
+    let cell = |Checked { tally, failures, .. }: &Checked| match () {
+        () if !failures.is_empty() => format!("{:>6} ", "FAIL"),
+        () if tally.graphs == 0 => format!("{:>6} ", "-"),
+        () => format!("{:>6}{}", short(tally.cases), if tally.sampled > 0 { '~' } else { ' ' }),
+    };
+    let rows = subjects.iter().zip(checked.chunks(widths.len()));
+    let rows: String =
+        rows.map(|(subject, cells)| row(&subject.to_string(), cells.iter().map(cell).collect())).collect();
+    let heading = row("cases", widths.iter().map(|width| format!("{:>6} ", format!("i{width}"))).collect());
+    let is_sampled = checked.iter().any(|cell| cell.tally.sampled > 0);
+    heading
+        + &rows
+        + if is_sampled { "~ has too many inputs to try them all: edge values and random ones\n\n" } else { "\n" }
+}
+
+fn summary(exercised: usize, recipes: &[Checked], rules: &[Checked], runs: &Runs, proves: bool) -> String {
+    let total = |cells: &[Checked]| cells.iter().map(|cell| cell.tally).sum::<Tally>();
+    let (recipes, rules) = (total(recipes), total(rules));
+    let mut text = format!(
+        "recipes   {exercised} of {}, as {} graphs with {} distinct slices: {} cases\n",
+        TABLE.len(),
+        recipes.graphs,
+        recipes.slices,
+        recipes.cases
+    );
+    if rules.cases > 0 {
+        text += &format!("scalars   {} cases of the rules for widths below 8\n", rules.cases);
+    }
+    if runs.functions > 0 {
+        let (functions, lanes, cpus) = (runs.functions, runs.lanes, runs.cpus.join(", "));
+        text += &format!("compiled  {functions} functions, {lanes} lanes compared, on {cpus}\n");
+    }
+    if proves {
+        text += &format!("proved    {} slices and {} scalar rules, by Z3", recipes.proved, rules.proved);
+        text += &if recipes.unproved > 0 {
+            format!("; {} slices are beyond it, and only tested\n", recipes.unproved)
+        } else {
+            "\n".into()
+        };
+    }
+    text
+}
+
+fn verdict(failures: &[Failure]) -> String {
+    let show = |(index, Failure { title, detail }): (usize, &Failure)| match index {
+        ..MOST_SHOWN => format!("\nFAILED: {title}\n{detail}"),
+        MOST_SHOWN => format!("\nFAILED: {title}\n"),
+        _ => format!("FAILED: {title}\n"),
+    };
+    match failures.len() {
+        0 => "ok\n".to_owned(),
+        count => failures.iter().enumerate().map(show).collect::<String>() + &format!("\n{count} failed\n"),
+    }
+}

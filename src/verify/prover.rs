@@ -1,0 +1,119 @@
+//! Asking Z3 for counterexamples.
+
+use std::{fmt::Write, sync::Mutex, time::Duration};
+
+use anyhow::{Context as _, Result, bail};
+use easy_smt::{Context, ContextBuilder};
+use rustc_hash::FxHashSet;
+
+use super::{
+    circuit::{Bit, Gate, Slice},
+    smt,
+};
+
+/// easy-smt keeps every term, so a process is replaced after this much text.
+const MOST_TEXT: usize = 16 << 20;
+
+/// A formula to refute. All is SMT-LIB text, because a slice nests too deeply for easy-smt's own printer.
+pub struct Query {
+    /// Each has a name and a sort.
+    pub variables: Vec<(String, String)>,
+    pub formula: String,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Answer {
+    Proved,
+    /// The formula holds for these values of the variables.
+    Refuted(Vec<u64>),
+    TimedOut,
+}
+
+/// Z3 processes, one for each thread that asks at once.
+pub struct Prover {
+    limit: Duration,
+    idle: Mutex<Vec<(Context, usize)>>,
+    /// Many operations have slices in common.
+    proved: Mutex<FxHashSet<String>>,
+}
+
+impl Prover {
+    /// `limit` is the time for one query.
+    pub fn new(limit: Duration) -> Result<Prover> {
+        Ok(Prover { limit, idle: Mutex::new(vec![(start()?, 0)]), proved: Mutex::default() })
+    }
+
+    pub fn ask(&self, query: &Query) -> Result<Answer> {
+        if self.proved.lock().expect("no holder panics").contains(&query.formula) {
+            return Ok(Answer::Proved);
+        }
+        let idle = self.idle.lock().expect("no holder panics").pop();
+        let (mut z3, sent) = idle.map_or_else(|| start().map(|z3| (z3, 0)), Ok)?;
+        let answer = self.exchange(&mut z3, query).context("z3 failed")?;
+        let sent = sent + query.formula.len();
+        self.idle.lock().expect("no holder panics").extend((sent < MOST_TEXT).then_some((z3, sent)));
+        self.proved.lock().expect("no holder panics").extend((answer == Answer::Proved).then(|| query.formula.clone()));
+        Ok(answer)
+    }
+
+    fn exchange(&self, z3: &mut Context, query: &Query) -> Result<Answer> {
+        let declare = |(name, sort): &(String, String)| format!("(declare-const {name} {sort})");
+        let (declarations, limit) = (query.variables.iter().map(declare).collect::<String>(), self.limit.as_millis());
+        let check = format!("(check-sat-using (or-else (try-for (then simplify smt) {limit}) skip))");
+        z3.raw_send(z3.atom(format!("(push){declarations}(assert {}){check}", query.formula)))?;
+        let reply = z3.raw_recv()?;
+        let answer = match z3.get_atom(reply) {
+            Some("unsat") => Answer::Proved,
+            Some("unknown") => Answer::TimedOut,
+            Some("sat") => {
+                let values = z3.get_value(query.variables.iter().map(|(name, _)| z3.atom(name)).collect())?;
+                let number = |&(_, value)| z3.get_u64(value).unwrap_or((value == z3.true_()).into());
+                Answer::Refuted(values.iter().map(number).collect())
+            }
+            _ => bail!("it said {}", z3.display(reply)),
+        };
+        z3.raw_send(z3.atom("(pop)"))?;
+        Ok(answer)
+    }
+}
+
+fn start() -> Result<Context> {
+    let mut z3 = (ContextBuilder::new().with_z3_defaults().build())
+        .context("cannot run z3, which --prove needs; install it with `apt install z3` or `brew install z3`")?;
+    // One reply to a query, rather than one to each command, saves most of the time of a small one.
+    z3.raw_send(z3.atom("(set-option :print-success false)"))?;
+    Ok(z3)
+}
+
+impl Query {
+    /// That the slice's goal fails.
+    pub fn against(slice: &Slice) -> Query {
+        let name =
+            |bit: Bit| if bit.is_inverted() { format!("(not g{})", bit.gate()) } else { format!("g{}", bit.gate()) };
+        let (mut formula, mut depth) = (String::new(), 0);
+        for (index, gate) in slice.gates.iter().enumerate() {
+            let value = match *gate {
+                Gate::Input(_) => continue,
+                Gate::Zero => "false".to_owned(),
+                Gate::And(a, b) => format!("(and {} {})", name(a), name(b)),
+                Gate::Xor(a, b) => format!("(xor {} {})", name(a), name(b)),
+                Gate::Cell(ref cell) => {
+                    let number =
+                        |bits: &Vec<Bit>| smt::join(bits.iter().map(|&bit| format!("(ite {} #b1 #b0)", name(bit))));
+                    let names: Vec<String> = (0..cell.operands.len()).map(|operand| format!("x{operand}")).collect();
+                    let bound =
+                        names.iter().zip(&cell.operands).map(|(name, bits)| format!("({name} {})", number(bits)));
+                    format!("(let ({}) {})", bound.collect::<String>(), smt::apply(cell.op, cell.width(), &names))
+                }
+                Gate::Output { cell, bit } => smt::is_set(&name(cell), bit),
+            };
+            write!(formula, "(let ((g{index} {value}))").expect("a string takes any text");
+            depth += 1;
+        }
+        let differences =
+            slice.goal.iter().map(|&(actual, expected)| format!("(xor {} {})", name(actual), name(expected)));
+        formula += &format!("(or {}){}", differences.collect::<String>(), ")".repeat(depth));
+        let variables = slice.inputs().map(|(index, _)| (format!("g{index}"), "Bool".to_owned())).collect();
+        Query { variables, formula }
+    }
+}

@@ -1,0 +1,62 @@
+//! Checks every offer that the dispatch table makes for one operation at one width.
+
+use std::panic::{self, AssertUnwindSafe};
+
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+
+use super::{
+    Checked, Failure, Subject,
+    checker::{Checker, Means},
+    claim::Claim,
+    listing, tasks,
+};
+use crate::{
+    recipe::{Catalog, Fact, Operand, Task},
+    target::Target,
+};
+
+pub fn check(subject: Subject, width: u32, means: Means) -> Result<Checked> {
+    let (mut checker, mut exercised, mut failures) = (Checker::new(means), FxHashSet::default(), Vec::new());
+    let mut failed = FxHashSet::default();
+    for (cpu, target) in Target::representatives() {
+        let catalog = Catalog::new(target);
+        for task in tasks::tasks(subject, width, target) {
+            let mut fail = |recipe: &str, detail: String| {
+                failures.push(Failure { title: format!("{recipe} fails for {}, on {cpu}", describe(&task)), detail })
+            };
+            let offers = match guarded(|| catalog.offers(&task)) {
+                Ok(offers) => offers,
+                Err(message) => {
+                    fail("pricing", message);
+                    break;
+                }
+            };
+            for offer in offers.iter().filter(|offer| !failed.contains(offer.recipe.name)).collect::<Vec<_>>() {
+                exercised.insert(offer.recipe.name);
+                let fault = guarded(|| Claim::of(&catalog, &task, offer)).map(|claim| checker.check(claim));
+                if let Some(detail) = fault.unwrap_or_else(|message| Ok(Some(message)))? {
+                    fail(offer.recipe.name, detail);
+                    failed.insert(offer.recipe.name);
+                }
+            }
+        }
+    }
+    Ok(Checked { tally: checker.tally, exercised, failures })
+}
+
+/// A recipe that panics is a finding like any other.
+fn guarded<T>(recipes: impl FnOnce() -> T) -> Result<T, String> {
+    panic::catch_unwind(AssertUnwindSafe(recipes)).map_err(|_| "it panicked, as shown above\n".to_owned())
+}
+
+fn describe(task: &Task) -> String {
+    let operand = |operand: &Operand| match operand.fact {
+        Fact::Unknown => operand.shape.to_string(),
+        Fact::Splat(value) => format!("splat ({value})"),
+        Fact::InMemory => format!("{} in memory", operand.shape),
+    };
+    let operands: Vec<String> = task.operands.iter().map(operand).collect();
+    let (subject, carrier) = (Subject::of(&task.job), listing::carrier(task.kind));
+    format!("{subject} of {} to {}, with {} in a {carrier}", operands.join(", "), task.result, task.form)
+}

@@ -1,0 +1,90 @@
+//! The operations that users name: the rows of `verify`'s table.
+
+use std::fmt;
+
+use crate::{
+    lane::{Op, Signedness},
+    recipe::{Job, Term},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Lanes(Op),
+    Extend(Signedness),
+    Truncate,
+    Table,
+    Convert,
+    Regroup,
+    Splat,
+    Shuffle,
+    Extract,
+    Insert,
+    Reduce(Op),
+    FirstSet,
+    Sum,
+    Dot,
+}
+
+use Subject::*;
+
+impl Subject {
+    pub fn all() -> impl Iterator<Item = Subject> {
+        let casts = [Extend(Signedness::Unsigned), Extend(Signedness::Signed), Truncate];
+        let moves = [Regroup, Splat, Shuffle, Extract, Insert];
+        let reductions = Op::all().filter(|op| op.is_reduction()).map(Reduce);
+        Op::all().map(Lanes).chain(casts).chain(moves).chain(reductions).chain([FirstSet, Sum, Dot, Table, Convert])
+    }
+
+    /// The row for a job. A new kind of job needs one, and tasks for it.
+    pub fn of(job: &Job) -> Subject {
+        match *job {
+            Job::Lanes(op) => Lanes(op),
+            Job::Extend(signedness) => Extend(signedness),
+            Job::Truncate { .. } => Truncate,
+            Job::Table(_) => Table,
+            Job::Convert(_) => Convert,
+            Job::Regroup => Regroup,
+            Job::Splat => Splat,
+            Job::Shuffle(_) => Shuffle,
+            Job::Extract(_) | Job::ExtractAt => Extract,
+            Job::Insert(_) => Insert,
+            Job::Reduce(op) => Reduce(op),
+            Job::FirstSet => FirstSet,
+            Job::Sum(Term::Product(..)) => Dot,
+            Job::Sum(_) => Sum,
+        }
+    }
+
+    /// Whether this has that name, or is of that family, as `icmp.slt` is of `icmp`. A space may stand for a dot.
+    pub fn answers_to(self, name: &str) -> bool {
+        let rest = self.to_string().strip_prefix(&name.replace(' ', ".")).map(str::to_owned);
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
+
+    /// Whether each lane of the result comes from the same lane of the operands.
+    pub fn is_lanewise(self) -> bool {
+        matches!(self, Lanes(_) | Extend(_) | Truncate | Table | Convert)
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(&match *self {
+            Lanes(op) => op.to_string(),
+            Reduce(op) => format!("reduce.{op}"),
+            Extend(Signedness::Unsigned) => "zext".into(),
+            Extend(Signedness::Signed) => "sext".into(),
+            Truncate => "trunc".into(),
+            Table => "table".into(),
+            Convert => "convert".into(),
+            Regroup => "bitcast".into(),
+            Splat => "splat".into(),
+            Shuffle => "shufflevector".into(),
+            Extract => "extractelement".into(),
+            Insert => "insertelement".into(),
+            FirstSet => "cttz.elts".into(),
+            Sum => "sum".into(),
+            Dot => "dot".into(),
+        })
+    }
+}
