@@ -35,3 +35,10 @@ define <32 x i2> @expand_and_compress(ptr %from, ptr %to, <32 x i2> %a, <32 x i1
   call void @llvm.masked.compressstore(<32 x i2> %a, ptr align 1 %to, <32 x i1> %on)
   ret <32 x i2> %x
 }
+
+; RISC-V with V forgets to compress a vector whose length is no power of two.
+; lanepack-args v1 @compress_twelve: %to = 3 bytes
+define void @compress_twelve(ptr %to, <12 x i2> %a, <12 x i1> %on) {
+  call void @llvm.masked.compressstore(<12 x i2> %a, ptr align 1 %to, <12 x i1> %on)
+  ret void
+}

@@ -32,8 +32,8 @@ impl Masked {
     /// Builds what a call of this intrinsic does.
     pub fn expand(self, builder: &Builder, call: Value) -> Value {
         let [first, second, third] = [0, 1, 2].map(|index| call.operand(index));
-        let is_wasm = call.block().function().module().triple().starts_with("wasm");
-        let memory = |pointer| Memory { builder, pointer, alignment: call.pointer_argument_alignment(), is_wasm };
+        let triple = &call.block().function().module().triple();
+        let memory = |pointer| Memory { builder, pointer, alignment: call.pointer_argument_alignment(), triple };
         let ty = self.data(call).ty();
         let wide = with_width(ty, 8);
         // LLVM spreads lanes only on their way from memory, so bytes of the stack stand in for it.
@@ -75,7 +75,7 @@ struct Memory<'a> {
     builder: &'a Builder,
     pointer: Value,
     alignment: u32,
-    is_wasm: bool,
+    triple: &'a str,
 }
 
 impl Memory<'_> {
@@ -119,10 +119,16 @@ impl Memory<'_> {
         store
     }
 
-    /// LLVM 22's WebAssembly back end garbles masks of 32 and 64 lanes as it makes them integers, so those get one more.
+    /// Adds lanes that are off, where LLVM 22 miscompiles an access of this length.
     fn padded(&self, vector: Value) -> Value {
-        let lanes = count(vector.ty());
-        with_count(self.builder, vector, lanes + u32::from(self.is_wasm && matches!(lanes, 32 | 64)))
+        let lanes = match count(vector.ty()) {
+            // Masks of these lengths are garbled on their way to integers.
+            lanes @ (32 | 64) if self.triple.starts_with("wasm") => lanes + 1,
+            // A store that the back end has to lengthen no longer compresses.
+            lanes if self.triple.starts_with("riscv") => lanes.next_power_of_two(),
+            lanes => lanes,
+        };
+        with_count(self.builder, vector, lanes)
     }
 
     fn bytes_of(&self, vector: Value) -> Value {
