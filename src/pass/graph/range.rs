@@ -36,6 +36,10 @@ impl Range {
         numbers.into_iter().fold((i128::MAX, i128::MIN), widen).into()
     }
 
+    pub fn some_value(self) -> u64 {
+        self.least as u64
+    }
+
     pub fn or_smaller(self, other: Range) -> Range {
         let size = |range: Range| range.greatest.saturating_sub(range.least);
         if size(other) < size(self) { other } else { self }
@@ -122,5 +126,40 @@ impl LaneGraph {
             Op::Ctpop | Op::Ctlz | Op::Cttz => (0, width.into()),
             _ => return None,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+    use crate::{lane::Shape, target::Target};
+
+    fn lanes() -> impl Strategy<Value = Vec<u64>> {
+        let start = prop_oneof![any::<u64>(), 0..40_u64, (0..40_u64).prop_map(u64::wrapping_neg)];
+        (start, [0..20_u64; 4]).prop_map(|(start, steps)| steps.map(|step| start.wrapping_add(step)).to_vec())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_range_holds_every_result(width in prop::sample::select(vec![2, 3, 4, 7, 8, 12, 32, 64]), a in lanes(), b in lanes()) {
+            let mut graph = LaneGraph::new(Target::representatives()[0].1);
+            let operands = [&a, &b].map(|lanes| graph.constant(Shape::new(4, width), lanes.clone()));
+            for op in Op::all().filter(|op| op.arity() < 3) {
+                let range = graph.range_of(&Job::Lanes(op), &operands[..op.arity()], op.result_width(width));
+                for (&x, &y) in a.iter().flat_map(|x| b.iter().map(move |y| (x, y))) {
+                    for reading in [Unsigned, Signed] {
+                        let bounds = range.bounds(reading, op.result_width(width));
+                        match op.evaluate(width, &[x, y]).map(|lane| reading.read(lane, op.result_width(width))) {
+                            Some(lane) => prop_assert!(contains(bounds, (lane, lane)), "{op} {x} {y}: {bounds:?}"),
+                            None => prop_assert_eq!(bounds, reading.limits(width), "{} may be poison", op),
+                        }
+                    }
+                }
+            }
+        }
     }
 }

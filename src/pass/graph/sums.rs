@@ -81,7 +81,7 @@ impl LaneGraph {
 
         for tabulation in self[vector].tabulations.clone().into_iter().flatten() {
             let reading = if may_wrap { Signed } else { reading };
-            let entries = tabulation.entries().map(|entry| reading.read(entry, width));
+            let entries = tabulation.entries(self[vector].range).map(|entry| reading.read(entry, width));
             if self.can_look_up() && entries.iter().all(|&entry| i16::try_from(entry).is_ok()) {
                 offer(Term::Table(entries.map(|entry| entry as i16)), &[self.index(&tabulation)]);
             }

@@ -22,9 +22,9 @@ pub struct Tabulation {
 }
 
 impl Tabulation {
-    /// The entries, with zero for poison.
-    pub fn entries(&self) -> [u64; 16] {
-        self.entries.map(Option::unwrap_or_default)
+    /// The entries of a node with this range. Those for poison must be in it too.
+    pub fn entries(&self, range: Range) -> [u64; 16] {
+        self.entries.map(|entry| entry.unwrap_or(range.some_value()))
     }
 }
 
@@ -41,8 +41,8 @@ impl LaneGraph {
         node.tabulations = [nearest, furthest];
 
         for tabulation in node.tabulations.clone().into_iter().flatten() {
-            let entries = tabulation.entries();
-            if !tabulation.entries.contains(&None) {
+            let (entries, is_total) = (tabulation.entries(node.range), !tabulation.entries.contains(&None));
+            if is_total {
                 node.range = node.range.or_smaller(Range::holding(&entries, node.shape.width));
             }
             // Logic on a few masks costs less than joining them into an index.
@@ -50,11 +50,12 @@ impl LaneGraph {
             if matches!(job, Job::Table(_)) || !self.can_look_up() || is_logic {
                 continue;
             }
-            let (table, width) = (Job::Table(entries.map(|entry| entry as u8)), node.shape.width);
+            let width = node.shape.width;
+            let table = Job::Table(entries.map(|entry| (entry & ones(width)) as u8));
             let fits_byte = |signedness: Signedness| node.range.fits(width, 8, signedness);
             if width <= 8 {
                 node.offer(Way::Job(table, smallvec![self.index(&tabulation)]));
-            } else if fits_byte(Signedness::Unsigned) || fits_byte(Signedness::Signed) {
+            } else if is_total && (fits_byte(Signedness::Unsigned) || fits_byte(Signedness::Signed)) {
                 let index = self.index(&tabulation);
                 node.lows.push(self.apply(table, &[index], node.shape.with_width(8)));
             }

@@ -108,7 +108,14 @@ fn scalar_webs(
         let spent: f64 = exits.chain(entries.filter(|entry| entry.is_instruction())).map(&weight).sum();
 
         let bits = web.iter().filter_map(|&value| data_bits(total_of(value)?.0, region, target)).max();
-        if let Some((bits, width)) = bits.filter(|_| spent < saved).zip(web[0].ty().int_bits()) {
+        // No code fits between a phi's total and a vector that is made from it.
+        let is_spread = |value: &Value| {
+            value.opcode() == Some(Opcode::Phi)
+                && value.users().any(|user| shape_of(user.ty()).is_some() || region.contains_key(&user))
+        };
+        if let Some((bits, width)) =
+            bits.filter(|_| spent < saved && !web.iter().any(is_spread)).zip(web[0].ty().int_bits())
+        {
             let partial_sums = partial_sums(width, bits, target);
             members.extend(web.into_iter().map(|value| (value, Member { partial_sums, total_of: total_of(value) })));
         }

@@ -56,7 +56,9 @@ impl Lifter {
     }
 
     pub(super) fn node_of(&mut self, value: Value) -> NodeId {
-        if let Some(&node) = self.nodes.get(&value) {
+        if self.gives_bits(value) {
+            self.read_back.insert(value);
+        } else if let Some(&node) = self.nodes.get(&value) {
             return node;
         }
         let shape = shape_of(value.ty()).expect("operands have shapes");
@@ -73,8 +75,13 @@ impl Lifter {
                 self.source(Origin::Lanes(value, stride), shape, form, self.spot_after(value))
             }
         };
-        self.nodes.insert(value, node);
+        self.nodes.entry(value).or_insert(node);
         node
+    }
+
+    /// Whether this is a lifted bitcast to a type that has no form. Its node is that of its operand.
+    fn gives_bits(&self, value: Value) -> bool {
+        self.region.get(&value) == Some(&Operation::Bitcast) && natural_shape(value.ty()).is_none()
     }
 
     /// The lanes of a constant that has no expression. An undefined lane is like the first, so a splat stays one.
@@ -108,7 +115,7 @@ impl Lifter {
         {
             return self.load(value, shape);
         }
-        self.read_scalars.insert(value);
+        self.read_back.insert(value);
         self.source(Origin::Bits(value), shape, Form::natural(shape), self.spot_after(value))
     }
 
@@ -130,7 +137,7 @@ impl Lifter {
 
     /// Makes an instruction's value again for those of its users that stay: beside it, or where its loop has ended.
     pub(super) fn serve_outside_users(&mut self, instruction: Value) {
-        let is_read = self.read_scalars.contains(&instruction);
+        let is_read = self.read_back.contains(&instruction);
         let mut users: Vec<Value> = instruction.users().filter(|&user| is_read || !self.is_lifted(user)).collect();
         users.sort_by_key(|user| self.spots[user].place.position);
         users.dedup();
@@ -153,10 +160,8 @@ impl Lifter {
 
     fn exit_form(&self, instruction: Value, node: NodeId, user: Value) -> Form {
         let shape = self.lifted.graph[node].shape;
-        let gives_bits =
-            self.region.get(&instruction) == Some(&Operation::Bitcast) && natural_shape(instruction.ty()).is_none();
         match shape.width {
-            _ if gives_bits || shape.is_scalar() => Form::natural(shape),
+            _ if self.gives_bits(instruction) || shape.is_scalar() => Form::natural(shape),
             // A mask steers best from elements of its user's size.
             1 => {
                 let data = user.operands().chain([user]).filter(|value| value.ty().bits().is_some());

@@ -43,8 +43,8 @@ struct Lifter {
     spots: FxHashMap<Value, Spot>,
     /// The nodes of lifted instructions, and of the vectors that enter the graph.
     nodes: FxHashMap<Value, NodeId>,
-    /// The scalars that the graph reads, which must therefore exist even if it makes them too.
-    read_scalars: FxHashSet<Value>,
+    /// The values that the graph reads as sources, which must therefore exist even if it makes them too.
+    read_back: FxHashSet<Value>,
     is_big_endian: bool,
 }
 
@@ -65,10 +65,10 @@ pub fn lift(function: Function, target: Target) -> Option<Lifted> {
     let is_lifted = |instruction: &Value| region.contains_key(instruction) || members.contains_key(instruction);
     let instructions: Vec<Value> = anchors.iter().copied().filter(is_lifted).collect();
 
-    let (origins, exits, replaced, nodes, read_scalars) = Default::default();
+    let (origins, exits, replaced, nodes, read_back) = Default::default();
     let lifted = Lifted { graph: LaneGraph::new(target), anchors, origins, exits, replaced };
     let is_big_endian = function.module().is_big_endian();
-    let mut lifter = Lifter { lifted, region, members, spots, nodes, read_scalars, is_big_endian };
+    let mut lifter = Lifter { lifted, region, members, spots, nodes, read_back, is_big_endian };
 
     for &instruction in &instructions {
         lifter.move_to(instruction);

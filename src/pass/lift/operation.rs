@@ -78,7 +78,7 @@ impl Operation {
                 Some(_) => Some(Operation::Lanes(Op::Compare(predicate(instruction.predicate())))),
                 None => comparison(instruction),
             },
-            Opcode::Phi => makes().and(Some(Operation::Phi)),
+            Opcode::Phi => natural_shape(instruction.ty()).and(Some(Operation::Phi)),
             Opcode::Freeze => makes().and(Some(Operation::Freeze)),
             Opcode::ExtractElement => takes().and(Some(Operation::Extract)),
             Opcode::InsertElement => makes().and(Some(Operation::Insert)),

@@ -86,7 +86,9 @@ impl Pricing<'_> {
                     () => self.either(Capability::Blend, SHIFT, steps * if is_x86_vector { 1.5 } else { SHIFT }),
                 }
             }
-            Code::Broadcast { .. } if from_memory(0) => self.either(Capability::VariableShift, 0.2, SHIFT),
+            Code::Broadcast { .. } if from_memory(0) && is_x86_vector => {
+                self.either(Capability::VariableShift, 0.2, SHIFT)
+            }
             Code::Broadcast { .. } => CROSSING + SHIFT,
             Code::Insert { index: 0, .. } if from_memory(1) => 0.0,
             Code::Extract { element, index } | Code::Insert { element, index } => {

@@ -1,0 +1,91 @@
+//! The cost model reaches each mechanism from the CPU's features alone. These read the code; benchmarks time it.
+
+use std::fs;
+
+use crate::{
+    assembly::{BackEnd, instructions},
+    support::{lower, project},
+};
+
+const X86: BackEnd = BackEnd::new("x86_64-linux-gnu");
+const AVX2: BackEnd = X86.cpu("x86-64-v3");
+const AVX512: BackEnd = X86.cpu("znver4");
+const NEON: BackEnd = BackEnd::new("aarch64-linux-gnu").cpu("neoverse-n1");
+const WASM: BackEnd = BackEnd::new("wasm32").features("+simd128");
+
+fn kernel(name: &str) -> String {
+    fs::read_to_string(project(&format!("bench/{name}.ll"))).unwrap()
+}
+
+/// The loop of a kernel has each of `wanted`, none of `unwanted`, and at most `limit` instructions.
+#[track_caller]
+fn assert_loop(back_end: BackEnd, name: &str, wanted: &[&str], unwanted: &[&str], limit: usize) {
+    let assembly = back_end.assembly(&back_end.lower(&kernel(name)));
+    let (_, from_loop) = assembly.split_once("Loop Header").unwrap();
+    let body = instructions(from_loop.split("%exit").next().unwrap());
+    let has = |mnemonic: &&str| body.iter().any(|line| line.contains(mnemonic));
+    assert!(wanted.iter().all(has) && !unwanted.iter().any(has) && body.len() <= limit, "{name}:\n{}", body.join("\n"));
+}
+
+#[test]
+fn a_chain_through_wide_lanes_becomes_a_table() {
+    assert_loop(AVX2, "workloads/rescale_u4", &["vpshufb"], &["vpmul"], 12);
+    assert_loop(NEON, "workloads/rescale_u4", &["tbl"], &["mul"], 18);
+    assert_loop(WASM, "workloads/rescale_u4", &["swizzle"], &["mul"], 70);
+}
+
+#[test]
+fn widening_computing_and_narrowing_never_interleaves() {
+    assert_loop(AVX2, "domains/blend_i4", &[], &["vpunpck", "vpack", "vperm"], 23);
+    assert_loop(X86, "domains/blend_i4", &[], &["punpck", "pack", "pshuf"], 90);
+}
+
+#[test]
+fn an_odd_intermediate_width_never_takes_its_layout() {
+    assert_loop(AVX2, "domains/average_i4", &[], &["vpshufb", "vpmadd"], 12);
+}
+
+#[test]
+fn sums_use_the_cpus_own_instructions_and_reduce_after_the_loop() {
+    assert_loop(AVX2, "domains/sad_i4", &["vpsadbw"], &["vextract"], 28);
+    assert_loop(AVX2, "workloads/dot_i4_i8", &["vpmaddubsw"], &["vextract"], 15);
+    assert_loop(AVX2, "domains/dot_zero_point_i4", &["vpmaddubsw"], &["vpmulld", "vextract"], 22);
+    assert_loop(AVX512, "workloads/dot_i4_i8", &["vpdpbusd"], &["vextract"], 12);
+    assert_loop(NEON, "workloads/dot_i4_i8", &["sdot"], &["addv"], 23);
+}
+
+#[test]
+fn avx512_brings_affine_maps_byte_permutes_and_bit_counts() {
+    assert_loop(AVX512, "workloads/dna_revcomp_i2", &["vgf2p8affineqb", "vpermb"], &[], 8);
+    assert_loop(AVX512, "domains/hamming_i1", &["vpopcnt"], &[], 8);
+}
+
+#[test]
+fn bitmaps_come_from_sign_bits() {
+    assert_loop(AVX2, "workloads/scan_i4", &["vpmovmskb"], &[], 18);
+}
+
+#[test]
+fn unpacking_to_words_broadcasts_from_memory_and_shifts_each_lane() {
+    assert_loop(AVX2, "workloads/dequant_i4", &["vpbroadcastd\t4(", "vpsllvd"], &["vmovd"], 32);
+}
+
+#[test]
+fn a_cpu_gets_no_intrinsic_that_it_lacks() {
+    let lowered = X86.lower(&kernel("workloads/rescale_u4"));
+    assert!(!lowered.contains("ssse3") && !lowered.contains("avx"), "{lowered}");
+}
+
+#[test]
+fn values_between_wide_vectors_are_packed_only_when_forced() {
+    let ir = "define <32 x i8> @f(<32 x i8> %a, <32 x i8> %b) {
+        %x = trunc <32 x i8> %a to <32 x i4>
+        %y = trunc <32 x i8> %b to <32 x i4>
+        %sum = add <32 x i4> %x, %y
+        %r = zext <32 x i4> %sum to <32 x i8>
+        ret <32 x i8> %r
+    }";
+    let flags = ["--target", "x86_64", "--cpu", "x86-64-v3"];
+    assert!(instructions(&AVX2.assembly(&lower(ir, &flags))).len() <= 3);
+    assert!(lower(ir, &[&flags[..], &["--force-pack"]].concat()).contains("pmadd"));
+}

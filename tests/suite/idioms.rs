@@ -1,0 +1,89 @@
+//! The lane graph's equal ways are equal: each idiom, and the near misses that must not be taken for it, are run.
+
+use std::fmt::Write;
+
+use crate::{
+    diff::count,
+    support::{lanepack, project, succeed},
+};
+
+/// Chains from `%p` and `%q` to `%r`. `W` is their type, and `MAX`, `HALF` and `MIN` are limits of the narrow lanes.
+const CHAINS: &[&str] = &[
+    "%s = add W %p, %q; %r = lshr W %s, [1]",
+    "%s = add W %p, %q; %t = add W %s, [1]; %r = lshr W %t, [1]",
+    "%s = add W %p, [1]; %t = add W %q, %s; %r = lshr W %t, [1]",
+    "%s = add W %p, %q; %t = add W %s, [2]; %r = lshr W %t, [1]",
+    "%s = add W %p, %q; %r = call W @llvm.umin(W %s, W [MAX])",
+    "%s = add W %p, %q; %r = call W @llvm.umin(W %s, W [HALF])",
+    "%s = sub W %p, %q; %r = call W @llvm.smax(W %s, W [0])",
+    "%s = sub W %p, %q; %r = call W @llvm.abs(W %s, i1 false)",
+    "%s = add W %p, %q; %t = call W @llvm.smax(W %s, W [MIN]); %r = call W @llvm.smin(W %t, W [HALF])",
+    "%s = sub W %p, %q; %t = call W @llvm.smin(W %s, W [HALF]); %r = call W @llvm.smax(W %t, W [MIN])",
+    "%s = add W %p, %q; %t = call W @llvm.smax(W %s, W [HALF]); %r = call W @llvm.smin(W %t, W [MIN])",
+    "%s = call W @llvm.umax(W %p, W %q); %t = call W @llvm.umin(W %q, W %p); %r = sub W %s, %t",
+    "%c = icmp ugt W %p, %q; %s = sub W %p, %q; %t = sub W %q, %p; %r = select M %c, W %s, W %t",
+    "%c = icmp sgt W %p, %q; %s = sub W %p, %q; %t = sub W %q, %p; %r = select M %c, W %s, W %t",
+    "%c = icmp sle W %p, %q; %r = select M %c, W %q, W %p",
+    "%r = mul W %p, %q",
+    "%s = sub W %p, %q; %r = mul W %s, %s",
+    "%s = add W %p, [MIN]; %r = mul W %s, %q",
+    "%s = mul W %p, %q; %r = udiv W %s, [3]",
+    "%s = mul W %p, [11]; %t = add W %s, [MIN]; %r = ashr W %t, [2]",
+    "%s = shl W [1], %p; %t = call W @llvm.umax(W %s, W [3]); %u = sub W %t, [3]; %r = call W @llvm.umin(W %u, W %q)",
+];
+
+/// What becomes of `%r`: its type, and how it is made.
+const ENDS: &[(&str, &str)] = &[
+    ("N", "%end = trunc W %r to N"),
+    ("i32", "%wide = sext W %r to <40 x i32>; %end = call i32 @llvm.vector.reduce.add(<40 x i32> %wide)"),
+    ("i64", "%wide = zext W %r to <40 x i64>; %end = call i64 @llvm.vector.reduce.add(<40 x i64> %wide)"),
+];
+
+fn kernels() -> (String, u64) {
+    let (mut module, mut count) = (String::new(), 0);
+    for (narrow, wide) in [(2, 8), (3, 16), (4, 5), (4, 8), (4, 16)] {
+        for (first, second) in [("zext", "zext"), ("sext", "sext"), ("zext", "sext")] {
+            for (index, chain) in CHAINS.iter().enumerate() {
+                let (ty, end) = ENDS[(index + count as usize / CHAINS.len()) % ENDS.len()];
+                let body = format!("%p = {first} N %a to W; %q = {second} N %b to W; {chain}; {end}; ret {ty} %end");
+                let function = format!("define {ty} @f{count}(N %a, N %b) {{; {body}; }}")
+                    .replace("; ", "\n")
+                    .replace("MAX", &((1 << narrow) - 1).to_string())
+                    .replace("HALF", &((1 << (narrow - 1)) - 1).to_string())
+                    .replace("MIN", &(-1 << (narrow - 1)).to_string())
+                    .replace('[', &format!("splat (i{wide} "))
+                    .replace(']', ")")
+                    .replace('N', &format!("<40 x i{narrow}>"))
+                    .replace('W', &format!("<40 x i{wide}>"))
+                    .replace('M', "<40 x i1>");
+                writeln!(module, "{function}").unwrap();
+                count += 1;
+            }
+        }
+    }
+    (module, count)
+}
+
+#[track_caller]
+fn check(flags: &[&str]) {
+    let (module, functions) = kernels();
+    let mut diff = lanepack();
+    diff.args(["diff", "-", "--strict", "--no-stock", "--trials", "8"]).args(flags);
+    let text = succeed(diff.arg(project("bench/domains")).arg(project("diff/accumulators.ll")), module);
+    assert!(!text.contains("skipped") && count(&text, "functions agree") > functions, "{text}");
+}
+
+#[test]
+fn on_this_cpu() {
+    check(&["--cpu", "native"]);
+}
+
+#[test]
+fn on_the_baseline_cpu() {
+    check(&[]);
+}
+
+#[test]
+fn with_dot_products_on_aarch64() {
+    check(&["--target", "aarch64", "--cpu", "neoverse-n1"]);
+}
