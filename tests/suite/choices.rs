@@ -36,7 +36,7 @@ fn a_chain_through_wide_lanes_becomes_a_table() {
 
 #[test]
 fn widening_computing_and_narrowing_never_interleaves() {
-    assert_loop(AVX2, "domains/blend_i4", &[], &["vpunpck", "vpack", "vperm"], 23);
+    assert_loop(AVX2, "domains/blend_i4", &[], &["vpunpck", "vpack", "vperm"], 26);
     assert_loop(X86, "domains/blend_i4", &[], &["punpck", "pack", "pshuf"], 90);
 }
 

@@ -138,7 +138,8 @@ mod tests {
 
     fn lanes() -> impl Strategy<Value = Vec<u64>> {
         let start = prop_oneof![any::<u64>(), 0..40_u64, (0..40_u64).prop_map(u64::wrapping_neg)];
-        (start, [0..20_u64; 4]).prop_map(|(start, steps)| steps.map(|step| start.wrapping_add(step)).to_vec())
+        (start, prop::array::uniform4(0..20_u64))
+            .prop_map(|(start, steps)| steps.map(|step| start.wrapping_add(step)).to_vec())
     }
 
     proptest! {
