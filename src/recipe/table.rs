@@ -95,6 +95,7 @@ pub static TABLE: &[Recipe] = table! {
     "order.by-constant" => Test(Fill::High, compare::order_by_constant),
     "minmax.swar" => Family(Op::is_min_or_max, compare::min_or_max),
     "minmax.pairs" => Family(Op::is_min_or_max, pairs::min_or_max),
+    "minmax.biased" => Family(of!(Op: SMin | SMax), native::biased_min_or_max),
     "minmax.by-byte" => Family(Op::is_min_or_max, bytewise::min_or_max),
 
     "uadd.sat.swar" => Binary(Op::UAddSat, saturate::unsigned_add),

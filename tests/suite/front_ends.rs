@@ -51,9 +51,7 @@ impl Workshop {
         };
         let ir = self.try_out(cpu, &[arguments, print].concat());
         assert_contains(&ir, &["define"]);
-        if !arguments.contains(&"-O0") {
-            assert_eq!(narrow_lines(&ir), [""; 0], "{cpu} {arguments:?}");
-        }
+        assert_eq!(narrow_lines(&ir), [""; 0], "{cpu} {arguments:?}");
     }
 
     /// For the examples that go through `lanepack lower --strict`.
@@ -120,7 +118,8 @@ fn zig_searches_dna() {
         workshop.check_rewriter(cpu, &["zig"]);
     }
     workshop.check_rewriter("native", &["zig", "-O", "ReleaseSafe"]);
-    workshop.try_out("native", &["zig", "-O", "Debug"]);
+    workshop.check_rewriter("native", &["zig", "-O", "Debug"]);
+    assert_contains(&workshop.read_bitcode("front.bc"), &["alloca"]);
 }
 
 #[test]

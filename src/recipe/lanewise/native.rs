@@ -52,6 +52,13 @@ pub fn each<'g>(f: Fields<'g>, op: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
     Some(x[0].by(f.width).each(op, &others))
 }
 
+/// Flipping the top bits makes the signed order the unsigned one, which is all that SSE2 has for bytes.
+pub fn biased_min_or_max<'g>(f: Fields<'g>, op: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
+    need(f.is_native() && f.width == 8)?;
+    let unsigned = if op == Op::SMin { Op::UMin } else { Op::UMax };
+    Some((x[0] ^ f.top()).by(8).each(unsigned, &[x[1] ^ f.top()]) ^ f.top())
+}
+
 pub fn compare<'g>(f: Fields<'g>, predicate: Predicate, a: Word<'g>, b: Word<'g>) -> Option<Word<'g>> {
     f.is_native().then(|| a.by(f.width).compare(predicate, b))
 }
