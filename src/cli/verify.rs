@@ -23,8 +23,8 @@ Examples:
   lanepack verify --op icmp.slt --width 4
   lanepack verify --op reduce";
 
-/// The narrow widths, the ordinary ones, and two that lie in larger fields.
-const WIDTHS: [u32; 13] = [1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 24, 32, 64];
+/// The narrow widths, the ordinary ones, and one that lies in a larger field.
+const WIDTHS: [u32; 12] = [1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 32, 64];
 /// Failures beyond these are named, but not shown.
 const MOST_SHOWN: usize = 3;
 
@@ -52,7 +52,7 @@ pub struct Arguments {
 
 /// The operations that a name stands for.
 pub fn subjects(name: &str) -> Result<Vec<Subject>> {
-    let subjects: Vec<Subject> = Subject::all().filter(|subject| subject.answers_to(name)).collect();
+    let subjects = Subject::named(name);
     let names = || Subject::all().map(|subject| subject.to_string()).collect::<Vec<_>>().join(", ");
     ensure!(!subjects.is_empty(), "unknown operation '{name}'; the operations are {}", names());
     Ok(subjects)

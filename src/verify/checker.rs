@@ -114,6 +114,7 @@ fn is_provable(claim: &Claim) -> bool {
         Job::Lanes(op) if op == Op::Mul || op.is_division() || matches!(op, Op::Fshl | Op::Fshr) => width <= 8,
         Job::Reduce(Op::And | Op::Or) => true,
         Job::Sum(Term::Product(..)) => lanes == 1 && width <= 4,
+        Job::Reduce(Op::Mul) => lanes <= 3 && width <= 4,
         Job::Reduce(_) | Job::Sum(_) => lanes <= 3 && width <= 8,
         _ => true,
     }

@@ -17,8 +17,8 @@ pub struct Kernel {
 impl Kernel {
     /// `None` unless the operation is a lane-wise one of LLVM's, on narrow lanes.
     pub fn new(subject: Subject, width: u32) -> Option<Kernel> {
-        // That fills the widest carrier. Odd widths have far more cases, and take no more code for more lanes.
-        let shape = Shape::new(if width.is_power_of_two() { 512 / width } else { 16 }, width);
+        // The widest carrier; or, where there are many cases, just more lanes than an integer holds.
+        let shape = Shape::new(if width <= 4 { 512 / width.next_power_of_two() } else { 9 }, width);
         let byte = shape.with_width(8);
         let (operands, result, body) = match subject {
             _ if !shape.is_narrow() => return None,

@@ -21,6 +21,8 @@ mod search;
 mod smt;
 mod subject;
 mod tasks;
+#[cfg(test)]
+mod tests;
 pub mod trial;
 mod types;
 

@@ -14,6 +14,9 @@ use super::{
 /// easy-smt keeps every term, so a process is replaced after this much text.
 const MOST_TEXT: usize = 16 << 20;
 
+/// Z3's default takes longer to set up than most slices take to prove, and its `smt` stalls on some wide sums.
+const TACTIC: &str = "(then simplify (cond is-qfbv (then bit-blast sat) smt))";
+
 /// A formula to refute. All is SMT-LIB text, because a slice nests too deeply for easy-smt's own printer.
 pub struct Query {
     /// Each has a name and a sort.
@@ -59,7 +62,7 @@ impl Prover {
     fn exchange(&self, z3: &mut Context, query: &Query) -> Result<Answer> {
         let declare = |(name, sort): &(String, String)| format!("(declare-const {name} {sort})");
         let (declarations, limit) = (query.variables.iter().map(declare).collect::<String>(), self.limit.as_millis());
-        let check = format!("(check-sat-using (or-else (try-for (then simplify smt) {limit}) skip))");
+        let check = format!("(check-sat-using (or-else (try-for {TACTIC} {limit}) skip))");
         z3.raw_send(z3.atom(format!("(push){declarations}(assert {}){check}", query.formula)))?;
         let reply = z3.raw_recv()?;
         let answer = match z3.get_atom(reply) {

@@ -55,10 +55,13 @@ impl Subject {
         }
     }
 
-    /// Whether this has that name, or is of that family, as `icmp.slt` is of `icmp`. A space may stand for a dot.
-    pub fn answers_to(self, name: &str) -> bool {
-        let rest = self.to_string().strip_prefix(&name.replace(' ', ".")).map(str::to_owned);
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    /// The one with this name, or else its family, as `icmp.slt` is of `icmp`. A space may stand for a dot.
+    pub fn named(name: &str) -> Vec<Subject> {
+        let name = name.replace(' ', ".");
+        match Subject::all().find(|subject| subject.to_string() == name) {
+            Some(subject) => vec![subject],
+            None => Subject::all().filter(|subject| subject.to_string().starts_with(&format!("{name}."))).collect(),
+        }
     }
 
     /// Whether each lane of the result comes from the same lane of the operands.

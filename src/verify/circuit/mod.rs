@@ -9,6 +9,8 @@ mod goals;
 mod number;
 mod simulate;
 mod slice;
+#[cfg(test)]
+mod tests;
 
 pub use fence::Findings;
 pub use goals::Goals;

@@ -1,0 +1,61 @@
+//! `lanepack verify`. The whole run is too slow unoptimized, so .ci/install makes it with the installed command.
+
+use crate::support::{assert_contains, complaint, lanepack, run, scratch, succeed};
+
+fn verify(flags: &str) -> String {
+    succeed(lanepack().arg("verify").args(flags.split(' ')), "")
+}
+
+/// The numbers in the line that starts with `label`.
+fn figures(text: &str, label: &str) -> Vec<u64> {
+    let line = text.lines().find(|line| line.starts_with(label)).unwrap_or_else(|| panic!("no {label} in:\n{text}"));
+    line.split(' ').filter_map(|word| word.parse().ok()).collect()
+}
+
+#[test]
+fn every_operation_on_pairs_of_bits_is_checked_and_run() {
+    let text = verify("--width 2");
+    assert_contains(&text, &["\nadd ", "\nicmp.sge ", "\nshufflevector ", "\nreduce.umax ", "\nconvert ", "\nok\n"]);
+    // Only the operations that look across lanes may be sampled.
+    let mut lanewise = text.lines().take_while(|line| !line.starts_with("bitcast"));
+    assert!(lanewise.all(|line| !line.contains('~')), "{text}");
+    assert!(figures(&text, "compiled")[0] >= 47, "{text}");
+    assert!(!text.contains("proved"), "{text}");
+}
+
+#[test]
+fn one_operation_is_proved_at_every_width() {
+    let text = verify("--op usub.sat --prove");
+    let row = text.lines().find(|line| line.starts_with("usub.sat")).unwrap();
+    let is_sampled: Vec<bool> = row.split_whitespace().skip(1).map(|cell| cell.ends_with('~')).collect();
+    assert_eq!(is_sampled, [[false; 8].as_slice(), &[true; 4]].concat(), "{text}");
+
+    let (slices, proved) = (figures(&text, "recipes")[2], figures(&text, "proved"));
+    assert_eq!(proved, [slices, 59], "all slices, and one rule at each odd width:\n{text}");
+}
+
+#[test]
+fn a_family_is_named_by_its_prefix_and_nothing_but_the_table_is_printed() {
+    let output = run(lanepack().args(["verify", "--op", "icmp", "--width", "3"]), "");
+    let text = String::from_utf8(output.stdout).unwrap();
+    assert_eq!(text.lines().filter(|line| line.starts_with("icmp.")).count(), 10, "{text}");
+    assert!(output.status.success() && output.stderr.is_empty() && !text.contains('\x1b'), "{text}");
+    assert_contains(&verify("--op sdiv --width 33 --prove"), &["i33", "1 scalar rules"]);
+}
+
+#[test]
+fn a_missing_z3_fails_with_advice() {
+    let empty = scratch();
+    let message = complaint(lanepack().args(["verify", "--prove", "--op", "add"]).env("PATH", empty.path()), "", 2);
+    assert_contains(&message, &["cannot run z3", "apt install z3"]);
+}
+
+#[test]
+fn bad_names_and_widths_are_refused() {
+    let refusal = |flags: &str| complaint(lanepack().arg("verify").args(flags.split(' ')), "", 2);
+    assert_contains(&refusal("--op plus"), &["unknown operation 'plus'", "add, sub"]);
+    assert_contains(&refusal("--op ic"), &["unknown operation 'ic'"]);
+    assert_contains(&refusal("--width 0"), &["1..=64"]);
+    assert_contains(&refusal("--op cttz.elts --width 4"), &["no recipe"]);
+    assert_contains(&refusal("--timeout 5"), &["--prove"]);
+}
