@@ -27,6 +27,11 @@ loop:
   %state = phi <16 x i16> [ %first, %entry ], [ %next, %loop ]
   %left = phi i32 [ %steps, %entry ], [ %fewer, %loop ]
   %rotated = shufflevector <16 x i16> %state, <16 x i16> poison, <16 x i32> <i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9, i32 10, i32 11, i32 12, i32 13, i32 14, i32 15, i32 0>
+  %shifted = add <16 x i16> %rotated, splat (i16 1)
+  %malformed = icmp ugt <16 x i16> %shifted, splat (i16 1)
+  %malformed_bits = bitcast <16 x i1> %malformed to i16
+  %well_formed = icmp eq i16 %malformed_bits, 0
+  call void @llvm.assume(i1 %well_formed)
   %frozen = freeze <16 x i16> %rotated
   %next = xor <16 x i16> %frozen, %x
   %fewer = sub i32 %left, 1

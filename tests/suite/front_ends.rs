@@ -1,6 +1,6 @@
 //! Each example, built by its real front end and run. Its driver checks it against a plain reference.
 
-use std::{ffi::OsString, process::Command};
+use std::{ffi::OsString, fs, process::Command};
 
 use tempfile::TempDir;
 
@@ -142,10 +142,22 @@ fn rust_plays_life() {
     for cpu in CPUS {
         assert!(!has_a_lane_for_each_cell(cpu, &["rust"]), "{cpu}");
     }
-    let remarks = workshop.try_out("native", &["rust", "-Cremark=lanepack", "-Cdebuginfo=1"]);
-    assert_contains(&remarks, &["lanepack (success): lowered shufflevector on <64 x i1>"]);
     let mut build = workshop.command(project("examples/build"));
     assert_contains(&complaint(build.arg("rust").env("LANEPACK_OPTIONS", "fast"), "", 1), &["unknown option 'fast'"]);
+}
+
+/// Cargo's builds differ from the example's: they go through ThinLTO.
+#[test]
+fn cargo_loads_the_plugin() {
+    let workshop = Workshop::new();
+    let manifest = "package = { name = 'life', edition = '2024' }\nlib.path = 'life.rs'\n[workspace]";
+    fs::write(workshop.folder.path().join("Cargo.toml"), manifest).unwrap();
+    fs::copy(project("examples/rust/life.rs"), workshop.folder.path().join("life.rs")).unwrap();
+    let mut cargo = workshop.command("cargo");
+    cargo.args(["rustc", "--release", "--target-dir", "target", "--"]).env("RUSTC_BOOTSTRAP", "1");
+    cargo.args(["-Zllvm-plugins=lib/liblanepack.so", "-Cremark=lanepack", "-Cdebuginfo=1"]);
+    let remarks = complaint(&mut cargo, "", 0);
+    assert_contains(&remarks, &["lanepack (success): lowered shufflevector on <64 x i1> (form: packed"]);
 }
 
 #[test]

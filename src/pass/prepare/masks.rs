@@ -29,13 +29,16 @@ pub fn narrow(function: Function, target: Target) -> bool {
         Some(Opcode::ShuffleVector) => is_cheap_on_bits(found),
         _ => ends_web(found),
     };
-    let candidates: FxHashSet<Value> = order.iter().copied().filter(|&found| can_join(found)).collect();
+    let hints = hints(&order);
+    let candidates: FxHashSet<Value> =
+        order.iter().copied().filter(|&found| !hints.contains(&found) && can_join(found)).collect();
 
     let (mut seen, mut members) = (FxHashSet::default(), FxHashSet::default());
     for &start in order.iter().filter(|&&found| extends_mask(found)) {
-        members.extend(closed_web(start, &candidates, &mut seen).into_iter().flatten());
+        members.extend(closed_web(start, &candidates, &hints, &mut seen).into_iter().flatten());
     }
     order.retain(|found| members.contains(found));
+    drop_hints(&order, hints);
     rebuild(&order);
     !order.is_empty()
 }
@@ -76,7 +79,12 @@ fn is_constant_mask(value: Value) -> bool {
 }
 
 /// All that shares wide lanes with `start`, unless some of it is no candidate, or it has been seen before.
-fn closed_web(start: Value, candidates: &FxHashSet<Value>, seen: &mut FxHashSet<Value>) -> Option<Vec<Value>> {
+fn closed_web(
+    start: Value,
+    candidates: &FxHashSet<Value>,
+    hints: &FxHashSet<Value>,
+    seen: &mut FxHashSet<Value>,
+) -> Option<Vec<Value>> {
     let (mut web, mut pending, mut is_closed) = (Vec::new(), vec![start], true);
     while let Some(value) = pending.pop() {
         if !candidates.contains(&value) {
@@ -85,11 +93,37 @@ fn closed_web(start: Value, candidates: &FxHashSet<Value>, seen: &mut FxHashSet<
             web.push(value);
             pending.extend(wide_operands(value));
             if !ends_web(value) {
-                pending.extend(value.users());
+                pending.extend(value.users().filter(|user| !hints.contains(user)));
             }
         }
     }
     (is_closed && web.iter().copied().any(ends_web)).then_some(web)
+}
+
+/// The calls of `llvm.assume`, and what is computed only for them. rustc assumes that masks are well formed.
+fn hints(order: &[Value]) -> FxHashSet<Value> {
+    use Opcode::*;
+    let mut hints = FxHashSet::default();
+    for &found in order.iter().rev() {
+        let is_pure = matches!(found.opcode(), Some(Add | And | Or | Xor | ICmp | BitCast));
+        let serves_hints = || found.users().all(|user| hints.contains(&user));
+        if is_pure && serves_hints() || found.intrinsic().is_some_and(|name| name == "llvm.assume") {
+            hints.insert(found);
+        }
+    }
+    hints
+}
+
+/// Erases the hints that depend on members.
+fn drop_hints(members: &[Value], mut hints: FxHashSet<Value>) {
+    let (mut pending, mut dropped) = (members.to_vec(), Vec::new());
+    while let Some(value) = pending.pop() {
+        for user in value.users().filter(|user| hints.remove(user)) {
+            pending.push(user);
+            dropped.push(user);
+        }
+    }
+    dropped.into_iter().for_each(Value::erase);
 }
 
 /// Replaces the members of closed webs, which come in an order where only phis use what follows them.
