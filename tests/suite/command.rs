@@ -66,6 +66,13 @@ fn colour_goes_only_to_terminals_that_want_it() {
 }
 
 #[test]
+fn progress_goes_only_to_terminals() {
+    let arguments = ["diff", "bench/workloads/add_i4.ll", "--no-stock", "--trials", "1"];
+    assert_contains(&on_terminal(&arguments, &[]), &["/1 functions"]);
+    assert_eq!(complaint(lanepack().current_dir(project("")).args(arguments), "", 0), "");
+}
+
+#[test]
 fn bitcode_goes_to_pipes_but_not_to_terminals() {
     let arguments = ["lower", "bench/workloads/add_i4.ll"];
     assert_contains(&on_terminal(&arguments, &[]), &["will not write bitcode to a terminal"]);

@@ -184,6 +184,22 @@ fn options_reach_the_pass_under_opt() {
 }
 
 #[test]
+fn force_pack_packs_what_would_stay_widened() {
+    let ir = for_avx2(
+        "define <32 x i8> @add(<32 x i8> %a, <32 x i8> %b) {
+           %x = trunc <32 x i8> %a to <32 x i4>
+           %y = trunc <32 x i8> %b to <32 x i4>
+           %sum = add <32 x i4> %x, %y
+           %wide = zext <32 x i4> %sum to <32 x i8>
+           ret <32 x i8> %wide
+         }",
+    );
+    let packs =
+        |pass| complaint(opt(pass).arg("-pass-remarks=lanepack"), &ir, 0).contains("add on <32 x i4> (form: packed");
+    assert!(packs("lanepack<force-pack>") && !packs("lanepack"));
+}
+
+#[test]
 fn options_reach_the_pass_under_clang_and_lld() {
     const PRINT: &str = "-print-before=pre-isel-intrinsic-lowering";
     let compile = || {
