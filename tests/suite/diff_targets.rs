@@ -1,16 +1,19 @@
 //! The pass against the evaluator: the kernels of diff/, the workloads and random programs, on each target that runs.
 
-use std::{fs, process::Command};
+use std::{env, fs, os::unix::fs::PermissionsExt, process::Command};
 
 use crate::{
-    diff::count,
-    support::{lanepack, project, scratch, succeed},
+    diff::{count, printed},
+    support::{assert_contains, lanepack, project, scratch, succeed},
 };
 
 /// Every function of a folder agrees, and leaves nothing narrow. Gives their number.
 #[track_caller]
 fn check(folder: &str, target: &[&str]) -> u64 {
-    let text = succeed(lanepack().arg("diff").arg(project(folder)).args(["--strict", "--no-stock"]).args(target), "");
+    let text = succeed(
+        lanepack().arg("diff").arg(project(folder)).args(["--strict", "--no-stock", "--trials", "8"]).args(target),
+        "",
+    );
     assert!(!text.contains("skipped"), "{text}");
     count(&text, "functions agree")
 }
@@ -100,6 +103,27 @@ fn random_programs_depend_on_the_seed_alone() {
     let [first, again, other] = ["7", "7", "8"].map(|seed| random(10, &["--seed", seed]));
     assert_eq!(first, again);
     assert_ne!(count(&first, "lanes compared"), count(&other, "lanes compared"));
+}
+
+/// An emulator that only echoes its input makes every program fail.
+#[test]
+fn a_random_program_that_fails_is_shrunk_and_kept_with_its_command() {
+    let folder = scratch();
+    let emulator = folder.path().join("qemu-s390x");
+    succeed(Command::new("tee").arg(&emulator), "#!/bin/sh\nexec cat\n");
+    fs::set_permissions(&emulator, fs::Permissions::from_mode(0o755)).unwrap();
+    let path =
+        env::join_paths([folder.path().into()].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap())));
+    let broken = [("PATH", path.unwrap()), ("TMPDIR", folder.path().into())];
+
+    let text = printed(lanepack().args(["diff", "--random", "2", "--target", "s390x"]).envs(broken.clone()), "", 1);
+    assert_contains(&text, &["FAILED program 0: mismatch", "FAILED: 0 of 2 programs agree, 2 failed"]);
+    let command = text.lines().find_map(|line| line.strip_prefix("  reproduce: lanepack ")).unwrap();
+    let words = shlex::split(command).unwrap();
+    let kept = fs::read_to_string(&words[1]).unwrap();
+    assert!(kept.lines().filter(|line| line.starts_with("  ")).count() <= 2, "{kept}");
+    assert_contains(&printed(lanepack().args(&words).envs(broken), "", 1), &["@f: mismatch"]);
+    succeed(lanepack().args(&words), "");
 }
 
 #[test]
