@@ -126,3 +126,40 @@ define <8 x i4> @through_odd_lanes(<24 x i4> %x) {
   %r = trunc <8 x i12> %middles to <8 x i4>
   ret <8 x i4> %r
 }
+
+; Maxima and the like: in their own width from any start, extended from a constant that fits, and from one that does not.
+; lanepack-args v1 @extremes: %a = 12 bytes, %out = 16 bytes, %blocks = 1..4
+define void @extremes(ptr %a, ptr %out, i4 %start, i64 %blocks) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %least = phi i4 [ %start, %entry ], [ %least.next, %loop ]
+  %greatest = phi i32 [ 2, %entry ], [ %greatest.next, %loop ]
+  %floor = phi i32 [ 99, %entry ], [ %floor.next, %loop ]
+  %common = phi i32 [ -1, %entry ], [ %common.next, %loop ]
+  %at = getelementptr [3 x i8], ptr %a, i64 %i
+  %x = load <5 x i4>, ptr %at, align 1
+  %smin = call i4 @llvm.vector.reduce.smin(<5 x i4> %x)
+  %least.next = call i4 @llvm.smin(i4 %least, i4 %smin)
+  %umax = call i4 @llvm.vector.reduce.umax(<5 x i4> %x)
+  %umax.wide = zext i4 %umax to i32
+  %greatest.next = call i32 @llvm.smax(i32 %greatest, i32 %umax.wide)
+  %smax = call i4 @llvm.vector.reduce.smax(<5 x i4> %x)
+  %smax.wide = sext i4 %smax to i32
+  %floor.next = call i32 @llvm.smax(i32 %floor, i32 %smax.wide)
+  %and = call i4 @llvm.vector.reduce.and(<5 x i4> %x)
+  %and.wide = sext i4 %and to i32
+  %common.next = and i32 %common, %and.wide
+  %next = add i64 %i, 1
+  %done = icmp eq i64 %next, %blocks
+  br i1 %done, label %exit, label %loop
+exit:
+  %least.wide = sext i4 %least.next to i32
+  %0 = insertelement <4 x i32> poison, i32 %least.wide, i64 0
+  %1 = insertelement <4 x i32> %0, i32 %greatest.next, i64 1
+  %2 = insertelement <4 x i32> %1, i32 %floor.next, i64 2
+  %all = insertelement <4 x i32> %2, i32 %common.next, i64 3
+  store <4 x i32> %all, ptr %out, align 1
+  ret void
+}

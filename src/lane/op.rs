@@ -155,6 +155,11 @@ impl Op {
         matches!(self, Op::And | Op::Or | Op::Xor)
     }
 
+    /// Whether operands with zeros on top can save work: carries that cannot arise, or steps that do nothing.
+    pub fn gains_from_small_operands(self) -> bool {
+        self.is_shift() || matches!(self, Op::Add | Op::Sub | Op::Mul)
+    }
+
     pub fn is_shift(self) -> bool {
         matches!(self, Op::Shl | Op::LShr | Op::AShr)
     }

@@ -129,6 +129,10 @@ fn stand_in(graph: &Graph, index: u32, operand: Operand, form: Form, kind: Kind)
             vec![graph.splat(kind, form.layout.stride, form.field(value, operand.shape.width)); count as usize]
         }
         Fact::InMemory if form == Form::natural(operand.shape) => form.read(graph, kind, operand.shape, index),
-        _ => (0..count).map(|word| graph.add(Code::Input(3 * word + index), &[], kind)).collect(),
+        _ => {
+            let words: Words = (0..count).map(|word| graph.add(Code::Input(3 * word + index), &[], kind)).collect();
+            operand.mark_zeros(&words, form);
+            words
+        }
     }
 }

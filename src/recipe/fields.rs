@@ -142,7 +142,11 @@ impl<'g> Fields<'g> {
 
     fn task(self, job: Job, operands: &[Word<'g>], result_width: u32, fill: Fill) -> Task {
         let describe = |word: &Word| {
-            let fact = word.as_splat(self.width).map_or(Fact::Unknown, Fact::Splat);
+            let is_enough = |&bits: &u32| {
+                self.width.is_power_of_two() && word.possible_ones() & !self.all(ones(bits)).possible_ones() == 0
+            };
+            let small = || (1..self.width.min(8)).find(is_enough).map_or(Fact::Unknown, Fact::Small);
+            let fact = word.as_splat(self.width).map_or_else(small, Fact::Splat);
             job.relevant(Operand { shape: self.shape(self.width), fact })
         };
         let operands = operands.iter().map(describe).collect();

@@ -4,7 +4,10 @@ use std::{fmt, rc::Rc};
 
 use smallvec::SmallVec;
 
-use super::{Form, Layout, carrier::Kind};
+use super::{
+    Fill, Form, Layout,
+    carrier::{Kind, Word},
+};
 use crate::{
     lane::{Op, Shape, Signedness, ones},
     target::Target,
@@ -59,6 +62,8 @@ pub enum Fact {
     Unknown,
     /// Every lane has this value.
     Splat(u64),
+    /// Every lane fits this many bits, which are fewer than it has.
+    Small(u32),
     /// It comes straight from memory, so reading a part of it is cheap.
     InMemory,
 }
@@ -67,6 +72,22 @@ pub enum Fact {
 pub struct Operand {
     pub shape: Shape,
     pub fact: Fact,
+}
+
+impl Operand {
+    /// Tells the carrier graph which bits of the operand's words are zero, unless padding may set them.
+    pub fn mark_zeros(self, words: &[Word], form: Form) {
+        let (Shape { lanes, width }, stride) = (self.shape, form.layout.stride);
+        let bits = if let Fact::Small(bits) = self.fact { bits } else { width };
+        let possible = match form.fill {
+            Fill::Zero => ones(bits),
+            Fill::Sign if bits < width => ones(bits),
+            _ => ones(bits) | !ones(width),
+        };
+        if lanes > 0 && stride.is_power_of_two() && lanes % form.layout.lanes_per_chunk(words[0].kind) == 0 {
+            words.iter().for_each(|word| word.mark_possible_ones(stride, possible));
+        }
+    }
 }
 
 impl From<Shape> for Operand {
@@ -100,6 +121,7 @@ impl Job {
             (Job::Lanes(op), Fact::Splat(value)) => {
                 width <= 8 || value <= width.into() || value == ones(width) || op.is_division()
             }
+            (Job::Lanes(op), Fact::Small(_)) => width <= 8 && op.gains_from_small_operands(),
             (Job::Convert(_) | Job::Extract(_) | Job::Splat, Fact::InMemory) => true,
             _ => false,
         };

@@ -8,7 +8,7 @@ use super::Subject;
 use crate::{
     lane::Shape,
     recipe::{
-        Catalog, Fact, Form, Job, Offer, Task, Words,
+        Catalog, Fact, Form, Job, Offer, Operand, Task, Words,
         carrier::{Code, Graph, Id, Kind, Node},
     },
     target::Target,
@@ -140,6 +140,10 @@ pub fn stand_in(graph: &Graph, index: u32, value: Value) -> Words<'_> {
     match value.fact {
         Fact::Splat(lane) => value.form.constant(graph, value.kind, value.shape, |_| lane),
         Fact::InMemory => value.form.read(graph, value.kind, value.shape, index),
-        Fact::Unknown => (0..value.words()).map(input).collect(),
+        fact @ (Fact::Unknown | Fact::Small(_)) => {
+            let words: Words = (0..value.words()).map(input).collect();
+            Operand { shape: value.shape, fact }.mark_zeros(&words, value.form);
+            words
+        }
     }
 }

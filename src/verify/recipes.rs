@@ -54,6 +54,7 @@ fn describe(task: &Task) -> String {
     let operand = |operand: &Operand| match operand.fact {
         Fact::Unknown => operand.shape.to_string(),
         Fact::Splat(value) => format!("splat ({value})"),
+        Fact::Small(bits) => format!("{} below {}", operand.shape, 1 << bits),
         Fact::InMemory => format!("{} in memory", operand.shape),
     };
     let operands: Vec<String> = task.operands.iter().map(operand).collect();

@@ -116,6 +116,17 @@ impl List {
             if stride == width {
                 [0, ones(op.operand_width(0, width))].into_iter().for_each(|value| add(full, Some((0, value))));
             }
+            if stride == width && (2..=8).contains(&width) && op.gains_from_small_operands() {
+                let shape = Shape::new(full, width);
+                let small = |bits: u32| Operand { shape, fact: Fact::Small(bits) };
+                for operands in [
+                    [small(width - 1); 2],
+                    [shape.into(), small(1)],
+                    [small(width / 2), Operand { shape, fact: Fact::Splat(3) }],
+                ] {
+                    self.add(&job, &operands, shape, form);
+                }
+            }
         }
     }
 

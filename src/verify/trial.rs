@@ -52,7 +52,7 @@ pub fn random_operands(claim: &Claim, random: &mut impl Rng) -> Vec<Vec<Bytes>> 
         let lane = |_| match claim.job {
             Job::Truncate { fits: Some(signedness) } => signedness.read(random.random(), claim.result.shape.width) as u64,
             _ => random.random(),
-        } & ones(value.shape.width);
+        } & ones(if let Fact::Small(bits) = value.fact { bits } else { value.shape.width });
         pack(value, &(0..value.lanes()).map(lane).collect::<Vec<_>>(), || random.random())
     };
     claim.operands.iter().map(operand).collect()

@@ -4,6 +4,7 @@ use std::fs;
 
 use crate::{
     assembly::{BackEnd, instructions},
+    idioms::{lookup, squares},
     support::{lower, project},
 };
 
@@ -88,4 +89,22 @@ fn values_between_wide_vectors_are_packed_only_when_forced() {
     let flags = ["--target", "x86_64", "--cpu", "x86-64-v3"];
     assert!(instructions(&AVX2.assembly(&lower(ir, &flags))).len() <= 3);
     assert!(lower(ir, &[&flags[..], &["--force-pack"]].concat()).contains("pmadd"));
+}
+
+#[test]
+fn a_table_indexed_lane_by_lane_is_one_lookup() {
+    for table in [squares("i8"), "%table".to_owned()] {
+        let assembly = AVX2.assembly(&AVX2.lower(&lookup("f", "i8", "i4", &table)));
+        assert!(assembly.contains("vpshufb") && instructions(&assembly).len() <= 12, "{assembly}");
+    }
+}
+
+#[test]
+fn maxima_are_reduced_after_the_loop() {
+    let lowered = AVX2.lower(&fs::read_to_string(project("diff/accumulators.ll")).unwrap());
+    let (_, function) = lowered.split_once("@extremes").unwrap();
+    let (in_loop, after) = function.split_once("\nexit:").unwrap();
+    // One of its four accumulators starts from a value that no lane holds.
+    assert_eq!(in_loop.matches("@llvm.vector.reduce").count(), 1, "{function}");
+    assert_eq!(after.split("\n}").next().unwrap().matches("@llvm.vector.reduce").count(), 3, "{function}");
 }

@@ -25,6 +25,7 @@ const CHAINS: &[&str] = &[
     "%c = icmp sgt W %p, %q; %s = sub W %p, %q; %t = sub W %q, %p; %r = select M %c, W %s, W %t",
     "%c = icmp sle W %p, %q; %r = select M %c, W %q, W %p",
     "%r = mul W %p, %q",
+    "%s = lshr N %a, splat (iBITS 1); %t = lshr N %b, splat (iBITS 1); %u = add N %s, %t; %r = zext N %u to W",
     "%s = sub W %p, %q; %r = mul W %s, %s",
     "%s = add W %p, [MIN]; %r = mul W %s, %q",
     "%s = mul W %p, %q; %r = udiv W %s, [3]",
@@ -48,6 +49,7 @@ fn kernels() -> (String, u64) {
                 let body = format!("%p = {first} N %a to W; %q = {second} N %b to W; {chain}; {end}; ret {ty} %end");
                 let function = format!("define {ty} @f{count}(N %a, N %b) {{; {body}; }}")
                     .replace("; ", "\n")
+                    .replace("BITS", &narrow.to_string())
                     .replace("MAX", &((1 << narrow) - 1).to_string())
                     .replace("HALF", &((1 << (narrow - 1)) - 1).to_string())
                     .replace("MIN", &(-1 << (narrow - 1)).to_string())
@@ -64,12 +66,53 @@ fn kernels() -> (String, u64) {
     (module, count)
 }
 
+/// A table indexed lane by lane, as front ends spell it. `table` is a constant, or the argument `%table`.
+pub fn lookup(name: &str, entry: &str, index: &str, table: &str) -> String {
+    let mut body = String::from("%r0 = freeze <32 x E> poison\n");
+    for (lane, next) in (0..32).zip(1..) {
+        writeln!(body, "%i{lane} = extractelement <32 x {index}> %indices, i64 {lane}").unwrap();
+        writeln!(body, "%e{lane} = extractelement <16 x E> {table}, {index} %i{lane}").unwrap();
+        writeln!(body, "%r{next} = insertelement <32 x E> %r{lane}, E %e{lane}, i64 {lane}").unwrap();
+    }
+    let load = format!("%indices = load <32 x {index}>, ptr %in, align 1");
+    let store = "store <32 x E> %r32, ptr %out, align 1";
+    format!("define void @{name}(ptr %in, ptr %out, <16 x E> %table) {{\n{load}\n{body}{store}\nret void\n}}\n")
+        .replace('E', entry)
+}
+
+pub fn squares(entry: &str) -> String {
+    let point = if entry == "float" { ".125" } else { "" };
+    let entries: Vec<String> =
+        (0..16).map(|at| format!("{entry} {}{point}", (at * at - 99) % if entry == "i4" { 7 } else { 127 })).collect();
+    format!("<{}>", entries.join(", "))
+}
+
+/// Tables of each kind, and every function of three masks that a count of them and a compare make.
+fn tables() -> String {
+    let mut module = String::new();
+    for (entry, index) in [("i4", "i4"), ("i8", "i2"), ("i8", "i4"), ("i16", "i3"), ("float", "i4"), ("i64", "i4")] {
+        module += &lookup(&format!("constant.{entry}.{index}"), entry, index, &squares(entry));
+        module += &lookup(&format!("variable.{entry}.{index}"), entry, index, "%table");
+    }
+    for (predicate, bound) in
+        ["eq", "ugt", "ult"].into_iter().flat_map(|predicate| (0..4).map(move |bound| (predicate, bound)))
+    {
+        let wide = ["a", "b", "c"].map(|mask| format!("%{mask}.wide = zext M %{mask} to W\n")).concat();
+        let body = format!(
+            "{wide}%s = add W %a.wide, %b.wide\n%t = add W %s, %c.wide\n%r = icmp {predicate} W %t, splat (i4 {bound})"
+        );
+        let function = format!("define M @count.{predicate}.{bound}(M %a, M %b, M %c) {{\n{body}\nret M %r\n}}\n");
+        module += &function.replace('M', "<72 x i1>").replace('W', "<72 x i4>");
+    }
+    module
+}
+
 #[track_caller]
 fn check(flags: &[&str]) {
     let (module, functions) = kernels();
     let mut diff = lanepack();
     diff.args(["diff", "-", "--strict", "--no-stock", "--trials", "8"]).args(flags);
-    let text = succeed(diff.arg(project("bench/domains")).arg(project("diff/accumulators.ll")), module);
+    let text = succeed(diff.arg(project("bench/domains")).arg(project("diff/accumulators.ll")), module + &tables());
     assert!(!text.contains("skipped") && count(&text, "functions agree") > functions, "{text}");
 }
 
@@ -86,4 +129,9 @@ fn on_the_baseline_cpu() {
 #[test]
 fn with_dot_products_on_aarch64() {
     check(&["--target", "aarch64", "--cpu", "neoverse-n1"]);
+}
+
+#[test]
+fn in_big_endian_words() {
+    check(&["--target", "s390x"]);
 }

@@ -113,9 +113,11 @@ impl Node {
 
     /// What a recipe may know of it as an operand.
     pub fn as_operand(&self) -> Operand {
+        let width = self.shape.width;
+        let small = || (1..width.min(8)).find(|&bits| self.range.fits(width, bits, Signedness::Unsigned));
         let fact = match self.ways[0] {
             Way::Source { in_memory: true, .. } => Fact::InMemory,
-            _ => self.as_splat().map_or(Fact::Unknown, Fact::Splat),
+            _ => self.as_splat().map(Fact::Splat).or_else(|| small().map(Fact::Small)).unwrap_or(Fact::Unknown),
         };
         Operand { shape: self.shape, fact }
     }

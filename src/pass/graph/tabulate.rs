@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{LaneGraph, Node, NodeId, Way, range::Range};
 use crate::{
-    lane::{Op, Predicate, Signedness, ones},
+    lane::{Op, Predicate, Shape, Signedness, ones},
     recipe::Job,
     target::Capability,
 };
@@ -46,15 +46,26 @@ impl LaneGraph {
                 node.range = node.range.or_smaller(Range::holding(&entries, node.shape.width));
             }
             // Logic on a few masks costs less than joining them into an index.
-            let is_logic = node.shape.width == 1 && tabulation.inputs.iter().all(|&input| self[input].shape.width == 1);
-            if matches!(job, Job::Table(_)) || !self.can_look_up() || is_logic {
+            if node.shape.width == 1 && tabulation.inputs.iter().all(|&input| self[input].shape.width == 1) {
+                if self[operands[0]].shape.width > 1 {
+                    node.offer(Way::Copy(self.logic(
+                        &entries[..1 << tabulation.inputs.len()],
+                        &tabulation.inputs,
+                        node.shape,
+                    )));
+                }
+                continue;
+            }
+            if matches!(job, Job::Table(_)) || !self.can_look_up() {
                 continue;
             }
             let width = node.shape.width;
             let table = Job::Table(entries.map(|entry| (entry & ones(width)) as u8));
             let fits_byte = |signedness: Signedness| node.range.fits(width, 8, signedness);
             if width <= 8 {
-                node.offer(Way::Job(table, smallvec![self.index(&tabulation)]));
+                let index = self.index(&tabulation);
+                node.offer(Way::Job(table, smallvec![index]));
+                self.grouped(index, &entries, width).into_iter().for_each(|equal| node.offer(Way::Copy(equal)));
             } else if is_total && (fits_byte(Signedness::Unsigned) || fits_byte(Signedness::Signed)) {
                 let index = self.index(&tabulation);
                 node.lows.push(self.apply(table, &[index], node.shape.with_width(8)));
@@ -78,6 +89,34 @@ impl LaneGraph {
             (index, offset) = (job(self, Job::Lanes(Op::Or), &[index, moved]), offset + self[input].shape.width);
         }
         index
+    }
+
+    /// Where a table doubles the width, each nibble of its index looks up a whole byte.
+    fn grouped(&mut self, index: NodeId, entries: &[u64], width: u32) -> Option<NodeId> {
+        let Shape { lanes, width: bits } = self[index].shape;
+        (matches!(bits, 1 | 2) && width == 2 * bits && lanes * bits % INDEX_BITS == 0).then_some(())?;
+        let entry = |nibble: usize, at: u32| (entries[nibble >> at & ones(bits) as usize] & ones(width)) << (2 * at);
+        let byte =
+            |nibble: usize| (0..INDEX_BITS).step_by(bits as usize).map(|at| entry(nibble, at)).sum::<u64>() as u8;
+        let nibbles = self.regroup(index, Shape::new(lanes * bits / INDEX_BITS, INDEX_BITS));
+        let bytes = self
+            .plain(Way::Job(Job::Table(array::from_fn(byte)), smallvec![nibbles]), self[nibbles].shape.with_width(8));
+        Some(self.regroup(bytes, Shape::new(lanes, width)))
+    }
+
+    /// A function of masks as logic, by Davio's expansion: `f = f0 ^ (x & (f0 ^ f1))` for the last input `x`.
+    fn logic(&mut self, entries: &[u64], inputs: &[NodeId], shape: Shape) -> NodeId {
+        let Some((&last, others)) = inputs.split_last() else { return self.constant(shape, [entries[0]]) };
+        let (without, with) = entries.split_at(entries.len() / 2);
+        let changes: Vec<u64> = without.iter().zip(with).map(|(a, b)| (a ^ b) & 1).collect();
+        let (base, change) = (self.logic(without, others, shape), self.logic(&changes, others, shape));
+        let mut apply = |op: Op, a: NodeId, b: NodeId| match (op, self[b].as_splat()) {
+            (Op::And, Some(0)) => b,
+            (Op::And, Some(_)) | (Op::Xor, Some(0)) => a,
+            _ => self.plain(Way::Job(Job::Lanes(op), smallvec![a, b]), shape),
+        };
+        let term = apply(Op::And, last, change);
+        apply(Op::Xor, term, base)
     }
 
     pub(super) fn can_look_up(&self) -> bool {

@@ -1,16 +1,15 @@
 //! Where values enter and leave the lane graph, and in which forms.
 
-use smallvec::smallvec;
-
 use super::{
     Lifter,
+    accumulate::Member,
     operation::{Operation, natural_shape, shape_of},
 };
 use crate::{
-    lane::{Op, Shape},
+    lane::Shape,
     llvm::{Lane, Opcode, Type, TypeKind, Value},
     pass::graph::{NodeId, Sink, Spot, Way},
-    recipe::{Fill, Form, Job, Layout},
+    recipe::{Fill, Form, Layout},
 };
 
 /// What a source reads.
@@ -149,9 +148,10 @@ impl Lifter {
         for user in if each { users.into_iter().map(Some).collect() } else { vec![None] } {
             self.move_to(user.unwrap_or(instruction));
             let mut node = self.carried_here(self.nodes[&instruction]);
-            if let Some(member) = self.members.get(&instruction) {
-                let total = Shape::scalar(member.partial_sums.width);
-                node = self.graph().plain(Way::Job(Job::Reduce(Op::Add), smallvec![node]), total);
+            if let Some(&Member { op, partials, reading, .. }) = self.members.get(&instruction) {
+                let width = instruction.ty().int_bits().expect("only scalars have outside users").max(partials.width);
+                let extended = self.graph().resize(node, width, reading);
+                node = self.graph().reduce(op, extended);
             }
             let form = self.exit_form(instruction, node, user.unwrap_or(first));
             self.sink(Exit::Uses { of: instruction, user }, node, form);

@@ -68,9 +68,9 @@ impl Lifter {
     }
 
     pub(super) fn close_phi(&mut self, phi: Value) {
-        let partial_sums = self.members.get(&phi).map(|member| member.partial_sums);
-        let incoming = |(value, _)| match partial_sums {
-            Some(shape) => self.partial_sums(value, shape),
+        let member = self.members.get(&phi).copied();
+        let incoming = |(value, _)| match member {
+            Some(member) => self.partials(value, member),
             None => self.node_of(value),
         };
         let (incoming, phi) = (phi.incoming().map(incoming).collect(), self.nodes[&phi]);
@@ -196,24 +196,31 @@ impl Lifter {
         }
     }
 
-    fn accumulate(&mut self, member: Value, Member { partial_sums: shape, total_of }: Member) -> NodeId {
-        if let Some((vector, signedness)) = total_of {
-            let (vector, bits) = (self.input(vector), member.ty().int_bits().expect("totals are integers"));
-            return self.graph().sum(vector, signedness, bits, shape);
+    fn accumulate(&mut self, value: Value, member: Member) -> NodeId {
+        match member.total_of.map(|vector| self.input(vector)) {
+            Some(vector) if member.op == Op::Add => {
+                let bits = value.ty().int_bits().expect("totals are integers");
+                self.graph().sum(vector, member.reading, bits, member.partials)
+            }
+            Some(vector) => vector,
+            None if value.opcode() == Some(Opcode::Phi) => self.graph().open_phi(member.partials),
+            None => {
+                let terms = [0, 1].map(|index| self.partials(value.operand(index), member));
+                self.graph().lanewise(member.op, &terms)
+            }
         }
-        if member.opcode() == Some(Opcode::Phi) {
-            return self.graph().open_phi(shape);
-        }
-        let terms = member.operands().map(|term| self.partial_sums(term, shape)).collect();
-        self.graph().plain(Way::Job(Job::Lanes(Op::Add), terms), shape)
     }
 
-    /// A word whose lanes add up to a scalar, or to the same as a vector's.
-    fn partial_sums(&mut self, term: Value, shape: Shape) -> NodeId {
+    /// A vector that reduces to a scalar, or to the same as another vector does.
+    fn partials(&mut self, term: Value, Member { op, partials: shape, .. }: Member) -> NodeId {
         if self.members.contains_key(&term) {
             return self.nodes[&term];
         }
         let spot = self.spot_after(term);
+        if op != Op::Add {
+            let scalar = self.scalar(term, shape.width);
+            return self.graph().at(spot, |graph| graph.apply(Job::Splat, &[scalar], shape));
+        }
         if let Some(Shape { width, .. }) = shape_of(term.ty()) {
             let vector = self.node_of(term);
             return self.graph().at(spot, |graph| graph.sum(vector, Signedness::Unsigned, width, shape));

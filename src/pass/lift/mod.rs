@@ -20,7 +20,7 @@ use crate::{
     recipe::carrier::Place,
     target::Target,
 };
-use accumulate::Member;
+use accumulate::{Members, Search};
 use region::Region;
 
 /// A lane graph, and how it is tied to its function.
@@ -39,7 +39,7 @@ pub struct Lifted {
 struct Lifter {
     lifted: Lifted,
     region: Region,
-    members: FxHashMap<Value, Member>,
+    members: Members,
     spots: FxHashMap<Value, Spot>,
     /// The nodes of lifted instructions, and of the vectors that enter the graph.
     nodes: FxHashMap<Value, NodeId>,
@@ -61,7 +61,8 @@ pub fn lift(function: Function, target: Target) -> Option<Lifted> {
             anchors.push(instruction);
         }
     }
-    let members = accumulate::webs(&anchors, &region, target, |instruction| spots[&instruction].weight());
+    let weight = &|instruction: Value| spots[&instruction].weight();
+    let members = Search { instructions: &anchors, region: &region, target, weight }.members();
     let is_lifted = |instruction: &Value| region.contains_key(instruction) || members.contains_key(instruction);
     let instructions: Vec<Value> = anchors.iter().copied().filter(is_lifted).collect();
 

@@ -80,7 +80,7 @@ impl Operation {
             },
             Opcode::Phi => natural_shape(instruction.ty()).and(Some(Operation::Phi)),
             Opcode::Freeze => makes().and(Some(Operation::Freeze)),
-            Opcode::ExtractElement => takes().and(Some(Operation::Extract)),
+            Opcode::ExtractElement => is_narrow(operand(0)).then_some(Operation::Extract),
             Opcode::InsertElement => makes().and(Some(Operation::Insert)),
             Opcode::ShuffleVector => makes().and(takes()).and_then(|_| shuffle(instruction)),
             Opcode::Call => intrinsic(instruction),
@@ -92,7 +92,7 @@ impl Operation {
     }
 }
 
-fn binary(opcode: Opcode) -> Option<Op> {
+pub fn binary(opcode: Opcode) -> Option<Op> {
     Some(match opcode {
         Opcode::And => Op::And,
         Opcode::Or => Op::Or,

@@ -38,7 +38,7 @@ pub fn assemble<'g>(lanes: &'g LaneGraph, plan: &Plan, catalog: &'g Catalog, car
             }
         } else {
             let made = assembly.make(id, step, plan);
-            assembly.words[id.index()].push((step.home(), made));
+            assembly.keep(id, step.home(), made);
             step.wanted.iter().for_each(|&form| assembly.convert(id, step, form));
         }
     }
@@ -96,7 +96,12 @@ impl<'g> Assembly<'g> {
         let from = step.forms.all[before];
         let task = Task::new(self.catalog.target, Job::Convert(from), &[node.shape.into()], node.shape, to);
         let words = self.catalog.build(self.carriers, &task, recipe, &|_, _| self.planned(id, from).clone());
-        self.words[id.index()].push((to, words));
+        self.keep(id, to, words);
+    }
+
+    fn keep(&mut self, id: NodeId, form: Form, words: Words<'g>) {
+        self.lanes[id].as_operand().mark_zeros(&words, form);
+        self.words[id.index()].push((form, words));
     }
 
     fn output(&self, sink: &Sink) -> Words<'g> {

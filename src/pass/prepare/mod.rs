@@ -10,6 +10,7 @@ mod casts;
 mod constants;
 pub mod lanes;
 mod layout;
+mod lookups;
 mod masked;
 pub mod masks;
 mod operations;
@@ -36,6 +37,7 @@ pub fn run(module: Module) -> bool {
     }
     changed |= signatures::pass_carriers(&mut functions, survey);
     for &function in &functions {
+        changed |= lookups::rewrite(function);
         changed |= operations::rewrite(function, survey);
         changed |= aggregates::split(function, survey);
         changed |= volatile::rewrite(function);

@@ -191,6 +191,11 @@ fn arithmetic<'g>(op: Op, a: Word<'g>, b: Word<'g>) -> Option<Word<'g>> {
         (Op::Mul | Op::Shl | Op::LShr, _) if a.is_zero() => Some(a),
         (Op::Mul, Some(0)) => Some(b),
         (Op::Mul, Some(factor)) if factor.is_power_of_two() => Some(a << factor.ilog2()),
+        // Bytes that do not overflow are multiplied two at a time.
+        (Op::Mul, Some(factor)) if element == 8 && !a.graph.target.has(Capability::ByteArithmetic) => {
+            let fits = a.possible_ones().to_le_bytes().iter().all(|&byte| u64::from(byte) * factor < 256);
+            fits.then(|| a.by(16) * a.splat(16, factor))
+        }
         (Op::Shl | Op::LShr, Some(amount)) if amount < element.into() => shift(op, a, amount as u32),
         _ => None,
     }

@@ -165,6 +165,11 @@ impl<'g> Word<'g> {
         self.possible_ones() == 0
     }
 
+    /// Records that each field of `stride` bits has no ones but these.
+    pub fn mark_possible_ones(self, stride: u32, ones: u64) {
+        self.graph.store.borrow_mut().possible_ones[self.id.index()] &= super::known::repeat(ones, stride);
+    }
+
     /// The bits that may be set in any 64-bit part of this word.
     pub fn possible_ones(self) -> u64 {
         self.graph.store.borrow().possible_ones[self.id.index()]

@@ -115,6 +115,7 @@ impl Circuit {
         };
         let lane = |lane: u32| match (value.fact, &claim.job) {
             (Fact::Splat(value), _) => constant(value, width),
+            (Fact::Small(bits), _) => resized(&inputs(lane, bits), width, Unsigned),
             (_, &Job::Truncate { fits: Some(signedness) }) => {
                 resized(&inputs(lane, claim.result.shape.width), width, signedness)
             }

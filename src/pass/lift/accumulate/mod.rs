@@ -1,0 +1,118 @@
+//! Moves horizontal reductions out of loops.
+//!
+//! A *web* is the phis, and the steps of one operation, that reductions by it flow into. Each of its members can be held
+//! as a vector of partial results instead, which is reduced only where something else uses it.
+
+mod extremes;
+mod sums;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    operation::{has_room_after, shape_of},
+    region::Region,
+};
+use crate::{
+    lane::{Op, Shape, Signedness},
+    llvm::{Opcode, Value},
+    target::Target,
+};
+
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub op: Op,
+    pub partials: Shape,
+    /// How lanes extend to the member's own width.
+    pub reading: Signedness,
+    /// The vector that it is the reduction of, unless it is a step or a phi.
+    pub total_of: Option<Value>,
+}
+
+pub type Members = FxHashMap<Value, Member>;
+
+/// What the search for webs knows of a function.
+pub struct Search<'a> {
+    pub instructions: &'a [Value],
+    pub region: &'a Region,
+    pub target: Target,
+    /// How often an instruction runs.
+    pub weight: &'a dyn Fn(Value) -> f64,
+}
+
+impl Search<'_> {
+    /// The members of the webs that are worth holding as vectors.
+    pub fn members(&self) -> Members {
+        let mut members = Members::default();
+        if self.target.vector_bits.is_some() {
+            self.find_sums(&mut members);
+            self.find_extremes(&mut members);
+        }
+        members
+    }
+
+    /// The scalar webs of `op` that take totals more often than they are used, or take anything else.
+    fn scalar_webs(&self, op: Op, is_total: impl Fn(Value) -> bool) -> Vec<Vec<Value>> {
+        let later_links = |value: Value| value.users().filter(|&user| is_link(user, op)).collect::<Vec<_>>();
+        let feeds_web = |&found: &Value| is_total(found) && !later_links(found).is_empty();
+        let linked = reach(&self.instructions.iter().copied().filter(feeds_web).collect::<Vec<_>>(), later_links);
+
+        let is_linked: FxHashSet<Value> = linked.iter().copied().collect();
+        let is_outside = |other: &Value| !is_linked.contains(other);
+        let pays = |web: &Vec<Value>| {
+            let saved: f64 = web.iter().copied().filter(|&value| !is_link(value, op)).map(self.weight).sum();
+            let exits =
+                web.iter().flat_map(|value| value.users().filter(|user| is_outside(user) || !is_link(*user, op)));
+            let entries = web.iter().flat_map(|&value| inputs(value, op).filter(is_outside));
+            exits.chain(entries.filter(|entry| entry.is_instruction())).map(self.weight).sum::<f64>() < saved
+        };
+        // No code fits between a phi's total and a vector that is made from it.
+        let is_spread = |value: &Value| {
+            value.opcode() == Some(Opcode::Phi)
+                && value.users().any(|user| shape_of(user.ty()).is_some() || self.region.contains_key(&user))
+        };
+        components(linked, op).into_iter().filter(|web| pays(web) && !web.iter().any(is_spread)).collect()
+    }
+}
+
+/// Whether this is a phi or a step of `op`.
+fn is_link(value: Value, op: Op) -> bool {
+    let is_step = match value.opcode() {
+        Some(Opcode::Phi) => true,
+        Some(Opcode::Call) => value.intrinsic().is_some_and(|name| name.strip_prefix("llvm.") == Some(op.name())),
+        other => other.and_then(super::operation::binary) == Some(op),
+    };
+    is_step && value.operands().chain([value]).all(has_room_after)
+}
+
+/// What a link combines. A total has no inputs.
+fn inputs(value: Value, op: Op) -> impl Iterator<Item = Value> {
+    let is_link = is_link(value, op);
+    value.operands().filter(move |operand| is_link && operand.as_function().is_none())
+}
+
+/// Splits a set of values into those that links join.
+fn components(values: Vec<Value>, op: Op) -> Vec<Vec<Value>> {
+    let mut unvisited: FxHashSet<Value> = values.iter().copied().collect();
+    let component = |start: Value| {
+        unvisited.contains(&start).then_some(())?;
+        let web = reach(&[start], |value| {
+            let neighbours = value.users().filter(|&user| is_link(user, op)).chain(inputs(value, op));
+            neighbours.filter(|other| unvisited.contains(other)).collect()
+        });
+        web.iter().for_each(|value| _ = unvisited.remove(value));
+        Some(web)
+    };
+    values.into_iter().filter_map(component).collect()
+}
+
+/// The starts and all that `next` leads to from them.
+fn reach(starts: &[Value], next: impl Fn(Value) -> Vec<Value>) -> Vec<Value> {
+    let mut seen = FxHashSet::default();
+    let mut found: Vec<Value> = starts.iter().copied().filter(|&start| seen.insert(start)).collect();
+    let mut index = 0;
+    while let Some(&value) = found.get(index) {
+        found.extend(next(value).into_iter().filter(|&other| seen.insert(other)));
+        index += 1;
+    }
+    found
+}
