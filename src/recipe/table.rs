@@ -57,8 +57,8 @@ macro_rules! table {
 
 pub static TABLE: &[Recipe] = table! {
     "logic" => Filled(Op::is_bitwise, native::logic),
-    "logic.clean-left" => Filled(of!(Op: And), |site, op| native::masking::<0>(site, op)),
-    "logic.clean-right" => Filled(of!(Op: And), |site, op| native::masking::<1>(site, op)),
+    "logic.clean-left" => Filled(of!(Op: And), native::masking::<0>),
+    "logic.clean-right" => Filled(of!(Op: And), native::masking::<1>),
     "select.native" => Filled(of!(Op: Select), native::select),
     "select.blend" => Filled(of!(Op: Select), native::blend),
     "native" => Family(|op| !op.is_bitwise() && !matches!(op, Op::Select | Op::Compare(_)), native::each),
@@ -137,8 +137,8 @@ pub static TABLE: &[Recipe] = table! {
     "resize.pack" => Conversion(resize::pack),
     "spread.by-steps" => Conversion(spread::by_steps),
     "spread.by-broadcast" => Conversion(spread::by_broadcast),
-    "spread.by-shuffle" => Conversion(|change| spread::by_shuffle::<false>(change)),
-    "spread.by-block-shuffle" => Conversion(|change| spread::by_shuffle::<true>(change)),
+    "spread.by-shuffle" => Conversion(spread::by_shuffle::<false>),
+    "spread.by-block-shuffle" => Conversion(spread::by_shuffle::<true>),
     "spread.by-multishift" => Conversion(spread::by_multishift),
     "spread.by-deposit" => Conversion(spread::by_deposit),
     "compact.by-steps" => Conversion(compact::by_steps),

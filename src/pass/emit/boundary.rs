@@ -56,7 +56,7 @@ impl Emitter<'_> {
                 }
             }
             Origin::Bits(value) if size(value) <= 64 => build.bitcast(build.freeze(value), build.int(size(value))),
-            Origin::Bits(value) if size(value) % 8 == 0 && value.ty().int_vector().is_none() => {
+            Origin::Bits(value) if size(value).is_multiple_of(8) && value.ty().int_vector().is_none() => {
                 build.freeze(build.divide(value, 8))
             }
             Origin::Bits(value) => {
@@ -89,7 +89,7 @@ impl Emitter<'_> {
                 let mask = starts.zip(form.spans(kind, shape)).flat_map(|(start, (_, bytes))| start..start + bytes);
                 let all = joined(8);
                 let bytes = build.pick(all, all, mask);
-                if bits % 8 == 0 {
+                if bits.is_multiple_of(8) {
                     return build.bitcast(bytes, ty);
                 }
                 build.bitcast(bytes, build.int(size(bytes)))

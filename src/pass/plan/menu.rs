@@ -37,11 +37,14 @@ impl Choice {
 
 pub type Menu = Rc<[Choice]>;
 
+/// All that a node's menu depends on: its job, its operands and its shape.
+type Likeness = (Option<Job>, SmallVec<[Operand; 3]>, Shape);
+
 /// Makes menus, and shares them among the nodes that are alike.
 pub struct Menus<'c> {
     pub book: FormBook<'c>,
     force_pack: bool,
-    known: FxHashMap<(Option<Job>, SmallVec<[Operand; 3]>, Shape), Menu>,
+    known: FxHashMap<Likeness, Menu>,
 }
 
 impl<'c> Menus<'c> {

@@ -40,7 +40,7 @@ pub fn by_subtraction<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     need(f.is_native() && change.fill() == Fill::Sign && change.from.fill != Fill::High)?;
     let clean = if change.from.fill == Fill::Zero { word } else { f.keep_low(word, width) }.by(f.width);
     let sign = f.all(1 << (width - 1)).by(f.width);
-    Some(vec![if width == 1 { (sign ^ sign) - clean } else { (clean ^ sign) - sign }])
+    Some(vec![if width == 1 { f.all(0).by(f.width) - clean } else { (clean ^ sign) - sign }])
 }
 
 /// Shifts the lane to the top of its element, and back.
