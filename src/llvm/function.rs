@@ -1,13 +1,17 @@
 //! Functions, blocks and control flow.
 
+use std::ffi::c_char;
+
 use llvm_sys::{LLVMAttributeFunctionIndex, core::*, prelude::*};
 
-use super::{Module, Value, borrow_text, walk};
+use super::{Module, Value, borrow_text, reshape::raw_values, take_message, walk};
 
 unsafe extern "C" {
-    fn lanepack_intrinsic_base_name(function: LLVMValueRef, length: &mut usize) -> *const std::ffi::c_char;
+    fn lanepack_intrinsic_base_name(function: LLVMValueRef, length: &mut usize) -> *const c_char;
     fn lanepack_order_blocks(function: LLVMValueRef, blocks: *mut LLVMBasicBlockRef, depths: *mut u32) -> u32;
     fn lanepack_tidy_control_flow(function: LLVMValueRef);
+    fn lanepack_scalarize(function: LLVMValueRef);
+    fn lanepack_print_each(function: LLVMValueRef, values: *const LLVMValueRef, count: usize, texts: *mut *mut c_char);
 }
 
 /// A function definition or declaration.
@@ -71,6 +75,18 @@ impl Function {
     /// Deletes unreachable blocks, and gives each invoke's result a block of its own to start in.
     pub fn tidy_control_flow(self) {
         unsafe { lanepack_tidy_control_flow(self.0) }
+    }
+
+    /// Runs LLVM's scalarizer, on loads and stores too.
+    pub fn scalarize(self) {
+        unsafe { lanepack_scalarize(self.0) }
+    }
+
+    /// Some of its instructions as IR. Unlike `to_string`, this numbers the function's values only once.
+    pub fn print_each(self, instructions: &[Value]) -> Vec<String> {
+        let mut texts = vec![std::ptr::null_mut(); instructions.len()];
+        unsafe { lanepack_print_each(self.0, raw_values(instructions).as_ptr(), texts.len(), texts.as_mut_ptr()) };
+        texts.into_iter().map(|text| unsafe { take_message(text) }.trim().to_owned()).collect()
     }
 
     /// The value of a string attribute such as `target-cpu`.

@@ -54,18 +54,20 @@ fn name(instruction: Value) -> String {
 
 /// The instructions that are still narrow, other than ordinary masks and what signatures need.
 pub fn missed(function: Function) -> Vec<Missed> {
-    let describe = |instruction: Value| {
-        let reason = reason(instruction)?;
-        Some(Missed { instruction: quote(instruction), reason, location: instruction.location() })
+    let (instructions, reasons): (Vec<Value>, Vec<String>) =
+        function.instructions().filter_map(|found| Some((found, reason(found)?))).unzip();
+    let describe = |((text, reason), found): ((String, String), &Value)| Missed {
+        instruction: quote(&text),
+        reason,
+        location: found.location(),
     };
-    function.instructions().filter_map(describe).collect()
+    function.print_each(&instructions).into_iter().zip(reasons).zip(&instructions).map(describe).collect()
 }
 
 /// An instruction for a message: without its metadata, and cut short if it spells out a long constant.
-fn quote(instruction: Value) -> String {
+fn quote(text: &str) -> String {
     const MOST_CHARACTERS: usize = 200;
-    let text = instruction.to_string();
-    let mut rest = text.as_str();
+    let mut rest = text;
     while let Some((before, _)) = rest.rsplit_once(", !").filter(|(_, attachment)| !attachment.contains('"')) {
         rest = before;
     }

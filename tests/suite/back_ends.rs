@@ -1,4 +1,4 @@
-//! Every workload compiles for every back end, to fewer instructions than without lanepack.
+//! Every workload compiles for every back end, to fewer instructions than without lanepack but for a few.
 
 use std::process::Command;
 
@@ -23,40 +23,63 @@ fn workloads() -> Vec<(String, String)> {
     paths.iter().map(read).collect()
 }
 
-fn assert_shorter_than_stock(back_end: BackEnd) {
+/// The exceptions are those of docs/targets.md, and may be a third longer.
+fn assert_shorter_than_stock(back_end: BackEnd, exceptions: &[&str]) {
     let count = |ir: &str| instructions(&back_end.assembly(ir)).len();
     let counts = workloads().into_iter().map(|(name, source)| (name, count(&source), count(&back_end.lower(&source))));
     let counts: Vec<(String, usize, usize)> = counts.collect();
     println!("{back_end:?}: (workload, stock, lanepack) {counts:?}");
-    assert_eq!(counts.into_iter().filter(|(_, stock, lowered)| lowered >= stock).collect::<Vec<_>>(), []);
+    let is_too_long = |(name, stock, lowered): &(String, usize, usize)| {
+        *lowered >= if exceptions.contains(&name.as_str()) { stock + stock / 3 } else { *stock }
+    };
+    assert_eq!(counts.into_iter().filter(is_too_long).collect::<Vec<_>>(), []);
 }
 
 #[test]
 fn nvptx() {
-    assert_shorter_than_stock(NVPTX);
+    assert_shorter_than_stock(NVPTX, &["mul_i4"]);
 }
 
 #[test]
 fn amdgpu() {
-    assert_shorter_than_stock(BackEnd::new("amdgcn-amd-amdhsa").cpu("gfx942"));
+    assert_shorter_than_stock(BackEnd::new("amdgcn-amd-amdhsa").cpu("gfx942"), &[]);
 }
 
 #[test]
 fn webassembly() {
-    assert_shorter_than_stock(BackEnd::new("wasm32"));
-    assert_shorter_than_stock(BackEnd::new("wasm32").features("+simd128"));
+    assert_shorter_than_stock(BackEnd::new("wasm32"), &["dot_i4_i8"]);
+    assert_shorter_than_stock(BackEnd::new("wasm32").features("+simd128"), &[]);
 }
 
 #[test]
 fn risc_v() {
-    assert_shorter_than_stock(BackEnd::new("riscv64-linux-gnu").features("+m,+d"));
-    assert_shorter_than_stock(BackEnd::new("riscv64-linux-gnu").features("+m,+v"));
+    assert_shorter_than_stock(BackEnd::new("riscv64-linux-gnu").features("+m,+d"), &["dequant_i4", "mul_i4"]);
+    assert_shorter_than_stock(BackEnd::new("riscv64-linux-gnu").features("+m,+v"), &[]);
 }
 
 #[test]
 fn arm() {
-    assert_shorter_than_stock(BackEnd::new("armv7a-linux-gnueabihf").features("+neon"));
-    assert_shorter_than_stock(BackEnd::new("aarch64-linux-gnu"));
+    assert_shorter_than_stock(BackEnd::new("armv7a-linux-gnueabihf").features("+neon"), &[]);
+    assert_shorter_than_stock(BackEnd::new("aarch64-linux-gnu"), &[]);
+}
+
+#[test]
+fn targets_without_vectors_load_whole_words() {
+    let source = std::fs::read_to_string(project("bench/workloads/add_i4.ll")).unwrap().replace("align 1", "align 16");
+    let loads = [
+        (BackEnd::new("wasm32"), "i64.load", 8),
+        (BackEnd::new("riscv64-linux-gnu"), "ld", 8),
+        (BackEnd::new("riscv32"), "lw", 16),
+        (BackEnd::new("amdgcn-amd-amdhsa").cpu("gfx942"), "flat_load_dwordx4", 4),
+        (NVPTX, "ld.v4.b32", 4),
+    ];
+    for (back_end, load, count) in loads {
+        let assembly = back_end.assembly(&back_end.lower(&source));
+        // Other loads restore registers and fetch constants.
+        let is_data = |line: &str| !line.contains("(sp)") && !line.contains("%lo(");
+        let is_wanted = |line: &&str| line.split_whitespace().next() == Some(load) && is_data(line);
+        assert_eq!(instructions(&assembly).into_iter().filter(is_wanted).count(), count, "{assembly}");
+    }
 }
 
 /// Lowers and compiles for SPIR-V, validates the binary, and gives it as text.
@@ -74,6 +97,38 @@ fn spirv_workloads_are_valid() {
     for (name, source) in workloads() {
         assert!(!run(&mut SPIRV.llc(), &source).status.success(), "stock LLVM now compiles {name}");
         valid_spirv(&name, &source);
+    }
+}
+
+/// Narrow lanes meet ordinary vectors, integers, run-time indices, volatile memory and internal calls.
+#[test]
+fn spirv_is_valid_where_lanes_enter_and_leave() {
+    let function = "
+        define internal T @twice#(T %a) noinline { \n %r = add T %a, %a \n ret T %r \n }
+        define void @f#(ptr %p, ptr %q, ptr %r, i32 %index) {
+          %words = load <K x i32>, ptr %q \n %a = trunc <K x i32> %words to T
+          %b = load T, ptr %p \n %sum = add T %a, %b \n %c = call T @twice#(T %sum)
+          %lane = extractelement T %c, i32 %index \n %d = insertelement T %b, iW %lane, i32 %index
+          store volatile T %d, ptr %p
+          %reals = sitofp T %d to <K x float> \n %less = icmp slt T %a, %b
+          %kept = select <K x i1> %less, <K x float> %reals, <K x float> zeroinitializer
+          store <K x float> %kept, ptr %r
+          ret void
+        }\n";
+    let shapes = [(2, 4), (3, 4), (4, 2), (8, 3), (16, 1), (16, 6), (21, 2), (64, 4)];
+    let instance = |(lanes, width): (u32, u32)| {
+        let text = function.replace('T', "<K x iW>").replace('#', ".K.W");
+        text.replace('K', &lanes.to_string()).replace('W', &width.to_string())
+    };
+    for shape in shapes {
+        valid_spirv("edges", &instance(shape));
+    }
+    let lane_of_many = "define i32 @f(ptr %p, i32 %index) {
+        %all = load <320 x i4>, ptr %p \n %lane = extractelement <320 x i4> %all, i32 %index
+        %r = sext i4 %lane to i32 \n ret i32 %r }";
+    valid_spirv("lane", lane_of_many);
+    for name in ["global_table", "nibbles_to_float", "unpack_i3", "pack_to_i2", "first_set_lane", "copy_bits"] {
+        valid_spirv(name, &case(name));
     }
 }
 

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     lane::Shape,
-    llvm::{Predicate, Type, Value},
+    llvm::{Opcode, Predicate, Type, Value},
     pass::lift::Origin,
     recipe::{
         Fill, Form,
@@ -83,6 +83,15 @@ impl Emitter<'_> {
         let bits = ty.bits().expect("a number or a vector of them") as u32;
         let integer = match words {
             [word] if !kind.is_vector => self.value(word.id),
+            // SPIR-V has no vector of five, six or seven bytes to cast from.
+            _ if !kind.is_vector && bits <= 64 => {
+                let part = |(word, (offset, bytes)): (&Word, (u32, u32))| {
+                    let own = build.fit(build.fit(self.value(word.id), 8 * bytes), 64);
+                    build.binary(Opcode::Shl, own, own.ty().constant((8 * offset).into()))
+                };
+                let parts = words.iter().zip(form.spans(kind, shape)).map(part);
+                parts.reduce(|low, high| build.binary(Opcode::Or, low, high)).expect("a value has words")
+            }
             [word] if bits <= 64 => build.get(self.view(word.id, bits.next_power_of_two().max(8)), 0),
             _ => {
                 let starts = (0..).step_by(kind.bytes() as usize);

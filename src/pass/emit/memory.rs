@@ -1,19 +1,20 @@
 //! Loads and stores. They touch exactly the bytes that the old access did, with its alignment and aliasing.
 //!
 //! A load takes bytes and freezes them before anything sees wider elements, so a poison byte spoils no other.
-//! Without vector registers it takes and freezes whole words: those back ends would go on to compute on single bytes.
+//! Where the target has no such vector of bytes it freezes a whole integer, or the back end would compute on each byte.
+//! docs/targets.md says what that assumes.
 
 use super::{Emitter, elements::size};
 use crate::{
-    lane::Shape,
-    llvm::{Opcode, Value},
+    lane::{Op, Shape},
+    llvm::{Opcode, Type, Value},
     pass::{
         lift::Origin,
         prepare::{lanes::alignment_at, volatile::inherit},
     },
     recipe::{
         Form,
-        carrier::{Code, Id, Kind, Special, Word},
+        carrier::{Code, Id, Kind, Node, Special, Word},
     },
     target::{Capability, Isa},
 };
@@ -32,27 +33,50 @@ impl Emitter<'_> {
             _ => (access.operand(0), access.operand(1)),
         };
         let offset = if self.build.is_big_endian { size(data).div_ceil(8) - offset - bytes } else { offset }.into();
+        // WebAssembly folds only offsets that cannot wrap, and strength reduction forgets that unless the base is opaque.
+        let pointer = if self.carriers.target.isa == Isa::Wasm { self.build.freeze(pointer) } else { pointer };
         (self.build.offset(pointer, offset), alignment_at(access.alignment(), offset))
     }
 
-    fn load_bytes(&self, load: Value, offset: u32, bytes: u32, as_vector: bool) -> Value {
-        let (build, (address, alignment)) = (&self.build, self.locate(load, offset, bytes));
-        let as_integer = !as_vector && (bytes == 1 || self.carriers.target.vector_bits.is_none());
-        let ty = if as_integer { build.int(8 * bytes) } else { build.int(8).vector(bytes) };
-        build.freeze(inherit(build.load(ty, address, alignment), load))
+    fn load_as(&self, ty: Type, load: Value, offset: u32) -> Value {
+        let (address, alignment) = self.locate(load, offset, ty.bits().expect("it holds bytes") as u32 / 8);
+        inherit(self.build.load(ty, address, alignment), load)
     }
 
     pub(super) fn load(&self, load: Value, offset: u32, bytes: u32, kind: Kind) -> Value {
-        let build = &self.build;
+        let (build, target) = (&self.build, self.carriers.target);
+        let frozen_bytes = |offset, bytes| build.freeze(self.load_as(build.int(8).vector(bytes), load, offset));
         if kind.is_vector {
-            return build.slice(self.load_bytes(load, offset, bytes, true), 0, bytes, kind.bytes());
+            return build.slice(frozen_bytes(offset, bytes), 0, bytes, kind.bytes());
+        }
+        if bytes == 1 && self.extends_in_loads {
+            return build.fit(self.load_as(build.int(8), load, offset), kind.bits);
         }
         let piece = |(start, bytes): (u32, u32)| {
-            let piece = build.bitcast(self.load_bytes(load, offset + start, bytes, false), build.int(8 * bytes));
+            let ty = build.int(8 * bytes);
+            let piece = match bytes == 1 || target.vector_bits.is_none() || bytes == 2 && target.isa == Isa::Neon {
+                true => build.freeze(self.load_as(ty, load, offset + start)),
+                false => build.bitcast(frozen_bytes(offset + start, bytes), ty),
+            };
             let piece = build.fit(piece, kind.bits);
             if start == 0 { piece } else { build.binary(Opcode::Shl, piece, piece.ty().constant((8 * start).into())) }
         };
         pieces(bytes).map(piece).reduce(|low, high| build.binary(Opcode::Or, low, high)).expect("a read has bytes")
+    }
+
+    /// A load that extends its sign, if `node` shifts a byte of memory to the top of a word and back.
+    pub(super) fn signed_load(&self, node: &Node) -> Option<Value> {
+        let (build, operand) = (&self.build, |node: &Node, index: usize| &self.nodes[node.operands[index].index()]);
+        let shifts = |node: &Node, shift: Op| matches!(node.code, Code::Each { op, .. } if op == shift);
+        let raised = (self.extends_in_loads && shifts(node, Op::AShr)).then(|| operand(node, 0))?;
+        let read = (shifts(raised, Op::Shl) && raised.operands[1] == node.operands[1]).then(|| operand(raised, 0))?;
+        let Code::Read { source, offset, bytes: 1 } = read.code else { return None };
+        let Origin::Memory(load) = self.lifted.origins[source as usize] else { return None };
+        (self.value(node.operands[1]).as_int()? == u64::from(node.kind.bits - 8)).then_some(())?;
+
+        build.move_before(load);
+        let loaded = self.load_as(build.int(8), load, offset);
+        Some(build.resize(loaded, build.int(node.kind.bits), true))
     }
 
     /// A word that repeats some bytes of memory, where x86 can load it so.

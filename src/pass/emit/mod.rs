@@ -5,6 +5,7 @@ mod elements;
 mod memory;
 mod operations;
 mod special;
+mod spirv;
 
 use std::cell::RefCell;
 
@@ -34,11 +35,15 @@ struct Emitter<'a> {
     views: RefCell<FxHashMap<(Id, u32), Value>>,
     /// For each source that is not memory, its frozen bits.
     entered: RefCell<FxHashMap<u32, Value>>,
+    /// Whether single bytes are loaded unfrozen, since a freeze keeps a load and its extension from being one instruction.
+    /// That is on targets without vectors, unless the function counts on a freeze of its own.
+    extends_in_loads: bool,
     /// Where the builder is.
     place: Place,
 }
 
 pub fn emit(lifted: &Lifted, assembly: &Assembly) {
+    let function = lifted.anchors[0].block().function();
     let incoming = |&(phi, form): &(NodeId, Form)| {
         lifted.graph[phi].ways[0].operands().iter().map(move |&from| assembly.planned(from, form))
     };
@@ -47,6 +52,7 @@ pub fn emit(lifted: &Lifted, assembly: &Assembly) {
     let live = assembly.carriers.live(roots.flatten().map(|word| word.id));
 
     let nodes = assembly.carriers.nodes();
+    let has_freeze = lifted.replaced.iter().any(|(old, _)| old.opcode() == Some(Opcode::Freeze));
     let mut emitter = Emitter {
         build: Elements::before(lifted.anchors[0]),
         lifted,
@@ -55,6 +61,7 @@ pub fn emit(lifted: &Lifted, assembly: &Assembly) {
         values: vec![None; nodes.len()],
         views: RefCell::default(),
         entered: RefCell::default(),
+        extends_in_loads: assembly.carriers.target.vector_bits.is_none() && !has_freeze,
         place: Place::default(),
     };
     let old_phis: FxHashMap<NodeId, Value> = lifted
@@ -94,6 +101,9 @@ pub fn emit(lifted: &Lifted, assembly: &Assembly) {
         }
     }
     emitter.replace(replacements, assembly);
+    if function.module().triple().starts_with("spir") {
+        spirv::split_long_vectors(function);
+    }
 }
 
 impl Emitter<'_> {

@@ -20,9 +20,9 @@ impl Emitter<'_> {
             Code::Or if ids[0] == ids[1] => self.value(ids[0]),
             Code::And | Code::Or | Code::Xor => self.logic(&node.code, ids),
             Code::Blend => self.blend(ids),
-            Code::Each { op, element } => {
-                self.each(op, &ids.iter().map(|&id| self.view(id, element)).collect::<Vec<_>>())
-            }
+            Code::Each { op, element } => self
+                .signed_load(node)
+                .unwrap_or_else(|| self.each(op, &ids.iter().map(|&id| self.view(id, element)).collect::<Vec<_>>())),
             Code::Compare { predicate, element } => {
                 let holds = build.compare(predicate.into(), view(0, element), view(1, element));
                 build.cast(Opcode::SExt, holds, self.type_of(kind, element))

@@ -14,7 +14,10 @@ pub use region::is_edge_conversion;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graph::{LaneGraph, NodeId, Spot};
+use super::{
+    graph::{LaneGraph, NodeId, Spot},
+    prepare::points::Points,
+};
 use crate::{
     llvm::{Function, Opcode, Value},
     recipe::carrier::Place,
@@ -41,6 +44,7 @@ struct Lifter {
     region: Region,
     members: Members,
     spots: FxHashMap<Value, Spot>,
+    points: Points,
     /// The nodes of lifted instructions, and of the vectors that enter the graph.
     nodes: FxHashMap<Value, NodeId>,
     /// The values that the graph reads as sources, which must therefore exist even if it makes them too.
@@ -66,10 +70,10 @@ pub fn lift(function: Function, target: Target) -> Option<Lifted> {
     let is_lifted = |instruction: &Value| region.contains_key(instruction) || members.contains_key(instruction);
     let instructions: Vec<Value> = anchors.iter().copied().filter(is_lifted).collect();
 
-    let (origins, exits, replaced, nodes, read_back) = Default::default();
+    let (origins, exits, replaced, nodes, read_back, points) = Default::default();
     let lifted = Lifted { graph: LaneGraph::new(target), anchors, origins, exits, replaced };
     let is_big_endian = function.module().is_big_endian();
-    let mut lifter = Lifter { lifted, region, members, spots, nodes, read_back, is_big_endian };
+    let mut lifter = Lifter { lifted, region, members, spots, points, nodes, read_back, is_big_endian };
 
     for &instruction in &instructions {
         lifter.move_to(instruction);
@@ -102,8 +106,7 @@ impl Lifter {
 
     /// The first spot at which a value can be used.
     fn spot_after(&self, value: Value) -> Spot {
-        let anchor = if value.is_constant() { Some(self.lifted.anchors[0]) } else { value.first_point_after() };
-        self.spots[&anchor.expect("operations have room after their operands")]
+        self.spots[&if value.is_constant() { self.lifted.anchors[0] } else { self.points.after(value) }]
     }
 
     fn move_to(&mut self, instruction: Value) {

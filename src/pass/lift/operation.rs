@@ -3,6 +3,7 @@
 use crate::{
     lane::{MAX_LANES, Op, Predicate, Shape, Signedness, ones},
     llvm::{self, Lane, Opcode, Type, Value},
+    pass::prepare::points::has_room_after,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,11 +53,6 @@ pub fn is_narrow(value: Value) -> bool {
 
 pub fn is_mask(value: Value) -> bool {
     shape_of(value.ty()).is_some_and(|shape| shape.width == 1)
-}
-
-/// Whether code can follow a value. None can follow the result of an `asm goto`, or a phi before a `catchswitch`.
-pub fn has_room_after(value: Value) -> bool {
-    !matches!(value.opcode(), Some(Opcode::CallBr | Opcode::Phi)) || value.first_point_after().is_some()
 }
 
 impl Operation {

@@ -9,6 +9,7 @@ use super::operation::{Operation, is_mask, is_narrow, shape_of};
 use crate::{
     lane::{Op, Shape},
     llvm::{Function, Opcode, Value},
+    pass::prepare::points::has_room_after,
     target::{Capability, Target},
 };
 
@@ -44,7 +45,7 @@ pub fn grow(seeds: Vec<(Value, Operation)>) -> Region {
     let mut outside_uses: FxHashMap<Value, usize> = FxHashMap::default();
     while let Some(user) = order.pop() {
         for operand in user.operands().filter(|&operand| operand.is_instruction() && shape_of(operand.ty()).is_some()) {
-            if region.contains_key(&operand) {
+            if region.contains_key(&operand) || operand.opcode() == Some(Opcode::Phi) {
                 continue;
             }
             let uses = outside_uses.entry(operand).or_insert_with(|| operand.users().count());
@@ -52,7 +53,7 @@ pub fn grow(seeds: Vec<(Value, Operation)>) -> Region {
             let joins = |operation: &Operation| match operation {
                 Operation::Splat(_) => true,
                 Operation::Resize(_) if !is_mask(operand.operand(0)) && operand.opcode() != Some(Opcode::Trunc) => true,
-                Operation::Insert | Operation::Phi => false,
+                Operation::Insert => false,
                 _ => *uses == 0,
             };
             if let Some(operation) = Operation::of(operand).filter(joins) {
@@ -93,7 +94,11 @@ fn is_foreign(value: Value) -> bool {
 /// Whether this only takes lanes to or from bytes for something that cannot be lowered, such as a signature.
 pub fn is_edge_conversion(instruction: Value) -> bool {
     let has_bytes = |value: Value| shape_of(value.ty()).is_some_and(|shape| shape.width == 8);
-    let is_edge = |value: Value| !value.is_constant() && Operation::of(value).is_none();
+    // Reading a phi takes a look at each of its operands, and each of those may ask.
+    let is_edge = |value: Value| match value.opcode() {
+        Some(Opcode::Phi) => !has_room_after(value),
+        _ => !value.is_constant() && Operation::of(value).is_none(),
+    };
     match instruction.opcode() {
         Some(Opcode::ZExt) => has_bytes(instruction) && is_edge(instruction.operand(0)),
         Some(Opcode::Trunc) => {

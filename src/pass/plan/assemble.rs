@@ -1,8 +1,10 @@
 //! Carries out a plan: runs its recipes and conversions, into one carrier graph for the function.
 
+use std::cell::Cell;
+
 use smallvec::SmallVec;
 
-use super::{Plan, Step, forms::FormId};
+use super::{Plan, Step, count_users, forms::FormId};
 use crate::{
     lane::ones,
     pass::graph::{LaneGraph, Node, NodeId, Sink, Way},
@@ -18,6 +20,8 @@ pub struct Assembly<'g> {
     lanes: &'g LaneGraph,
     pub carriers: &'g Graph,
     words: Vec<SmallVec<[(Form, Words<'g>); 1]>>,
+    /// How many nodes and sinks take each node.
+    users: Vec<u32>,
     /// Each phi and its form. Its words are the carrier graph's inputs.
     pub phis: Vec<(NodeId, Form)>,
     /// The words that each sink takes.
@@ -25,8 +29,8 @@ pub struct Assembly<'g> {
 }
 
 pub fn assemble<'g>(lanes: &'g LaneGraph, plan: &Plan, catalog: &'g Catalog, carriers: &'g Graph) -> Assembly<'g> {
-    let words = vec![SmallVec::new(); plan.len()];
-    let mut assembly = Assembly { catalog, lanes, carriers, words, phis: Vec::new(), outputs: Vec::new() };
+    let (words, users) = (vec![SmallVec::new(); plan.len()], count_users(lanes, plan));
+    let mut assembly = Assembly { catalog, lanes, carriers, words, users, phis: Vec::new(), outputs: Vec::new() };
     for (id, step) in (0..).map(NodeId).zip(plan) {
         let Some(step) = step else { continue };
         carriers.move_to(lanes[id].spot.place);
@@ -58,10 +62,15 @@ impl<'g> Assembly<'g> {
     fn make(&mut self, id: NodeId, step: &Step, plan: &Plan) -> Words<'g> {
         let (Node { shape, ways, .. }, home, carriers) = (&self.lanes[id], step.home(), self.carriers);
         let (way, kind) = (&ways[step.way], home.layout.kind(self.catalog.target, shape.lanes));
-        let operand = |index: usize| {
+        let taken = |index: usize| {
             let id = way.operands()[index];
-            let forms = &plan[id.index()].as_ref().expect("operands are planned").forms;
-            self.planned(id, forms.all[step.choice.operand(index)]).clone()
+            (id, plan[id.index()].as_ref().expect("operands are planned").forms.all[step.choice.operand(index)])
+        };
+        // Work on one lane must not copy all the vector's words, or work on every lane would take quadratic time.
+        let reused = Cell::new(matches!(way, Way::Job(Job::Insert(_), _)).then(|| self.give_up(taken(0))).flatten());
+        let planned = |(id, form): (NodeId, Form)| self.planned(id, form);
+        let operand = |index: usize| {
+            (index == 0).then(|| reused.take()).flatten().unwrap_or_else(|| planned(taken(index)).clone())
         };
         match way {
             &Way::Source { source, .. } => home.read(carriers, kind, *shape, source),
@@ -71,7 +80,13 @@ impl<'g> Assembly<'g> {
                 let (recipe, form) = step.choice.recipe.expect("a job has a recipe");
                 let operands: SmallVec<[Operand; 3]> = operands.iter().map(|&id| self.lanes[id].as_operand()).collect();
                 let task = Task::new(self.catalog.target, job.clone(), &operands, *shape, form);
-                self.catalog.build(carriers, &task, recipe, &|index, _| operand(index))
+                let &Job::Extract(lane) = job else {
+                    return self.catalog.build(carriers, &task, recipe, &|index, _| operand(index));
+                };
+                let (lanes, planes) = (form.layout.lanes_per_chunk(task.kind), form.layout.planes() as usize);
+                let task = Task { job: Job::Extract(lane % lanes), ..task.with_lanes(lanes.min(task.shape().lanes)) };
+                let chunk = &planned(taken(0))[(lane / lanes) as usize * planes..][..planes];
+                self.catalog.build(carriers, &task, recipe, &|_, _| chunk.to_vec())
             }
             Way::Phi(_) => {
                 self.phis.push((id, home));
@@ -83,6 +98,13 @@ impl<'g> Assembly<'g> {
             }
             Way::Constant(_) => unreachable!("constants are made in each form"),
         }
+    }
+
+    /// A node's words for its only user, unless the emitter wants them too: for a phi, or as one word for a debugger.
+    fn give_up(&mut self, (id, form): (NodeId, Form)) -> Option<Words<'g>> {
+        let is_spare = self.users[id.index()] == 1 && !self.lanes[id].ways.iter().any(|way| matches!(way, Way::Phi(_)));
+        let (_, words) = self.words[id.index()].iter_mut().find(|(made, _)| *made == form)?;
+        (is_spare && words.len() > 1).then(|| std::mem::take(words))
     }
 
     /// Follows the route from a node's home to a form. Its depth is bounded by the number of forms.

@@ -114,6 +114,19 @@ fn may_be_needed(graph: &LaneGraph) -> Vec<bool> {
     needed
 }
 
+/// How many nodes and sinks take each node in a plan.
+fn count_users(graph: &LaneGraph, plan: &Plan) -> Vec<u32> {
+    let mut users = vec![0_u32; plan.len()];
+    graph.sinks.iter().for_each(|sink| users[sink.node.index()] += 1);
+    for (node, step) in graph.nodes.iter().zip(plan).filter_map(|(node, step)| Some((node, step.as_ref()?))) {
+        let way = &node.ways[step.way];
+        for (index, operand) in way.operands().iter().enumerate() {
+            users[operand.index()] += u32::from(!repeats(way, &step.choice, index));
+        }
+    }
+    users
+}
+
 fn closes_loop(graph: &LaneGraph, id: NodeId) -> bool {
     graph[id].ways[0].operands().iter().any(|&operand| operand >= id)
 }
@@ -254,15 +267,7 @@ impl Planner<'_> {
 
     /// Splits each node's cost among the users that it has in a plan.
     fn share(&mut self, plan: &Plan) -> bool {
-        let mut users = vec![0_u32; plan.len()];
-        self.graph.sinks.iter().for_each(|sink| users[sink.node.index()] += 1);
-        for (node, step) in self.graph.nodes.iter().zip(plan).filter_map(|(node, step)| Some((node, step.as_ref()?))) {
-            let way = &node.ways[step.way];
-            for (index, operand) in way.operands().iter().enumerate() {
-                users[operand.index()] += u32::from(!repeats(way, &step.choice, index));
-            }
-        }
-
+        let users = count_users(self.graph, plan);
         let mut changed = false;
         for (candidate, users) in self.candidates.iter_mut().zip(users).filter(|&(_, users)| users > 0) {
             let shares = &mut candidate.as_mut().expect("operands are candidates").shares;

@@ -11,6 +11,7 @@ use super::{
     lanes::alignment_at,
     origin::Packed,
     parts::{Part, parts, put_together, take_apart},
+    points::{Points, has_room_after},
     survey::Survey,
     volatile::{accessed, inherit},
 };
@@ -28,7 +29,7 @@ pub fn split(function: Function, survey: &mut Survey) -> bool {
     let chosen: Vec<Value> =
         order.filter(|&old| splitter.must_split(old, &packed) || splitter.moves_member(old)).collect();
 
-    let (mut replaced, mut phis) = (Vec::new(), Vec::new());
+    let (mut replaced, mut phis, points) = (Vec::new(), Vec::new(), Points::default());
     for old in chosen {
         let builder = &Builder::before(old);
         match old.opcode() {
@@ -42,7 +43,7 @@ pub fn split(function: Function, survey: &mut Survey) -> bool {
             _ => {
                 let values = splitter.make_parts(builder, old);
                 if old.opcode() == Some(Opcode::Phi) {
-                    builder.move_before(old.first_point_after().expect("checked when chosen"));
+                    builder.move_before(points.after(old));
                     phis.push((old, values.clone()));
                 }
                 splitter.stand_in(builder, old, values);
@@ -179,7 +180,7 @@ impl Splitter<'_> {
 /// Whether instructions may be put after a phi and at the end of each block that leads to it.
 fn has_room_around(phi: Value) -> bool {
     let is_blocked = |from: Block| matches!(from.terminator().opcode(), Some(Opcode::CatchSwitch | Opcode::CallBr));
-    phi.first_point_after().is_some() && !phi.incoming().any(|(_, from)| is_blocked(from))
+    has_room_after(phi) && !phi.incoming().any(|(_, from)| is_blocked(from))
 }
 
 /// Where a member lies among the parts of its aggregate.

@@ -16,6 +16,7 @@ pub mod masks;
 mod operations;
 mod origin;
 mod parts;
+pub mod points;
 mod shuffles;
 mod signatures;
 mod survey;

@@ -9,11 +9,12 @@ use super::{
 };
 use crate::{
     llvm::{Builder, Function, Opcode, Type, Value},
-    pass::prepare::{lanes::alignment_at, volatile::inherit},
+    pass::prepare::{lanes::alignment_at, points::Points, volatile::inherit},
 };
 
 pub fn apply(function: Function, plan: &Plan) {
-    let mut emitter = Emitter { function, plan, homes: FxHashMap::default(), forms: FxHashMap::default() };
+    let (points, homes, forms) = Default::default();
+    let mut emitter = Emitter { function, plan, points, homes, forms };
     let mut replaced: Vec<(&Step, Value)> = Vec::new();
     for step in &plan.steps {
         replaced.extend(emitter.emit(step).map(|new| (step, new)));
@@ -52,6 +53,7 @@ struct Home {
 struct Emitter<'a> {
     function: Function,
     plan: &'a Plan,
+    points: Points,
     homes: FxHashMap<Value, Home>,
     forms: FxHashMap<(Value, Form), Value>,
 }
@@ -67,7 +69,7 @@ impl Emitter<'_> {
         let (old, builder) = (step.instruction, &Builder::before(step.instruction));
         let (opcode, ty) = (old.opcode()?, if step.result.is_some() { container_type(old) } else { old.ty() });
         if opcode == Phi {
-            let (container, end) = (builder.phi(ty), old.first_point_after().expect("checked at the start"));
+            let (container, end) = (builder.phi(ty), self.points.after(old));
             self.homes.insert(old, Home { container, end });
             return Some(container);
         }
@@ -120,9 +122,12 @@ impl Emitter<'_> {
     /// A value from an edge gets its home when it is first wanted.
     fn home(&mut self, value: Value, width: u32) -> Home {
         *self.homes.entry(value).or_insert_with(|| {
-            let end =
-                if value.is_instruction() { value.first_point_after() } else { self.function.instructions().next() };
-            let (end, ty) = (end.expect("checked at the start"), container_type(value));
+            let end = if value.is_instruction() {
+                Some(self.points.after(value))
+            } else {
+                self.function.instructions().next()
+            };
+            let (end, ty) = (end.expect("a definition"), container_type(value));
             let (builder, ones) = (Builder::before(end), (1 << width) - 1);
             Home { container: builder.binary(Opcode::And, builder.resize(value, ty, false), ty.constant(ones)), end }
         })

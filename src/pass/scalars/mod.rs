@@ -11,6 +11,7 @@ mod expand;
 mod plan;
 pub mod rules;
 
+use super::prepare::points::has_room_after;
 use crate::llvm::{Function, Value};
 
 /// Widens the odd scalars of a function, and tells whether it changed.
@@ -20,7 +21,7 @@ pub fn run(function: Function) -> bool {
         return false;
     }
     // The result of an `asm goto`, or a phi before a `catchswitch`, has no place after it for its container.
-    if function.instructions().any(|value| is_odd(value) && value.first_point_after().is_none()) {
+    if function.instructions().any(|value| is_odd(value) && !has_room_after(value)) {
         return false;
     }
     let expanded = expand::simplify(function);

@@ -8,15 +8,16 @@ mod sums;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{
-    operation::{has_room_after, shape_of},
-    region::Region,
-};
+use super::{operation::shape_of, region::Region};
 use crate::{
     lane::{Op, Shape, Signedness},
     llvm::{Opcode, Value},
+    pass::prepare::points::has_room_after,
     target::Target,
 };
+
+/// A phi with more operands joins no web. Each of them asks about it, and each answer looks at them all.
+const MOST_INCOMING: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Member {
@@ -77,7 +78,7 @@ impl Search<'_> {
 /// Whether this is a phi or a step of `op`.
 fn is_link(value: Value, op: Op) -> bool {
     let is_step = match value.opcode() {
-        Some(Opcode::Phi) => true,
+        Some(Opcode::Phi) => value.operands().nth(MOST_INCOMING).is_none(),
         Some(Opcode::Call) => value.intrinsic().is_some_and(|name| name.strip_prefix("llvm.") == Some(op.name())),
         other => other.and_then(super::operation::binary) == Some(op),
     };
