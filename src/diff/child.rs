@@ -1,6 +1,8 @@
-//! Work in a child process. The pass, LLVM and generated code may all crash or hang, and the parent has to outlive that.
+//! Work in a child process. The pass, LLVM and generated code may all crash or hang, and the parent has to outlive
+//! that.
 //!
-//! The child is this executable, run with a hidden subcommand. It reads one JSON request, and prints a line for each event.
+//! The child is this executable, run with a hidden subcommand. It reads one JSON request, and prints a line for each
+//! event.
 
 use std::{
     env,

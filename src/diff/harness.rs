@@ -1,7 +1,8 @@
 //! Gives each kernel an entry, `void @lanepack.entry.N(ptr %image)`, that calls it through an [`Image`].
 //!
-//! The entry loads the arguments, holds a copy of the kernel's body, and stores the result. That happens before the pass
-//! runs, so arguments reach the recipes as packed loads, and LLVM's calling conventions for narrow vectors play no part.
+//! The entry loads the arguments, holds a copy of the kernel's body, and stores the result. That happens before the
+//! pass runs, so arguments reach the recipes as packed loads, and LLVM's calling conventions for narrow vectors play no
+//! part.
 
 use anyhow::{Context as _, Result};
 
@@ -75,8 +76,8 @@ fn add_entry(kernel: Function, image: &Image, name: &str) -> Result<()> {
 
 /// Makes each conversion of a vector of floats to integers one lane at a time.
 ///
-/// qemu 7.2 aborts on RISC-V's vector instructions that round towards zero. The pass never emits such a conversion; it only
-/// keeps those of its input.
+/// qemu 7.2 aborts on RISC-V's vector instructions that round towards zero. The pass never emits such a conversion; it
+/// only keeps those of its input.
 pub fn convert_floats_singly(module: Module) {
     let instructions: Vec<Value> = module.functions().flat_map(Function::instructions).collect();
     for old in instructions {

@@ -144,7 +144,8 @@ impl Input<'_> {
         self.image.order.put(&mut self.bytes, field.bits.clone(), value);
     }
 
-    /// Uniform bits seldom make lanes equal, a vector nearly empty or a wide integer small, so odd trials lean that way.
+    /// Uniform bits seldom make lanes equal, a vector nearly empty or a wide integer small, so odd trials lean that
+    /// way.
     fn randomize(&mut self, buffer: &Buffer, before: Option<&Buffer>, trial: u32) {
         let style = if trial.is_multiple_of(2) { 0 } else { self.random.random_range(0..6) };
         let exceptions = self.random.random_range(0.0..3.0) / buffer.fields.len().max(4) as f64;

@@ -141,7 +141,8 @@ impl<'a> Mismatch<'a> {
         }
     }
 
-    /// Evaluates the IR that was compiled, to tell its faults from the code generator's. Target intrinsics prevent that.
+    /// Evaluates the IR that was compiled, to tell its faults from the code generator's. Target intrinsics prevent
+    /// that.
     fn blame(&self, built: Function) -> Option<&'static str> {
         let program = Program::new(built).ok()?;
         let mut memory = program.memory.clone();

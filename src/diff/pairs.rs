@@ -26,9 +26,9 @@ pub struct Checked {
 
 /// Lowers each function of `module`, which is IR as text, and compares its machine code with the evaluator.
 ///
-/// A function takes its operands by value: `define <32 x i4> @add(<32 x i4> %a, <32 x i4> %b)`. Every combination of its
-/// first operands, up to 16 bits of them, comes to every lane; any further operand is random. Each is built for every
-/// CPU level that the host can run, as the cost model chooses and with `force_pack`.
+/// A function takes its operands by value: `define <32 x i4> @add(<32 x i4> %a, <32 x i4> %b)`. Every combination of
+/// its first operands, up to 16 bits of them, comes to every lane; any further operand is random. Each is built for
+/// every CPU level that the host can run, as the cost model chooses and with `force_pack`.
 ///
 /// The work is done on all cores, in children of the `lanepack` executable, so a unit test cannot call this.
 /// `progress` hears how many more functions are done.

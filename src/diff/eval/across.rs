@@ -68,7 +68,8 @@ fn index(lane: &Lane, lanes: usize) -> Result<usize, Lane> {
     usize::try_from(bits).ok().filter(|&at| at < lanes).ok_or_else(|| Lane::Poison(lane.clamp(lanes)))
 }
 
-/// For an intrinsic that moves lanes in a fixed way: where each lane of the result lies in its operands, laid end to end.
+/// For an intrinsic that moves lanes in a fixed way: where each lane of the result lies in its operands, laid end to
+/// end.
 ///
 /// `lanes` has the number of lanes of each operand, and `constant` is the last operand's value.
 pub fn picks(name: &str, lanes: &[usize], result: usize, constant: Option<usize>) -> Option<Vec<usize>> {

@@ -119,8 +119,12 @@ mod tests {
     use super::*;
     use crate::diff::{inputs::Pattern, reference::Reference};
 
+    pub fn seeded(cases: u32) -> ProptestConfig {
+        ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+    }
+
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(seeded(1000))]
 
         #[test]
         fn a_program_is_valid_and_has_no_undefined_behaviour(seed: u64) {
@@ -129,16 +133,16 @@ mod tests {
             let parsed = parsed.map_err(|why| TestCaseError::fail(format!("{why}\n{text}")))?;
             let kernel = &kernel::find((&parsed).into(), &text, "program").unwrap()[0];
             let reference = Reference::new(kernel.in_module((&parsed).into()).unwrap(), kernel, seed);
-            let trial = reference.and_then(|reference| reference.trial(Pattern::Random(0)).map_err(|stop| stop.to_string()));
-            prop_assert_eq!(trial.err(), None, "{}", text);
+            let stop = reference.map(|reference| reference.trial(Pattern::Random(0)).err());
+            prop_assert!(matches!(stop, Ok(None)), "{stop:?}\n{text}");
         }
     }
 
     #[test]
     fn five_thousand_programs_have_every_kind_of_thing() {
         let text: String = (0..5000).map(|number| steps::generate(1, number, None).text("f")).collect();
-        let kinds = "x i1>|x i2>|x i3>|x i4>|x i5>|x i6>|x i7>|<1 x|<65 x|<256 x|add i3 |sdiv|ashr|icmp sle|select i1|freeze|\
-            sext|trunc|bitcast|sitofp|fptoui.sat|shufflevector|insertelement|extractelement|deinterleave2|reduce.smin|\
+        let kinds = "x i1>|x i2>|x i3>|x i4>|x i5>|x i6>|x i7>|<1 x|<65 x|<256 x|add i3 |sdiv|ashr|icmp sle|select i1|\
+            freeze|sext|trunc|bitcast|sitofp|fptoui.sat|shufflevector|insertelement|extractelement|deinterleave2|reduce.smin|\
             cttz.elts|with.overflow|scmp|fshl|masked.load|masked.store|load volatile|store atomic|alloca|= global|\
             insertvalue|define internal|phi <|phi i32|switch|i4 poison|i2 undef|add nsw";
         let missing: Vec<&str> = kinds.split('|').filter(|kind| !text.contains(kind)).collect();

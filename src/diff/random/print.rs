@@ -7,7 +7,8 @@ use super::{
 use crate::diff::annotation;
 
 impl Program {
-    /// The function `@name` with its annotation, after the variables and functions that it uses, whose names start alike.
+    /// The function `@name` with its annotation, after the variables and functions that it uses, whose names start
+    /// alike.
     pub fn text(&self, name: &str) -> String {
         Printer::new(self, name).definition("define")
     }

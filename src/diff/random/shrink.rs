@@ -111,13 +111,16 @@ fn flattened(program: &Program, flat: Id) -> Program {
 #[cfg(test)]
 mod tests {
     use inkwell::context::Context;
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use proptest::prelude::*;
 
-    use super::{super::steps::generate, *};
+    use super::{
+        super::{steps::generate, tests::seeded},
+        *,
+    };
     use crate::llvm::io;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(seeded(256))]
 
         #[test]
         fn every_change_leaves_valid_ir(seed: u64) {

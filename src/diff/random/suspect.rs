@@ -69,7 +69,10 @@ impl Campaign {
     fn investigate(&self, suspect: &Suspect) -> Result<Finding> {
         let plan = Plan { trials: self.plan.trials + MORE_TRIALS, shrink: false, ..self.plan };
         let first_failing = |programs: &[Program], build: &Build| {
-            let is_alike = |outcome: &Outcome| matches!(outcome, Outcome::Failed(failure) if symptom(failure) == symptom(&suspect.failure));
+            let is_alike = |outcome: &Outcome| match outcome {
+                Outcome::Failed(failure) => symptom(failure) == symptom(&suspect.failure),
+                _ => false,
+            };
             anyhow::Ok(check(programs, build, plan)?.iter().position(is_alike))
         };
         let (mut program, mut build) = (self.program(suspect.number, None), suspect.build.clone());

@@ -49,7 +49,8 @@ impl<'a> Executable<'a> {
         Ok(Executable { entries, code })
     }
 
-    /// Gives the image after each call. Only an emulator is stopped after `timeout`; on the host that is the parent's job.
+    /// Gives the image after each call. Only an emulator is stopped after `timeout`; on the host that is the parent's
+    /// job.
     pub fn run(&self, calls: &[Call], timeout: Duration) -> Result<Vec<Vec<u8>>> {
         match &self.code {
             Linked::Host(jit) => host::run(jit, self.entries, calls),

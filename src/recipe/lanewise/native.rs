@@ -36,7 +36,8 @@ pub fn select<'g>(site: &Site<'_, 'g>, _: Op) -> Option<Word<'g>> {
 /// LLVM's own operation, kept defined: amounts are masked, and divisors must be safe constants.
 pub fn each<'g>(f: Fields<'g>, op: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
     need(f.is_native())?;
-    // WebAssembly shifts each element apart, and LLVM 22 may then leave bits above a short one that a later shift takes in.
+    // WebAssembly shifts each element apart, and LLVM 22 may then leave bits above a short one that a later shift takes
+    // in.
     let has_amounts = op.is_shift() || matches!(op, Op::UShlSat | Op::SShlSat | Op::Fshl | Op::Fshr);
     if has_amounts && f.isa() == Isa::Wasm && f.kind.is_vector && f.width < 32 {
         x[x.len() - 1].as_splat(f.width)?;
