@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::{Outcome, Verdict, files, progress};
 use crate::{
     pass::scalars::rules::is_odd,
-    recipe::TABLE,
+    recipe::{Recipe, TABLE},
     verify::{
         Checked, Failure, Means, Prover, Subject, Tally,
         compiled::{self, Kernel, Runs},
@@ -84,19 +84,25 @@ pub fn run(arguments: Arguments) -> Outcome {
     let runs = compiled::check(&kernels, |done| bar.inc(done as u64))?;
     drop(bar);
 
-    let is_whole = arguments.op.is_none() && arguments.width.is_none();
-    let unused = TABLE.iter().filter(|recipe| !checked.iter().any(|cell| cell.exercised.contains(recipe.name)));
-    let unused: Vec<&str> = unused.map(|recipe| recipe.name).collect();
+    let unchecked = never_checked(&checked);
     let mut text = table(&subjects, &widths, &checked);
-    text += &summary(TABLE.len() - unused.len(), &checked, &rules, &runs, arguments.prove);
+    text += &summary(TABLE.len() - unchecked.len(), &checked, &rules, &runs, arguments.prove);
     let mut failures: Vec<Failure> = checked.into_iter().chain(rules).flat_map(|cell| cell.failures).collect();
     failures.extend(runs.failures);
-    failures.extend(unused.iter().filter(|_| is_whole).map(|name| Failure {
-        title: format!("the recipe {name} was never checked"),
-        detail: "It made no offer for any task of src/verify/tasks.rs, on any of `Target::representatives`.\n".into(),
-    }));
+    if arguments.op.is_none() && arguments.width.is_none() {
+        failures.extend(unchecked);
+    }
     files::print(text + &verdict(&failures))?;
     Ok(if failures.is_empty() { Verdict::Success } else { Verdict::Finding })
+}
+
+fn never_checked(checked: &[Checked]) -> Vec<Failure> {
+    let unused = TABLE.iter().filter(|recipe| !checked.iter().any(|cell| cell.exercised.contains(recipe.name)));
+    let failure = |recipe: &Recipe| Failure {
+        title: format!("the recipe {} was never checked", recipe.name),
+        detail: "It made no offer for any task of src/verify/tasks.rs, on any of `Target::representatives`.\n".into(),
+    };
+    unused.map(failure).collect()
 }
 
 /// Checks the items on all cores. They differ much in cost, so each is a job of its own.
@@ -175,5 +181,31 @@ fn verdict(failures: &[Failure]) -> String {
     match failures.len() {
         0 => "ok\n".to_owned(),
         count => failures.iter().enumerate().map(show).collect::<String>() + &format!("\n{count} failed\n"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_recipe_that_made_no_offer_is_a_failure() {
+        let exercised = TABLE.iter().map(|recipe| recipe.name).filter(|&name| name != "add.swar").collect();
+        let text = verdict(&never_checked(&[Checked { exercised, ..Checked::default() }]));
+        assert!(
+            text.contains("FAILED: the recipe add.swar was never checked") && text.ends_with("1 failed\n"),
+            "{text}"
+        );
+    }
+
+    #[test]
+    fn recipes_are_told_apart_by_their_names() {
+        let names: std::collections::BTreeSet<&str> = TABLE.iter().map(|recipe| recipe.name).collect();
+        assert_eq!(names.len(), TABLE.len());
+    }
+
+    #[test]
+    fn counts_are_never_rounded_up() {
+        assert_eq!([999, 1_000, 9_999, 999_999, 12_900_000].map(short), ["999", "1.0k", "9.9k", "999k", "12M"]);
     }
 }

@@ -51,7 +51,10 @@ impl Checker<'_> {
             let steps = listing::steps(&whole, &[], View::whole(&whole));
             return Ok(Some(format!("{} is ill-typed\n{steps}", listing::name(&whole, Id(node as u32)))));
         }
-        let claim = whole.first_period().unwrap_or(whole);
+        whole.periods().into_iter().find_map(|claim| self.check_part(claim).transpose()).transpose()
+    }
+
+    fn check_part(&mut self, claim: Claim) -> Result<Option<String>> {
         if self.claims.contains(&claim) {
             return Ok(None);
         }

@@ -20,19 +20,24 @@ fn period(node: &Node) -> Option<u32> {
 }
 
 impl Claim {
-    /// The same claim for the first part of a vector, if all its parts are computed apart and alike.
-    ///
-    /// The first part has the most lanes. What holds for it holds for one with fewer only if the padding is no worse than
-    /// lanes, so tasks with few lanes are checked too.
-    pub fn first_period(&self) -> Option<Claim> {
+    /// Smaller claims that together say the same, if all parts of a vector are computed apart and alike: one for a part
+    /// that is full of lanes, and one for the part where the padding begins.
+    pub fn periods(self) -> Vec<Claim> {
+        let Some(kind) = self.period().map(Kind::vector) else { return vec![self] };
+        let (lanes, room) = (self.result.lanes(), self.result.form.layout.lanes_per_word(kind));
+        let counts = [(lanes >= room).then_some(room), Some(lanes % room).filter(|&rest| rest > 0)];
+        counts.into_iter().flatten().map(|lanes| self.part(kind, lanes)).collect()
+    }
+
+    fn period(&self) -> Option<u32> {
         let Value { form, kind, .. } = self.result;
         let is_alike = |value: &Value| value.form.layout == form.layout && value.kind == kind && value.words() == 1;
         let is_regular = kind.is_vector && form.layout.is_in_order() && form.layout.stride.is_power_of_two();
         (self.subject().is_lanewise() && is_regular && self.operands.iter().all(is_alike)).then_some(())?;
+        self.nodes.iter().try_fold(form.layout.stride.max(8), |bits, node| Some(bits.max(period(node)?)))
+    }
 
-        let bits = self.nodes.iter().try_fold(form.layout.stride.max(8), |bits, node| Some(bits.max(period(node)?)))?;
-        let kind = Kind::vector(bits);
-        let lanes = self.result.lanes().min(form.layout.lanes_per_word(kind));
+    fn part(&self, kind: Kind, lanes: u32) -> Claim {
         let value = |value: &Value| Value { shape: Shape { lanes, ..value.shape }, kind, ..*value };
         let node = |node: &Node| {
             let code = match &node.code {
@@ -41,12 +46,12 @@ impl Claim {
             };
             Node { code, kind, operands: node.operands.clone() }
         };
-        Some(Claim {
+        Claim {
             job: self.job.clone(),
             operands: self.operands.iter().map(value).collect(),
             result: value(&self.result),
             nodes: self.nodes.iter().map(node).collect(),
             outputs: self.outputs.clone(),
-        })
+        }
     }
 }

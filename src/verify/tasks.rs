@@ -173,7 +173,7 @@ impl List {
             [1, 3, 8, 13, 24, 65, 210].into_iter().filter(|_| STRIDES.contains(&self.width)).collect::<Vec<_>>()
         {
             let shape = Shape::new(lanes, self.width);
-            let vectors = STRIDES.into_iter().filter(|width| shape.bits() % width == 0);
+            let vectors = STRIDES.into_iter().filter(|&width| shape.bits().is_multiple_of(width));
             let scalar = Some(Shape::scalar(shape.bits())).filter(|scalar| scalar.width <= 64);
             for other in vectors.map(|width| Shape::new(shape.bits() / width, width)).chain(scalar) {
                 self.add(&Job::Regroup, &[shape.into()], other, Form::natural(other));

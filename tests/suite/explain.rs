@@ -15,7 +15,8 @@ fn lanes(text: &str, name: &str) -> Vec<u64> {
 
 #[test]
 fn the_steps_compute_the_example() {
-    let operations: [(&str, fn(u64, u64) -> u64); 4] =
+    type Meaning = fn(u64, u64) -> u64;
+    let operations: [(&str, Meaning); 4] =
         [("add", |a, b| a + b), ("udiv", |a, b| a / b), ("shl", |a, b| a << b), ("icmp.ult", |a, b| (a < b).into())];
     for machine in ["x86_64 --cpu x86-64-v3", "aarch64", "riscv64"] {
         for ((name, meaning), width) in operations.into_iter().flat_map(|op| [2, 4, 5].map(|width| (op, width))) {

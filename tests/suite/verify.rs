@@ -1,6 +1,6 @@
 //! `lanepack verify`. The whole run is too slow unoptimized, so .ci/install makes it with the installed command.
 
-use crate::support::{assert_contains, complaint, lanepack, run, scratch, succeed};
+use crate::support::{assert_contains, complaint, lanepack, project, run, scratch, succeed};
 
 fn verify(flags: &str) -> String {
     succeed(lanepack().arg("verify").args(flags.split(' ')), "")
@@ -48,6 +48,15 @@ fn a_missing_z3_fails_with_advice() {
     let empty = scratch();
     let message = complaint(lanepack().args(["verify", "--prove", "--op", "add"]).env("PATH", empty.path()), "", 2);
     assert_contains(&message, &["cannot run z3", "apt install z3"]);
+}
+
+#[test]
+fn a_proof_that_z3_gives_up_on_is_a_failure() {
+    let path = format!("{}:{}", project("tests/stubs").display(), std::env::var("PATH").unwrap());
+    let output = run(lanepack().args(["verify", "--prove", "--op", "add", "--width", "3"]).env("PATH", path), "");
+    let text = String::from_utf8(output.stdout).unwrap();
+    assert_eq!(output.status.code(), Some(1), "{text}");
+    assert_contains(&text, &["FAIL\n", "FAILED: add.swar fails for add of", "ran out of time"]);
 }
 
 #[test]

@@ -198,6 +198,15 @@ fn a_fill_that_is_promised_but_not_given() {
 }
 
 #[test]
+fn a_result_that_trusts_the_fill_of_the_padding_above_it() {
+    let trusting = |lanes: u32| {
+        let task = lanewise("x86-64-v3", Op::Or, 4, 8, Fill::Low).with_lanes(lanes);
+        written("x86-64-v3", &task, Fill::Zero, |a, b| a | b | (a & a.splat(16, 0xF000)) >> 12)
+    };
+    assert_caught(&trusting(32), &trusting(3), "and should be");
+}
+
+#[test]
 fn a_sum_that_counts_its_padding() {
     let sum = |lanes: u32| {
         let (shape, job) = (Shape::new(lanes, 4), Job::Sum(Term::Lane(Unsigned)));

@@ -2,6 +2,7 @@
 
 mod encodings;
 mod faults;
+mod long_sums;
 mod manual;
 
 use std::time::Duration;
