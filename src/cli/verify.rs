@@ -164,7 +164,7 @@ fn summary(exercised: usize, recipes: &[Checked], rules: &[Checked], runs: &Runs
     if proves {
         text += &format!("proved    {} slices and {} scalar rules, by Z3", recipes.proved, rules.proved);
         text += &if recipes.unproved > 0 {
-            format!("; {} slices are beyond it, and only tested\n", recipes.unproved)
+            format!("; {} other slices were only searched or sampled\n", recipes.unproved)
         } else {
             "\n".into()
         };

@@ -110,11 +110,13 @@ impl Checker<'_> {
     }
 }
 
-/// SAT solvers cannot match up two large multipliers, or two large trees.
+/// SAT solvers cannot match up two large multipliers or trees, and take seconds over arithmetic on 64 bits.
 fn is_provable(claim: &Claim) -> bool {
     let Shape { lanes, width } = claim.operands[0].shape;
     match claim.job {
         Job::Lanes(op) if op == Op::Mul || op.is_division() || matches!(op, Op::Fshl | Op::Fshr) => width <= 8,
+        Job::Lanes(Op::Ctpop | Op::Ctlz | Op::Cttz) => width <= 16,
+        Job::Lanes(_) => claim.operands.iter().all(|operand| operand.shape.width <= 32),
         Job::Reduce(Op::And | Op::Or) => true,
         Job::Sum(Term::Product(..)) => lanes == 1 && width <= 4,
         Job::Reduce(Op::Mul) => lanes <= 3 && width <= 4,

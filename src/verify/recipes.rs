@@ -18,7 +18,9 @@ use crate::{
 
 pub fn check(subject: Subject, width: u32, means: Means) -> Result<Checked> {
     let (mut checker, mut exercised, mut failures) = (Checker::new(means), FxHashSet::default(), Vec::new());
-    let mut failed = FxHashSet::default();
+    // Constant operands give most of the slices. Z3 gets those only from recipes that take no others.
+    let mut searcher = Checker::new(Means { prover: None, ..means });
+    let (mut failed, mut general) = (FxHashSet::default(), FxHashSet::default());
     for (cpu, target) in Target::representatives() {
         let catalog = Catalog::new(target);
         for task in tasks::tasks(subject, width, target) {
@@ -34,6 +36,10 @@ pub fn check(subject: Subject, width: u32, means: Means) -> Result<Checked> {
             };
             for offer in offers.iter().filter(|offer| !failed.contains(offer.recipe.name)).collect::<Vec<_>>() {
                 exercised.insert(offer.recipe.name);
+                let has_constant = task.operands.iter().any(|operand| matches!(operand.fact, Fact::Splat(_)));
+                let key = (offer.recipe.name, task.form.layout);
+                general.extend((!has_constant).then_some(key));
+                let checker = if has_constant && general.contains(&key) { &mut searcher } else { &mut checker };
                 let fault = guarded(|| Claim::of(&catalog, &task, offer)).map(|claim| checker.check(claim));
                 if let Some(detail) = fault.unwrap_or_else(|message| Ok(Some(message)))? {
                     fail(offer.recipe.name, detail);
@@ -42,7 +48,7 @@ pub fn check(subject: Subject, width: u32, means: Means) -> Result<Checked> {
             }
         }
     }
-    Ok(Checked { tally: checker.tally, exercised, failures })
+    Ok(Checked { tally: [checker.tally, searcher.tally].into_iter().sum(), exercised, failures })
 }
 
 /// A recipe that panics is a finding like any other.

@@ -31,7 +31,8 @@ fn one_operation_is_proved_at_every_width() {
     assert_eq!(is_sampled, [[false; 8].as_slice(), &[true; 4]].concat(), "{text}");
 
     let (slices, proved) = (figures(&text, "recipes")[2], figures(&text, "proved"));
-    assert_eq!(proved, [slices, 59], "all slices, and one rule at each odd width:\n{text}");
+    assert!(proved[0] >= 12 && proved[0] + proved[2] == slices, "{text}");
+    assert_eq!(proved[1], 59, "one rule at each odd width:\n{text}");
 }
 
 #[test]
