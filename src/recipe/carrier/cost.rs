@@ -105,7 +105,9 @@ impl Pricing<'_> {
             Code::Special(_) => SHIFT,
             // Its two shifts are counted, and the three are one instruction.
             Code::Or | Code::Blend if self.is_rotation(node) => -1.0,
-            Code::And | Code::Or | Code::Xor | Code::Blend | Code::Compare { .. } => 1.0,
+            // It overwrites an operand, which may first need a copy.
+            Code::Blend => 1.05,
+            Code::And | Code::Or | Code::Xor | Code::Compare { .. } => 1.0,
         }
     }
 
