@@ -49,6 +49,8 @@ pub enum Capability {
     ElementPopcount,
     /// The population count of a machine word.
     WordPopcount,
+    /// The minimum or the maximum of two machine words, in one instruction.
+    WordMinMax,
     /// Fast `pdep` and `pext`.
     BitDeposit,
 }
@@ -126,9 +128,9 @@ impl Target {
                 .with(has("simd128"), &[Lookup, BitSelect, SignBits, MultiplyAddPairs, BytePopcount]),
             "riscv32" | "riscv64" => base(Isa::Generic, vectors(has("zve64x") && has("zvl128b")))
                 .with(true, &[ByteArithmetic, VariableShift])
-                .with(has("zbb"), &[WordPopcount]),
+                .with(has("zbb"), &[WordPopcount, WordMinMax]),
             "" | "unknown" => base(Isa::Generic, Some(128)),
-            _ if is_gpu => base(Isa::Generic, None).with(true, &[WordPopcount]),
+            _ if is_gpu => base(Isa::Generic, None).with(true, &[WordPopcount, WordMinMax]),
             // Arm's NEON, z13's vector facility and POWER8's VSX are alike in these respects.
             _ => base(Isa::Generic, vectors(has("neon") || has("vector") || has("power8-vector")))
                 .with(has("neon") || has("vector") || has("power8-vector"), &[BitSelect, BytePopcount])

@@ -70,6 +70,7 @@ pub static TABLE: &[Recipe] = table! {
     "sum.pairs" => Family(of!(Op: Add | Sub), pairs::sum),
     "mul.long" => Family(of!(Op: Mul), arithmetic::mul),
     "mul.pairs" => Family(of!(Op: Mul), pairs::product),
+    "mul.by-masks" => Family(of!(Op: Mul), arithmetic::mul_by_masks),
     "mul.by-place" => Family(of!(Op: Mul), arithmetic::mul_by_place),
     "mul.by-constant" => Family(of!(Op: Mul), arithmetic::mul_by_constant),
     "average.down" => Binary(Op::AverageDown, arithmetic::average_down),
@@ -120,6 +121,7 @@ pub static TABLE: &[Recipe] = table! {
     "promote.funnel" => Filled(of!(Op: Fshl | Fshr), promote::funnel),
 
     "table" => Wordwise(of!(Job: Table(_) | Convert(_)), lookup::table),
+    "table.polynomial" => Wordwise(of!(Job: Table(_)), lookup::polynomial),
     "table.clean" => Wordwise(of!(Job: Table(_) | Convert(_)), lookup::clean_table),
 
     "fill.forget" => Conversion(fill::forget),
@@ -136,6 +138,8 @@ pub static TABLE: &[Recipe] = table! {
     "resize.narrow" => Conversion(resize::narrow),
     "resize.pack" => Conversion(resize::pack),
     "spread.by-steps" => Conversion(spread::by_steps),
+    "spread.by-lane-from-bytes" => Conversion(|change| spread::by_lane::<8>(change)),
+    "spread.by-lane-from-words" => Conversion(|change| spread::by_lane::<32>(change)),
     "spread.by-broadcast" => Conversion(spread::by_broadcast),
     "spread.by-shuffle" => Conversion(spread::by_shuffle::<false>),
     "spread.by-block-shuffle" => Conversion(spread::by_shuffle::<true>),

@@ -120,7 +120,7 @@ impl LaneGraph {
     }
 
     pub(super) fn can_look_up(&self) -> bool {
-        self.target.has(Capability::Lookup) || self.target.has(Capability::Affine)
+        self.target.has(Capability::Lookup) || self.target.has(Capability::Affine) || self.target.vector_bits.is_none()
     }
 
     fn index_bits(&self, inputs: &[NodeId]) -> u32 {

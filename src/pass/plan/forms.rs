@@ -20,7 +20,8 @@ pub fn layouts<'a>(graph: &LaneGraph, nodes: impl Iterator<Item = &'a Node>, tar
     let mut edges: BTreeSet<u32> = BTreeSet::new();
     let vector_sinks = graph.sinks.iter().filter(|sink| !graph[sink.node].shape.is_scalar());
     edges.extend(vector_sinks.map(|sink| sink.form.layout.stride));
-    let mut widths = BTreeSet::from([8]);
+    // A target without vectors may do best with one lane in each word.
+    let mut widths = BTreeSet::from([8, if target.vector_bits.is_some() { 8 } else { 32 }]);
     for node in nodes.filter(|node| !node.shape.is_scalar()) {
         let width = node.shape.width;
         widths.insert(width.next_power_of_two());
@@ -28,9 +29,9 @@ pub fn layouts<'a>(graph: &LaneGraph, nodes: impl Iterator<Item = &'a Node>, tar
             match way {
                 Way::Source { form, .. } => edges.extend([form.layout.stride]),
                 Way::Job(Job::Regroup, from) => edges.extend([width, graph[from[0]].shape.width]),
-                // Few targets multiply bytes, and one without vectors does best on whole words.
+                // Few targets multiply bytes.
                 Way::Job(Job::Lanes(op), _) if *op == Op::Mul || op.is_division() => {
-                    widths.insert(if target.vector_bits.is_some() { 16 } else { 32 });
+                    widths.insert(16);
                 }
                 _ => {}
             }

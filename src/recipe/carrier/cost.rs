@@ -53,6 +53,15 @@ impl Pricing<'_> {
         }
     }
 
+    /// Whether a right shift brings back a byte from memory that was shifted to the top of its word.
+    fn extends_byte(&self, node: &Node) -> bool {
+        let raised = self.operand(node, 0);
+        matches!(raised.code, Code::Each { op: Op::Shl, .. })
+            && matches!(self.operand(raised, 0).code, Code::Read { bytes: 1, .. })
+            && raised.operands[1] == node.operands[1]
+            && self.constant(node, 1).is_some_and(|amount| u32::from(amount[0]) == node.kind.bits - 8)
+    }
+
     /// `cheap` where the target has the capability, else `dear`.
     fn either(&self, capability: Capability, cheap: f32, dear: f32) -> f32 {
         if self.target.has(capability) { cheap } else { dear }
@@ -65,6 +74,8 @@ impl Pricing<'_> {
             Code::Constant(_) | Code::Input(_) => 0.0,
             Code::Read { bytes, .. } => READ + (bytes.count_ones() - 1) as f32 * (READ + SHIFT),
             Code::Each { op, element } if node.kind.is_vector => self.vector_arithmetic(node, op, element),
+            // With the shift before it, this is a load that extends the sign.
+            Code::Each { op: Op::AShr, .. } if self.extends_byte(node) => -1.0,
             Code::Each { op, .. } => self.scalar_arithmetic(op) * node.kind.bits.div_ceil(self.target.word_bits) as f32,
             Code::Compare { .. } | Code::Select { .. } if !node.kind.is_vector => 2.0,
             Code::Compare { .. } if self.target.has(Capability::MaskRegisters) => 1.8,
@@ -127,6 +138,7 @@ impl Pricing<'_> {
             Op::Add | Op::Sub | Op::Shl | Op::LShr | Op::AShr => 1.0,
             Op::Ctpop => self.either(Capability::WordPopcount, 1.0, 14.0),
             _ if op.is_division() => 5.0,
+            _ if op.is_min_or_max() => self.either(Capability::WordMinMax, 1.0, 2.0),
             _ => 2.0,
         }
     }

@@ -44,6 +44,24 @@ pub fn by_steps<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     firsts.map(spread).collect()
 }
 
+/// One lane to each integer. From memory it reads the aligned `UNIT` bits that hold the lane, if they do.
+pub fn by_lane<'g, const UNIT: u32>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
+    let ((from, to), kind, width) = (change.widening()?, change.kind(), change.width(0));
+    need(change.from.fill == Fill::Low && !kind.is_vector && to == kind.bits && change.fill() != Fill::High)?;
+    let bits = change.source_bits();
+    let lane = |lane: u32| {
+        let (word, offset) = (bits.words[(lane * from / bits.payload) as usize], lane * from % bits.payload);
+        let part = word.read_part(offset / UNIT * UNIT / 8, UNIT / 8, kind).filter(|_| offset % UNIT + width <= UNIT);
+        let (holder, skew) = part.map_or_else(|| bits.window(lane * from, width, kind), |part| (part, offset % UNIT));
+        match change.fill() {
+            Fill::Sign => (holder << (to - width - skew)).shift_right_signed(to - width),
+            Fill::Zero => (holder >> skew).low_bits(width),
+            _ => holder >> skew,
+        }
+    };
+    Some((0..change.word_count()).map(lane).collect())
+}
+
 /// A word with `size` bits of the source at the bottom of each `room`, and zeros above them if they are whole bytes.
 fn place_groups<'g>(bits: &Bits<'g>, start: u32, size: u32, room: u32, kind: Kind) -> Word<'g> {
     let total = kind.bits / room * size;

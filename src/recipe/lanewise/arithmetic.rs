@@ -37,6 +37,16 @@ pub fn mul<'g>(f: Fields<'g>, _: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
     Some((1..f.width).fold(partial(0), |sum, bit| f.apply(Op::Add, &[sum, partial(bit)])))
 }
 
+/// Long multiplication of nibbles with one add. Multiplying `b`'s bit by ones masks just the bits that stay in the field.
+pub fn mul_by_masks<'g>(f: Fields<'g>, _: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
+    need(f.width == 4 && !f.kind.is_vector)?;
+    let partial = |bit: u32| f.up(x[0], bit) & f.times(x[1] & f.all(1 << bit), ones(4 - bit));
+    let low = add(f, partial(0), partial(1));
+    // The third copy has two bits, so its only carry goes to the top one.
+    let carry = f.up(low & partial(2) & f.all(4), 1);
+    Some(low ^ partial(2) ^ carry ^ partial(3))
+}
+
 /// One native multiply for each place that a field has in an element. A product's low bits ignore what lies above.
 pub fn mul_by_place<'g>(f: Fields<'g>, _: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
     let (a, b, element) = (x[0], x[1], f.element());
