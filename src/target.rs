@@ -51,6 +51,8 @@ pub enum Capability {
     WordPopcount,
     /// The minimum or the maximum of two machine words, in one instruction.
     WordMinMax,
+    /// No vectors, and no words from unaligned addresses: the back end moves those a byte at a time.
+    BytewiseAccess,
     /// Fast `pdep` and `pext`.
     BitDeposit,
 }
@@ -128,9 +130,12 @@ impl Target {
                 .with(has("simd128"), &[Lookup, BitSelect, SignBits, MultiplyAddPairs, BytePopcount]),
             "riscv32" | "riscv64" => base(Isa::Generic, vectors(has("zve64x") && has("zvl128b")))
                 .with(true, &[ByteArithmetic, VariableShift])
-                .with(has("zbb"), &[WordPopcount, WordMinMax]),
+                .with(has("zbb"), &[WordPopcount, WordMinMax])
+                .with(!has("zve64x") && !has("unaligned-scalar-mem"), &[BytewiseAccess]),
             "" | "unknown" => base(Isa::Generic, Some(128)),
-            _ if is_gpu => base(Isa::Generic, None).with(true, &[WordPopcount, WordMinMax]),
+            _ if is_gpu => base(Isa::Generic, None)
+                .with(true, &[WordPopcount, WordMinMax])
+                .with(arch.starts_with("nvptx"), &[BytewiseAccess]),
             // Arm's NEON, z13's vector facility and POWER8's VSX are alike in these respects.
             _ => base(Isa::Generic, vectors(has("neon") || has("vector") || has("power8-vector")))
                 .with(has("neon") || has("vector") || has("power8-vector"), &[BitSelect, BytePopcount])

@@ -173,6 +173,7 @@ pub static TABLE: &[Recipe] = table! {
     "dot.mixed" => Whole(of!(Job: Sum(_)), sum::mixed_dot),
     "dot.biased" => Whole(of!(Job: Sum(_)), sum::biased_dot),
     "dot.uniform" => Whole(of!(Job: Sum(_)), sum::uniform_dot),
+    "dot.in-place" => Whole(of!(Job: Sum(_)), sum::dot_in_place),
     "dot.pairs" => Whole(of!(Job: Sum(_)), sum::pair_dot),
 };
 

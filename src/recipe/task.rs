@@ -122,7 +122,7 @@ impl Job {
                 width <= 8 || value <= width.into() || value == ones(width) || op.is_division()
             }
             (Job::Lanes(op), Fact::Small(_)) => width <= 8 && op.gains_from_small_operands(),
-            (Job::Convert(_) | Job::Extract(_) | Job::Splat, Fact::InMemory) => true,
+            (Job::Convert(_) | Job::Extract(_) | Job::Splat | Job::Sum(Term::Product(..)), Fact::InMemory) => true,
             _ => false,
         };
         if matters { operand } else { operand.shape.into() }

@@ -20,8 +20,10 @@ use crate::{
 impl Emitter<'_> {
     pub(super) fn read(&self, source: u32, offset: u32, bytes: u32, kind: Kind) -> Value {
         let (build, origin) = (&self.build, self.lifted.origins[source as usize]);
-        if let Origin::Memory(load) = origin {
-            return self.load(load, offset, bytes, kind);
+        match origin {
+            Origin::Memory(load) => return self.load(load, offset, bytes, kind),
+            Origin::Bytes(load, signedness) => return self.load_byte(load, signedness, offset, bytes, kind),
+            Origin::Bits(_) | Origin::Lanes(..) => {}
         }
         let whole = *self.entered.borrow_mut().entry(source).or_insert_with(|| self.enter(origin));
         let Some((_, element)) = whole.ty().int_vector() else {
@@ -47,7 +49,7 @@ impl Emitter<'_> {
     fn enter(&self, origin: Origin) -> Value {
         let build = &self.build;
         match origin {
-            Origin::Memory(_) => unreachable!("memory is read in parts"),
+            Origin::Memory(_) | Origin::Bytes(..) => unreachable!("memory is read in parts"),
             Origin::Lanes(vector, element) => {
                 let elements = build.int(element).vector(count(vector));
                 match size(vector) == count(vector) {

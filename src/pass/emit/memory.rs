@@ -6,7 +6,7 @@
 
 use super::{Emitter, elements::size};
 use crate::{
-    lane::{Op, Shape},
+    lane::{Op, Shape, Signedness},
     llvm::{Opcode, Type, Value},
     pass::{
         lift::Origin,
@@ -62,6 +62,21 @@ impl Emitter<'_> {
             if start == 0 { piece } else { build.binary(Opcode::Shl, piece, piece.ty().constant((8 * start).into())) }
         };
         pieces(bytes).map(piece).reduce(|low, high| build.binary(Opcode::Or, low, high)).expect("a read has bytes")
+    }
+
+    /// Some of the four bytes that one byte of memory extends to.
+    pub(super) fn load_byte(&self, load: Value, signedness: Signedness, offset: u32, bytes: u32, kind: Kind) -> Value {
+        let (build, loaded) = (&self.build, self.load_as(self.build.int(8), load, offset / 4));
+        let loaded = if self.extends_in_loads { loaded } else { build.freeze(loaded) };
+        let word = build.resize(loaded, build.int(32), signedness == Signedness::Signed);
+        build.fit(build.fit(self.shifted_down(word, offset % 4), 8 * bytes), kind.bits)
+    }
+
+    pub(super) fn store_bytes(&self, store: Value, words: &[Word]) {
+        for (offset, word) in (0..).zip(words) {
+            let (address, alignment) = self.locate(store, offset, 1);
+            inherit(self.build.store(self.build.fit(self.value(word.id), 8), address, alignment), store);
+        }
     }
 
     /// A load that extends its sign, if `node` shifts a byte of memory to the top of a word and back.

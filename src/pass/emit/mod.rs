@@ -96,6 +96,7 @@ pub fn emit(lifted: &Lifted, assembly: &Assembly) {
         emitter.move_to(sink.spot.place);
         let shape = lifted.graph[sink.node].shape;
         match exit {
+            Exit::Bytes(store) => emitter.store_bytes(store, words),
             Exit::Memory(store) => emitter.store(store, words, shape),
             Exit::Uses { of, user } => replacements.push((of, user, emitter.leave(words, sink.form, shape, of.ty()))),
         }

@@ -3,6 +3,7 @@
 //! A node's first way is what the source says. The others are equal ways that are found as it is added: in narrower
 //! lanes, by a table, or by one operation in place of an idiom. Nothing is rewritten; the planner picks among them.
 
+mod bytes;
 mod idioms;
 mod range;
 mod shrink;
@@ -138,7 +139,7 @@ pub struct LaneGraph {
     /// The spot and the use count of the nodes that are added next.
     pub spot: Spot,
     pub uses: u32,
-    target: Target,
+    pub target: Target,
     shared: FxHashMap<Key, NodeId>,
 }
 
@@ -184,6 +185,11 @@ impl LaneGraph {
 
     pub fn close_phi(&mut self, phi: NodeId, incoming: Vec<NodeId>) {
         self.nodes[phi.index()].ways[0] = Way::Phi(incoming);
+    }
+
+    /// A node that is whichever of two equal ones costs less.
+    pub fn either(&mut self, [one, other]: [NodeId; 2]) -> NodeId {
+        self.intern(Way::Copy(one), self[one].shape, true, |_, node| node.offer(Way::Copy(other)))
     }
 
     pub fn constant(&mut self, shape: Shape, lanes: impl IntoIterator<Item = u64>) -> NodeId {

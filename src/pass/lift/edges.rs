@@ -6,17 +6,22 @@ use super::{
     operation::{Operation, natural_shape, shape_of},
 };
 use crate::{
-    lane::Shape,
+    lane::{Shape, Signedness},
     llvm::{Lane, Opcode, Type, TypeKind, Value},
     pass::graph::{NodeId, Sink, Spot, Way},
     recipe::{Fill, Form, Layout},
+    target::Capability,
 };
+
+const BYTE_IN_WORD: Form = Form { layout: Layout { stride: 32, base: 32 }, fill: Fill::Low };
 
 /// What a source reads.
 #[derive(Clone, Copy)]
 pub enum Origin {
     /// The memory of this load.
     Memory(Value),
+    /// The memory of this load, with each byte extended to a word.
+    Bytes(Value, Signedness),
     /// The bits of a value of any type.
     Bits(Value),
     /// The lanes of a vector, extended to elements of this size.
@@ -28,6 +33,8 @@ pub enum Origin {
 pub enum Exit {
     /// To the memory of this store.
     Memory(Value),
+    /// To the memory of this store, a byte from each word.
+    Bytes(Value),
     /// In place of an instruction: for one user, or for all.
     Uses { of: Value, user: Option<Value> },
 }
@@ -118,8 +125,25 @@ impl Lifter {
         self.source(Origin::Bits(value), shape, Form::natural(shape), self.spot_after(value))
     }
 
+    /// The bytes of an access that the back end would split into them. The planner then sees what words cost.
+    fn as_bytes(&self, access: Value, shape: Shape) -> Option<Shape> {
+        let is_split = self.lifted.graph.target.has(Capability::BytewiseAccess) && access.alignment() == 1;
+        let has_bytes = !shape.is_scalar() && matches!(shape.width, 4 | 8) && shape.bits().is_multiple_of(8);
+        (is_split && has_bytes).then(|| Shape::new(shape.bytes(), 8))
+    }
+
     pub(super) fn load(&mut self, load: Value, shape: Shape) -> NodeId {
-        self.source(Origin::Memory(load), shape, Form::natural(shape), self.spots[&load])
+        let spot = self.spots[&load];
+        let Some(bytes) = self.as_bytes(load, shape) else {
+            return self.source(Origin::Memory(load), shape, Form::natural(shape), spot);
+        };
+        let extended = [Signedness::Unsigned, Signedness::Signed].map(|signedness| {
+            self.source(Origin::Bytes(load, signedness), bytes, Form { fill: signedness.into(), ..BYTE_IN_WORD }, spot)
+        });
+        self.graph().at(spot, |graph| {
+            let bytes = graph.either(extended);
+            graph.split_bytes(bytes, shape)
+        })
     }
 
     fn source(&mut self, origin: Origin, shape: Shape, form: Form, spot: Spot) -> NodeId {
@@ -130,7 +154,13 @@ impl Lifter {
 
     pub(super) fn store(&mut self, store: Value) -> NodeId {
         let node = self.input(store.operand(0));
-        self.sink(Exit::Memory(store), node, Form::natural(self.lifted.graph[node].shape));
+        let shape = self.lifted.graph[node].shape;
+        if self.as_bytes(store, shape).is_some() {
+            let bytes = self.graph().join_bytes(node);
+            self.sink(Exit::Bytes(store), bytes, BYTE_IN_WORD);
+        } else {
+            self.sink(Exit::Memory(store), node, Form::natural(shape));
+        }
         node
     }
 

@@ -2,10 +2,10 @@
 
 use super::tally::Tally;
 use crate::{
-    lane::{Op, Signedness, ones},
+    lane::{Op, Shape, Signedness, ones},
     recipe::{
-        Fill, Job, Term, Words,
-        carrier::{Special, Word},
+        Fill, Form, Job, Layout, Term, Words,
+        carrier::{Kind, Special, Word},
         lanewise::lookup::{by_high_nibble, by_low_nibble},
         need,
         site::Site,
@@ -185,6 +185,33 @@ pub fn pair_dot<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
     need(a.reads_as(Signed, 16) && b.reads_as(Signed, 16) && (site.task.result.width == 32 || b.width <= 8))?;
     let sums = a.words.iter().zip(&b.words).map(|(a, &b)| a.special(Special::MultiplyAddPairs, &[b]).by(32));
     Some(Tally::finish_products(site, sums.reduce(|total, next| total + next)?, is_signed(&a, &b)))
+}
+
+/// In integers, a packed lane is multiplied where it lies in its halfword, and the sum for each place is shifted once.
+pub fn dot_in_place<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    let (&Term::Product(Unsigned, reading), width, lanes) = (term(site)?, site.width(0), site.shape().lanes) else {
+        return None;
+    };
+    // A product has 24 bits and a sign, so 128 of them fit a word.
+    need(
+        site.graph.target.vector_bits.is_none() && site.task.result == Shape::scalar(32) && lanes * width <= 128 * 16,
+    )?;
+    need(site.task.form == Form::natural(site.shape()) && matches!(width, 1 | 2 | 4) && site.width(1) <= 8)?;
+    let (packed, kind) = (site.bits(site.words(0, Fill::Low)), Kind::scalar(32));
+    let others = (site.supply)(1, Form::new(Layout::in_order(32), reading.into(), site.width(1)));
+
+    let mut sums = [site.graph.zero(kind); 16];
+    for (start, other) in (0..).step_by(width as usize).zip(others) {
+        let (first, place) = (start / 16 * 16, start % 16);
+        let word = packed.words[(first / packed.payload) as usize];
+        let halfword =
+            word.read_part(first % packed.payload / 8, 2, kind).unwrap_or_else(|| packed.slice(first, 16, kind));
+        sums[place as usize] = sums[place as usize] + (halfword & halfword.splat(32, ones(width) << place)) * other;
+    }
+    let scaled = (0..)
+        .zip(sums)
+        .map(|(place, sum)| if reading == Signed { sum.shift_right_signed(place) } else { sum >> place });
+    Some(vec![scaled.reduce(|total, sum| total + sum)?])
 }
 
 fn is_signed(a: &Factor, b: &Factor) -> bool {
