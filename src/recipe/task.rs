@@ -26,7 +26,7 @@ pub enum Job {
     Table([u8; 16]),
     /// The same lanes, which come in this form.
     Convert(Form),
-    /// A bitcast, between natural forms.
+    /// A bitcast.
     Regroup,
     /// A scalar in every lane.
     Splat,

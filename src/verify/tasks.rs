@@ -178,6 +178,12 @@ impl List {
             for other in vectors.map(|width| Shape::new(shape.bits() / width, width)).chain(scalar) {
                 self.add(&Job::Regroup, &[shape.into()], other, Form::natural(other));
                 self.add(&Job::Regroup, &[other.into()], shape, Form::natural(shape));
+                for form in Form::all(&[Layout::in_order(32)], other.width)
+                    .into_iter()
+                    .filter(|_| lanes <= 24 && !other.is_scalar())
+                {
+                    self.add(&Job::Regroup, &[shape.into()], other, form);
+                }
             }
         }
     }

@@ -3,7 +3,6 @@
 //! A node's first way is what the source says. The others are equal ways that are found as it is added: in narrower
 //! lanes, by a table, or by one operation in place of an idiom. Nothing is rewritten; the planner picks among them.
 
-mod bytes;
 mod idioms;
 mod range;
 mod shrink;

@@ -142,7 +142,7 @@ impl Lifter {
         });
         self.graph().at(spot, |graph| {
             let bytes = graph.either(extended);
-            graph.split_bytes(bytes, shape)
+            graph.regroup(bytes, shape)
         })
     }
 
@@ -155,8 +155,8 @@ impl Lifter {
     pub(super) fn store(&mut self, store: Value) -> NodeId {
         let node = self.input(store.operand(0));
         let shape = self.lifted.graph[node].shape;
-        if self.as_bytes(store, shape).is_some() {
-            let bytes = self.graph().join_bytes(node);
+        if let Some(bytes) = self.as_bytes(store, shape) {
+            let bytes = self.graph().regroup(node, bytes);
             self.sink(Exit::Bytes(store), bytes, BYTE_IN_WORD);
         } else {
             self.sink(Exit::Memory(store), node, Form::natural(shape));

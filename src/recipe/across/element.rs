@@ -3,7 +3,7 @@
 use crate::{
     lane::{Op, Signedness, ones},
     recipe::{
-        Fill, Form, Job, Words,
+        Fill, Form, Job, Layout, Words,
         bits::Bits,
         carrier::{Code, Kind, Word},
         need,
@@ -39,6 +39,28 @@ pub fn regroup<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
     let from = site.task.operands[0].shape;
     let bits = Bits::in_order((site.supply)(0, Form::natural(from)), from.width);
     Some(bits.regroup(site.kind(), site.stride(), site.word_count()))
+}
+
+/// With one lane in each integer, lanes join and split by shifts, and are never packed.
+pub fn regroup_by_lane<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    let (from, to, kind) = (site.width(0), site.shape().width, site.kind());
+    need(!kind.is_vector && site.layout() == Layout::in_order(kind.bits) && from.max(to) < kind.bits)?;
+    need(!site.task.operands[0].shape.is_scalar() && !site.shape().is_scalar())?;
+    if to.is_multiple_of(from) {
+        need(site.fill() == Fill::Low)?;
+        let join =
+            |parts: &[Word<'g>]| parts.iter().rev().copied().reduce(|upper, part| upper << from | part.low_bits(from));
+        return site.words(0, Fill::Low).chunks((to / from) as usize).map(join).collect();
+    }
+    need(from.is_multiple_of(to) && site.fill() != Fill::High)?;
+    let part = |whole: Word<'g>, start: u32| match site.fill() {
+        Fill::Sign if start + to == from => whole.shift_right_signed(start),
+        Fill::Sign => (whole << (kind.bits - start - to)).shift_right_signed(kind.bits - to),
+        Fill::Zero => (whole >> start).low_bits(to),
+        _ => whole >> start,
+    };
+    let parts = |whole: Word<'g>| (0..from).step_by(to as usize).map(move |start| part(whole, start));
+    Some(site.words(0, site.fill()).into_iter().flat_map(parts).collect())
 }
 
 /// A multiply repeats a narrow field over a byte or a word.

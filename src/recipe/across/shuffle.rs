@@ -21,11 +21,8 @@ type Pick = Option<(u32, u32)>;
 fn each_word<'g>(site: &Site<'_, 'g>, word: impl Fn(&[Word<'g>], &[Pick]) -> Option<Word<'g>>) -> Option<Words<'g>> {
     let Job::Shuffle(mask) = &site.task.job else { return None };
     let (layout, kind, lanes) = (site.layout(), site.kind(), site.task.operands[0].shape.lanes);
-    // Wider fields only mean more words to move, unless they are whole words.
-    need(
-        layout.stride == kind.bits
-            || layout.stride <= if site.width(0) == 1 { 32 } else { site.width(0).next_power_of_two().max(8) },
-    )?;
+    // Wider fields only mean more words to move.
+    need(layout.stride <= if site.width(0) == 1 { 32 } else { site.width(0).next_power_of_two().max(8) })?;
     let mut operands: Vec<Words> = (0..site.task.operands.len()).map(|index| site.words(index, site.fill())).collect();
     if layout.is_in_order() && !(kind.is_vector && operands[0][0].kind.is_vector) {
         let regroup = |words: Words<'g>| site.bits(words).regroup(kind, layout.stride, layout.words(kind, lanes));
