@@ -242,13 +242,17 @@ impl List {
 
     /// A job that boils down operands of these widths.
     fn consumers(&mut self, job: &Job, widths: &[u32], result: Shape) {
-        let widest = widths[widths.len() - 1];
-        for form in self.forms(self.width).into_iter().filter(|form| form.layout.stride >= widest) {
+        let is_roomy = |form: &Form| form.layout.stride >= widths[widths.len() - 1];
+        let packed = Form::natural(Shape::new(1, self.width));
+        for form in self.forms(self.width).into_iter().filter(|form| is_roomy(form) || *form == packed) {
             // Z3 can do the product of one lane, but no sum of products.
             let few = if matches!(job, Job::Sum(Term::Product(..))) { 1 } else { LANE_COUNTS[0] };
             for lanes in [few, LANE_COUNTS[1]].map(|lanes| lanes.min(MOST_BITS / form.layout.stride + 1)) {
                 let operands: Vec<Operand> = widths.iter().map(|&width| Shape::new(lanes, width).into()).collect();
                 self.add(job, &operands, result, form);
+                if form == packed && operands.len() == 2 {
+                    self.add(job, &[in_memory(operands[0].shape), operands[1]], result, form);
+                }
             }
         }
     }

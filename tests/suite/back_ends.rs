@@ -1,4 +1,4 @@
-//! Every workload compiles for every back end, to fewer instructions than without lanepack but for a few.
+//! Every workload compiles for every back end, to fewer instructions than without lanepack.
 
 use std::process::Command;
 
@@ -23,44 +23,41 @@ fn workloads() -> Vec<(String, String)> {
     paths.iter().map(read).collect()
 }
 
-/// The exceptions are those of docs/targets.md, and may be a third longer.
-fn assert_shorter_than_stock(back_end: BackEnd, exceptions: &[&str]) {
+fn assert_shorter_than_stock(back_end: BackEnd) {
     let count = |ir: &str| instructions(&back_end.assembly(ir)).len();
     let counts = workloads().into_iter().map(|(name, source)| (name, count(&source), count(&back_end.lower(&source))));
     let counts: Vec<(String, usize, usize)> = counts.collect();
     println!("{back_end:?}: (workload, stock, lanepack) {counts:?}");
-    let is_too_long = |(name, stock, lowered): &(String, usize, usize)| {
-        *lowered >= if exceptions.contains(&name.as_str()) { stock + stock / 3 } else { *stock }
-    };
+    let is_too_long = |(_, stock, lowered): &(String, usize, usize)| lowered >= stock;
     assert_eq!(counts.into_iter().filter(is_too_long).collect::<Vec<_>>(), []);
 }
 
 #[test]
 fn nvptx() {
-    assert_shorter_than_stock(NVPTX, &["mul_i4"]);
+    assert_shorter_than_stock(NVPTX);
 }
 
 #[test]
 fn amdgpu() {
-    assert_shorter_than_stock(BackEnd::new("amdgcn-amd-amdhsa").cpu("gfx942"), &[]);
+    assert_shorter_than_stock(BackEnd::new("amdgcn-amd-amdhsa").cpu("gfx942"));
 }
 
 #[test]
 fn webassembly() {
-    assert_shorter_than_stock(BackEnd::new("wasm32"), &["dot_i4_i8"]);
-    assert_shorter_than_stock(BackEnd::new("wasm32").features("+simd128"), &[]);
+    assert_shorter_than_stock(BackEnd::new("wasm32"));
+    assert_shorter_than_stock(BackEnd::new("wasm32").features("+simd128"));
 }
 
 #[test]
 fn risc_v() {
-    assert_shorter_than_stock(BackEnd::new("riscv64-linux-gnu").features("+m,+d"), &["dequant_i4", "mul_i4"]);
-    assert_shorter_than_stock(BackEnd::new("riscv64-linux-gnu").features("+m,+v"), &[]);
+    assert_shorter_than_stock(BackEnd::new("riscv64-linux-gnu").features("+m,+d"));
+    assert_shorter_than_stock(BackEnd::new("riscv64-linux-gnu").features("+m,+v"));
 }
 
 #[test]
 fn arm() {
-    assert_shorter_than_stock(BackEnd::new("armv7a-linux-gnueabihf").features("+neon"), &[]);
-    assert_shorter_than_stock(BackEnd::new("aarch64-linux-gnu"), &[]);
+    assert_shorter_than_stock(BackEnd::new("armv7a-linux-gnueabihf").features("+neon"));
+    assert_shorter_than_stock(BackEnd::new("aarch64-linux-gnu"));
 }
 
 #[test]

@@ -89,7 +89,7 @@ impl Emitter<'_> {
         let Origin::Memory(load) = self.lifted.origins[source as usize] else { return None };
         (self.value(node.operands[1]).as_int()? == u64::from(node.kind.bits - 8)).then_some(())?;
 
-        build.move_before(load);
+        build.move_before(self.lifted.anchors[self.carriers.place(raised.operands[0]).position as usize]);
         let loaded = self.load_as(build.int(8), load, offset);
         Some(build.resize(loaded, build.int(node.kind.bits), true))
     }

@@ -4,6 +4,7 @@ mod boundary;
 mod elements;
 mod memory;
 mod operations;
+mod schedule;
 mod special;
 mod spirv;
 
@@ -48,8 +49,11 @@ pub fn emit(lifted: &Lifted, assembly: &Assembly) {
         lifted.graph[phi].ways[0].operands().iter().map(move |&from| assembly.planned(from, form))
     };
     let phi_words = assembly.phis.iter().map(|&(phi, form)| assembly.planned(phi, form));
-    let roots = assembly.outputs.iter().chain(assembly.phis.iter().flat_map(incoming)).chain(phi_words);
-    let live = assembly.carriers.live(roots.flatten().map(|word| word.id));
+    let stored = assembly.outputs.iter().zip(&lifted.graph.sinks).map(|(words, sink)| (words, Some(sink.spot.place)));
+    let merged = assembly.phis.iter().flat_map(incoming).chain(phi_words).map(|words| (words, None));
+    let roots: Vec<_> =
+        stored.chain(merged).flat_map(|(words, user)| words.iter().map(move |word| (word.id, user))).collect();
+    let order = schedule::schedule(assembly.carriers, lifted, &roots);
 
     let nodes = assembly.carriers.nodes();
     let has_freeze = lifted.replaced.iter().any(|(old, _)| old.opcode() == Some(Opcode::Freeze));
@@ -76,10 +80,10 @@ pub fn emit(lifted: &Lifted, assembly: &Assembly) {
             emitter.values[word.id.index()] = Some(emitter.build.phi(emitter.type_of(word.kind, form.layout.stride)));
         }
     }
-    for (index, node) in nodes.iter().enumerate().filter(|&(index, _)| live[index]) {
+    for (id, node) in order.into_iter().map(|id| (id, &nodes[id.index()])) {
         if !matches!(node.code, Code::Constant(_) | Code::Input(_)) {
-            emitter.move_to(assembly.carriers.place(Id(index as u32)));
-            emitter.values[index] = Some(emitter.operation(node));
+            emitter.move_to(assembly.carriers.place(id));
+            emitter.values[id.index()] = Some(emitter.operation(node));
         }
     }
     for entry @ &(phi, form) in &assembly.phis {
@@ -167,7 +171,8 @@ impl Emitter<'_> {
             let shape = self.lifted.graph[node].shape;
             let has_its_bits = old.ty().is_narrow_vector() && !self.build.is_big_endian;
             let words = assembly.words(node, Form::natural(shape)).filter(|words| has_its_bits && words.len() == 1);
-            old.describe_by(words.and_then(|words| self.values[words[0].id.index()]));
+            let is_ready = |id: &Id| self.carriers.place(*id).position <= self.lifted.graph[node].spot.place.position;
+            old.describe_by(words.map(|words| words[0].id).filter(is_ready).and_then(|id| self.values[id.index()]));
         }
 
         let is_old: rustc_hash::FxHashSet<Value> = replaced.iter().map(|&(old, _)| old).collect();

@@ -100,6 +100,11 @@ impl Graph {
         self.store.borrow().places[id.index()]
     }
 
+    /// Gives a node another place. Add no more nodes after this.
+    pub fn move_node(&self, id: Id, place: Place) {
+        self.store.borrow_mut().places[id.index()] = place;
+    }
+
     /// All nodes, dead ones too. Drop this before adding any.
     pub fn nodes(&self) -> Ref<'_, [Node]> {
         Ref::map(self.store.borrow(), |store| store.nodes.as_slice())

@@ -84,8 +84,7 @@ pub fn table<'g>(site: &Site<'_, 'g>) -> Option<Word<'g>> {
     }
 }
 
-/// In integers, a table is a polynomial in the index's bits: one multiple of each product of them. Sums may spill into
-/// other fields on the way, but the whole word is linear in its fields, and each ends as its entry.
+/// In integers, a table is a polynomial in the index's bits: the xor of one multiple of each product of them.
 pub fn polynomial<'g>(site: &Site<'_, 'g>) -> Option<Word<'g>> {
     let (Job::Table(entries), bits, stride) = (&site.task.job, site.width(0), site.stride()) else { return None };
     need(!site.kind().is_vector && bits <= 4 && stride <= 8)?;
@@ -94,12 +93,12 @@ pub fn polynomial<'g>(site: &Site<'_, 'g>) -> Option<Word<'g>> {
     let mut products = vec![f.bottom()];
     for bit in 0..bits {
         for set in (0..1 << bits).filter(|set| set >> bit & 1 == 1) {
-            weights[set] = weights[set].wrapping_sub(weights[set ^ 1 << bit]);
+            weights[set] ^= weights[set ^ 1 << bit];
         }
         products.extend(products.clone().into_iter().map(|product| product & f.down(index, bit)));
     }
-    let term = |(product, weight): (Word<'g>, u64)| f.times(product, weight & ones(f.kind.bits));
-    products.into_iter().zip(weights).map(term).reduce(|sum, term| sum + term)
+    let term = |(product, weight): (Word<'g>, u64)| f.times(product, weight);
+    products.into_iter().zip(weights).map(term).reduce(|sum, term| sum ^ term)
 }
 
 /// Clean bytes are indices as they stand.
