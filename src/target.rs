@@ -53,6 +53,8 @@ pub enum Capability {
     WordMinMax,
     /// No vectors, and no words from unaligned addresses: the back end moves those a byte at a time.
     BytewiseAccess,
+    /// A multiply of machine words issues as often as an add.
+    FastMultiply,
     /// Fast `pdep` and `pext`.
     BitDeposit,
 }
@@ -82,6 +84,16 @@ pub struct Machine<'a> {
 impl Target {
     pub fn has(self, capability: Capability) -> bool {
         self.capabilities >> capability as u32 & 1 == 1
+    }
+
+    /// The elements in which the back end passes this many narrow lanes: wide enough to fill its smallest vector.
+    pub fn promoted_width(self, lanes: u32) -> u32 {
+        let smallest = match self.isa {
+            Isa::X86 | Isa::Wasm => self.vector_bits.map_or(0, |_| 128),
+            Isa::Neon => 64,
+            Isa::Generic => 0,
+        };
+        if lanes > 1 { (smallest / lanes.next_power_of_two()).max(8) } else { 8 }
     }
 
     /// The target for a machine. One that is unknown, or unnamed, gets portable recipes only.
@@ -134,7 +146,7 @@ impl Target {
                 .with(!has("zve64x") && !has("unaligned-scalar-mem"), &[BytewiseAccess]),
             "" | "unknown" => base(Isa::Generic, Some(128)),
             _ if is_gpu => base(Isa::Generic, None)
-                .with(true, &[WordPopcount, WordMinMax])
+                .with(true, &[WordPopcount, WordMinMax, FastMultiply])
                 .with(arch.starts_with("nvptx"), &[BytewiseAccess]),
             // Arm's NEON, z13's vector facility and POWER8's VSX are alike in these respects.
             _ => base(Isa::Generic, vectors(has("neon") || has("vector") || has("power8-vector")))

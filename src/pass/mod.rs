@@ -44,7 +44,7 @@ pub fn run(module: Module, options: Options) -> Report {
             report.changed |= prepare::masks::narrow(function, catalog.target);
             let lowered = lower(function, &catalog, options);
             report.changed |= lowered.is_some();
-            let (lowered, missed) = (lowered.unwrap_or_default(), outcome::missed(function));
+            let (lowered, missed) = (lowered.unwrap_or_default(), outcome::missed(function, catalog.target));
             if !(lowered.is_empty() && missed.is_empty()) {
                 report.functions.push(FunctionReport { name: function.name(), lowered, missed });
             }

@@ -2,7 +2,7 @@
 
 use super::{
     graph::{NodeId, Way},
-    lift::{Lifted, Operation, is_edge_conversion, shape_of},
+    lift::{Lifted, has_room_after, is_edge_conversion, shape_of},
     plan::Plan,
     report::{Lowered, Missed},
 };
@@ -10,6 +10,7 @@ use crate::{
     lane::{MAX_LANES, Shape},
     llvm::{Function, Opcode, Value, inspect},
     recipe::Form,
+    target::Target,
 };
 
 /// Whether a function has anything to lower, or to report.
@@ -53,7 +54,7 @@ fn name(instruction: Value) -> String {
 }
 
 /// The instructions that are still narrow, other than ordinary masks and what signatures need.
-pub fn missed(function: Function) -> Vec<Missed> {
+pub fn missed(function: Function, target: Target) -> Vec<Missed> {
     let (instructions, reasons): (Vec<Value>, Vec<String>) =
         function.instructions().filter_map(|found| Some((found, reason(found)?))).unzip();
     let describe = |((text, reason), found): ((String, String), &Value)| Missed {
@@ -77,19 +78,22 @@ fn quote(text: &str) -> String {
     }
 }
 
-fn reason(instruction: Value) -> Option<String> {
+fn reason(instruction: Value, target: Target) -> Option<String> {
     let types = || instruction.operands().chain([instruction]).map(Value::ty);
     let is_long = types().any(|ty| ty.int_vector().is_some_and(|(lanes, width)| width < 8 && lanes > MAX_LANES));
     let is_scalable = types().any(|ty| matches!(ty.scalable_width(), Some(2..8)));
     let has_fields = types().any(|ty| matches!(ty.int_vector(), Some((_, 2..8))));
-    if !(is_long || is_scalable || has_fields) || serves_signature(instruction) || is_edge_conversion(instruction) {
+    if !(is_long || is_scalable || has_fields)
+        || serves_signature(instruction)
+        || is_edge_conversion(instruction, target)
+    {
         return None;
     }
     Some(match () {
         () if is_long => format!("it has more than {MAX_LANES} lanes"),
         () if is_scalable => "its lane count is not fixed".to_owned(),
-        () if Operation::of(instruction).is_none() && instruction.opcode() == Some(Opcode::Phi) => {
-            "no code can go between it and its predecessors".to_owned()
+        () if !instruction.operands().chain([instruction]).all(has_room_after) => {
+            "no code can follow the result of an `asm goto`, or a phi before a `catchswitch`".to_owned()
         }
         () => format!("there is no recipe for {}", name(instruction)),
     })

@@ -108,3 +108,31 @@ fn maxima_are_reduced_after_the_loop() {
     assert_eq!(in_loop.matches("@llvm.vector.reduce").count(), 1, "{function}");
     assert_eq!(after.split("\n}").next().unwrap().matches("@llvm.vector.reduce").count(), 3, "{function}");
 }
+
+#[test]
+fn lanes_that_come_and_go_by_value_cost_no_more_than_stock() {
+    for (ty, op) in [("<8 x i4>", "add"), ("<16 x i4>", "sub"), ("<4 x i2>", "xor"), ("<8 x i1>", "xor")] {
+        let ir = format!("define {ty} @f({ty} %a, {ty} %b) {{\n%r = {op} {ty} %a, %b\nret {ty} %r\n}}");
+        for back_end in [AVX2, NEON] {
+            let [stock, lowered] = [&ir, &back_end.lower(&ir)].map(|ir| back_end.assembly(ir));
+            assert!(instructions(&lowered).len() <= instructions(&stock).len(), "{lowered}");
+        }
+    }
+}
+
+#[test]
+fn carriers_cross_a_call_only_between_functions_for_one_cpu() {
+    let lowered = |caller: &str| {
+        X86.lower(&format!(
+            "define internal <64 x i4> @callee(<64 x i4> %a) \"target-cpu\"=\"x86-64\" {{ ret <64 x i4> %a }}
+            define void @caller(ptr %p) \"target-cpu\"=\"{caller}\" {{
+                %x = load <64 x i4>, ptr %p
+                %y = call <64 x i4> @callee(<64 x i4> %x)
+                store <64 x i4> %y, ptr %p
+                ret void
+            }}"
+        ))
+    };
+    assert!(lowered("x86-64").contains("@callee(<4 x i64>"));
+    assert!(lowered("x86-64-v3").contains("@callee(<64 x i4>"));
+}

@@ -66,12 +66,22 @@ extern "C" LLVMValueRef lanepack_overload(LLVMValueRef raw, LLVMTypeRef signatur
                                                 type.getReturnType(), type.params()));
 }
 
+// Which registers pass a vector depends on the features at each end of the call.
+static bool pass_vectors_alike(const Function &one, const Function &other) {
+  const auto is_shared = [&](StringRef key) { return one.getFnAttribute(key) == other.getFnAttribute(key); };
+  const auto needs_512_bits = [](const Function &function) {
+    return function.getFnAttributeAsParsedInteger("min-legal-vector-width", 512) > 256;
+  };
+  return is_shared("target-cpu") && is_shared("target-features") && is_shared("prefer-vector-width") &&
+         needs_512_bits(one) == needs_512_bits(other);
+}
+
 extern "C" bool lanepack_has_private_signature(LLVMValueRef raw) {
   const Function &function = *unwrap<Function>(raw);
   const auto is_plain_call = [&](const Use &use) {
     const auto *call = dyn_cast<CallBase>(use.getUser());
     return call && call->isCallee(&use) && call->getFunctionType() == function.getFunctionType() &&
-           !call->isMustTailCall();
+           !call->isMustTailCall() && pass_vectors_alike(function, *call->getFunction());
   };
   const auto forwards_signature = [](const BasicBlock &block) { return block.getTerminatingMustTailCall(); };
   return function.hasLocalLinkage() && !function.isVarArg() && !function.hasFnAttribute(Attribute::Naked) &&

@@ -52,10 +52,7 @@ impl Emitter<'_> {
             Origin::Memory(_) | Origin::Bytes(..) => unreachable!("memory is read in parts"),
             Origin::Lanes(vector, element) => {
                 let elements = build.int(element).vector(count(vector));
-                match size(vector) == count(vector) {
-                    true => build.resize(build.freeze(vector), elements, true),
-                    false => build.freeze(build.resize(vector, elements, false)),
-                }
+                build.resize(build.freeze(vector), elements, size(vector) == count(vector))
             }
             Origin::Bits(value) if size(value) <= 64 => build.bitcast(build.freeze(value), build.int(size(value))),
             Origin::Bits(value) if size(value).is_multiple_of(8) && value.ty().int_vector().is_none() => {

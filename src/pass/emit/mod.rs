@@ -170,7 +170,9 @@ impl Emitter<'_> {
         for &(old, node) in replaced.iter().filter(|(old, _)| old.ty().kind() != TypeKind::Void) {
             let shape = self.lifted.graph[node].shape;
             let has_its_bits = old.ty().is_narrow_vector() && !self.build.is_big_endian;
-            let words = assembly.words(node, Form::natural(shape)).filter(|words| has_its_bits && words.len() == 1);
+            let words = assembly
+                .words(node, Form::natural(shape))
+                .filter(|words| has_its_bits && words.len() == 1 && words[0].kind.bits == shape.bits());
             let is_ready = |id: &Id| self.carriers.place(*id).position <= self.lifted.graph[node].spot.place.position;
             old.describe_by(words.map(|words| words[0].id).filter(is_ready).and_then(|id| self.values[id.index()]));
         }

@@ -72,17 +72,23 @@ impl Lifter {
             Some(lanes) => self.graph().constant(shape, lanes),
             None => {
                 let is_compare = matches!(value.opcode(), Some(Opcode::ICmp | Opcode::FCmp));
-                let stride = element_bits(if is_compare { value.operand(0) } else { value }.ty());
-                let form = Form::new(
-                    Layout::in_order(stride),
-                    if shape.width == 1 { Fill::Sign } else { Fill::Low },
-                    shape.width,
-                );
+                let stride = if is_compare { element_bits(value.operand(0).ty()) } else { self.edge_stride(shape) };
+                let fill = if shape.width == 1 { Fill::Sign } else { Fill::Zero };
+                let form = Form::new(Layout::in_order(stride), fill, shape.width);
                 self.source(Origin::Lanes(value, stride), shape, form, self.spot_after(value))
             }
         };
         self.nodes.entry(value).or_insert(node);
         node
+    }
+
+    /// The elements in which lanes cross an edge.
+    fn edge_stride(&self, shape: Shape) -> u32 {
+        if shape.is_narrow() {
+            self.lifted.graph.target.promoted_width(shape.lanes)
+        } else {
+            shape.width.next_power_of_two()
+        }
     }
 
     /// Whether this is a lifted bitcast to a type that has no form. Its node is that of its operand.
@@ -198,7 +204,7 @@ impl Lifter {
                 let stride = data.map(|value| element_bits(value.ty())).max().unwrap_or(8);
                 Form { layout: Layout::in_order(stride), fill: Fill::High }
             }
-            _ => Form { layout: Layout::in_order(element_bits(instruction.ty())), fill: Fill::Low },
+            _ => Form { layout: Layout::in_order(self.edge_stride(shape)), fill: Fill::Low },
         }
     }
 

@@ -68,7 +68,7 @@ pub fn grow(seeds: Vec<(Value, Operation)>) -> Region {
 fn is_seed(instruction: Value, operation: Operation, target: Target) -> bool {
     let has_fields = |value: Value| is_narrow(value) && !is_mask(value);
     if instruction.operands().chain([instruction]).any(has_fields) {
-        return !is_edge_conversion(instruction);
+        return !is_edge_conversion(instruction, target);
     }
     let source = || instruction.operand(0);
     match operation {
@@ -79,8 +79,20 @@ fn is_seed(instruction: Value, operation: Operation, target: Target) -> bool {
         Operation::Store => source().is_constant() || is_foreign(source()),
         Operation::Lanes(Op::Select) if !is_mask(instruction) => false,
         Operation::Resize(_) | Operation::Freeze => false,
-        _ => instruction.operands().any(|operand| is_mask(operand) && is_foreign(operand)),
+        _ => instruction
+            .operands()
+            .any(|operand| is_mask(operand) && is_foreign(operand) && !is_native(operand, operation)),
     }
+}
+
+/// Whether the back end does this on a mask of another function's just as well as on one from a compare.
+fn is_native(mask: Value, operation: Operation) -> bool {
+    use Op::*;
+    shape_of(mask.ty()).is_some_and(|shape| shape.lanes.is_power_of_two() && shape.lanes <= 64)
+        && matches!(
+            operation,
+            Operation::Lanes(And | Or | Xor | Add | Sub | Select) | Operation::Reduce(And | Or | Xor | Add)
+        )
 }
 
 /// Whether a value comes from another function.
@@ -91,21 +103,29 @@ fn is_foreign(value: Value) -> bool {
     }
 }
 
-/// Whether this only takes lanes to or from bytes for something that cannot be lowered, such as a signature.
-pub fn is_edge_conversion(instruction: Value) -> bool {
-    let has_bytes = |value: Value| shape_of(value.ty()).is_some_and(|shape| shape.width == 8);
+/// Whether this only takes lanes to or from elements, for something that cannot be lowered, such as a signature.
+pub fn is_edge_conversion(instruction: Value, target: Target) -> bool {
+    let converts = |narrow: Value, wide: Value| {
+        shape_of(narrow.ty())
+            .zip(shape_of(wide.ty()))
+            .is_some_and(|(from, to)| to.width == target.promoted_width(from.lanes))
+    };
     // Reading a phi takes a look at each of its operands, and each of those may ask.
     let is_edge = |value: Value| match value.opcode() {
         Some(Opcode::Phi) => !has_room_after(value),
         _ => !value.is_constant() && Operation::of(value).is_none(),
     };
+    let all_users =
+        |test: &dyn Fn(Value) -> bool| instruction.users().next().is_some() && instruction.users().all(test);
+    let extends = |user: Value| user.opcode() == Some(Opcode::ZExt) && converts(user.operand(0), user);
     match instruction.opcode() {
-        Some(Opcode::ZExt) => has_bytes(instruction) && is_edge(instruction.operand(0)),
-        Some(Opcode::Trunc) => {
-            has_bytes(instruction.operand(0))
-                && instruction.users().next().is_some()
-                && instruction.users().all(is_edge)
+        Some(Opcode::Freeze) => is_edge(instruction.operand(0)) && all_users(&extends),
+        Some(Opcode::ZExt) => {
+            let source = instruction.operand(0);
+            let is_frozen_edge = source.opcode() == Some(Opcode::Freeze) && is_edge(source.operand(0));
+            extends(instruction) && (is_frozen_edge || is_edge(source))
         }
+        Some(Opcode::Trunc) => converts(instruction, instruction.operand(0)) && all_users(&is_edge),
         _ => false,
     }
 }
