@@ -2,8 +2,9 @@
 
 use super::{
     graph::{NodeId, Way},
-    lift::{Lifted, has_room_after, is_edge_conversion, shape_of},
+    lift::{Lifted, is_edge_conversion, shape_of},
     plan::Plan,
+    prepare::points::has_room_after,
     report::{Lowered, Missed},
 };
 use crate::{
@@ -56,7 +57,7 @@ fn name(instruction: Value) -> String {
 /// The instructions that are still narrow, other than ordinary masks and what signatures need.
 pub fn missed(function: Function, target: Target) -> Vec<Missed> {
     let (instructions, reasons): (Vec<Value>, Vec<String>) =
-        function.instructions().filter_map(|found| Some((found, reason(found)?))).unzip();
+        function.instructions().filter_map(|found| Some((found, reason(found, target)?))).unzip();
     let describe = |((text, reason), found): ((String, String), &Value)| Missed {
         instruction: quote(&text),
         reason,

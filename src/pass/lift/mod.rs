@@ -9,7 +9,7 @@ mod operation;
 mod region;
 
 pub use edges::{Exit, Origin};
-pub use operation::{Operation, has_room_after, shape_of};
+pub use operation::{Operation, shape_of};
 pub use region::is_edge_conversion;
 
 use rustc_hash::{FxHashMap, FxHashSet};
