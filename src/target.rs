@@ -53,8 +53,6 @@ pub enum Capability {
     WordMinMax,
     /// No vectors, and no words from unaligned addresses: the back end moves those a byte at a time.
     BytewiseAccess,
-    /// A multiply of machine words issues as often as an add.
-    FastMultiply,
     /// Fast `pdep` and `pext`.
     BitDeposit,
 }
@@ -146,7 +144,7 @@ impl Target {
                 .with(!has("zve64x") && !has("unaligned-scalar-mem"), &[BytewiseAccess]),
             "" | "unknown" => base(Isa::Generic, Some(128)),
             _ if is_gpu => base(Isa::Generic, None)
-                .with(true, &[WordPopcount, WordMinMax, FastMultiply])
+                .with(true, &[WordPopcount, WordMinMax])
                 .with(arch.starts_with("nvptx"), &[BytewiseAccess]),
             // Arm's NEON, z13's vector facility and POWER8's VSX are alike in these respects.
             _ => base(Isa::Generic, vectors(has("neon") || has("vector") || has("power8-vector")))

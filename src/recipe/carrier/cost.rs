@@ -136,7 +136,7 @@ impl Pricing<'_> {
     fn scalar_arithmetic(&self, op: Op) -> f32 {
         match op {
             Op::Add | Op::Sub | Op::Shl | Op::LShr | Op::AShr => 1.0,
-            Op::Mul => self.either(Capability::FastMultiply, SHIFT, 2.0),
+            Op::Mul => SHIFT,
             Op::Ctpop => self.either(Capability::WordPopcount, 1.0, 14.0),
             _ if op.is_division() => 5.0,
             _ if op.is_min_or_max() => self.either(Capability::WordMinMax, 1.0, 2.0),

@@ -222,6 +222,13 @@ fn shift(op: Op, word: Word, amount: u32) -> Option<Word> {
         }
         _ => {}
     }
+    // A factor that was shifted down as far as its product goes up may as well stay where it was.
+    if distance > 0
+        && word.code() == (Code::Each { op: Op::Mul, element: word.element })
+        && let Some((factor, _)) = shifted(word.operand(1)).filter(|&(_, earlier)| earlier == -distance)
+    {
+        return Some(word.operand(0) * (factor & all.moved(distance)));
+    }
     let leaves_byte = if op == Op::Shl { !ones(8_u32.saturating_sub(amount)) } else { ones(amount) };
     let stays_in_byte = amount < 8 && word.possible_ones() & repeat(leaves_byte, 8) == 0;
     let entry = |entry: u8, _| if op == Op::Shl { entry << amount } else { entry >> amount };
