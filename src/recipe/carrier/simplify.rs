@@ -223,7 +223,9 @@ fn shift(op: Op, word: Word, amount: u32) -> Option<Word> {
         _ => {}
     }
     // A factor that was shifted down as far as its product goes up may as well stay where it was.
+    // GPUs multiply the halves of their words directly, and would lose that.
     if distance > 0
+        && target.word_bits == 64
         && word.code() == (Code::Each { op: Op::Mul, element: word.element })
         && let Some((factor, _)) = shifted(word.operand(1)).filter(|&(_, earlier)| earlier == -distance)
     {
