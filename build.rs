@@ -4,7 +4,6 @@ use std::{
     env, fs, io,
     path::{Path, PathBuf},
     process::Command,
-    time::SystemTime,
 };
 
 const SHIM: &str = "src/llvm/shim";
@@ -30,7 +29,6 @@ fn main() -> io::Result<()> {
 
 struct Llvm {
     headers: PathBuf,
-    installed: SystemTime,
     has_assertions: bool,
     library_folder: String,
     library: String,
@@ -48,19 +46,13 @@ impl Llvm {
             output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
         };
         ask("--version").filter(|version| version.starts_with("22."))?;
-        let headers = PathBuf::from(ask("--includedir")?);
         Some(Llvm {
-            installed: modified(&headers.join("llvm/IR/Module.h"))?,
-            headers,
+            headers: ask("--includedir").map(PathBuf::from).filter(|folder| folder.join("llvm/IR/Module.h").exists())?,
             has_assertions: ask("--assertion-mode")? == "ON",
             library_folder: ask("--libdir")?,
             library: ask("--libs")?.strip_prefix("-l")?.to_owned(),
         })
     }
-}
-
-fn modified(path: &Path) -> Option<SystemTime> {
-    fs::metadata(path).and_then(|file| file.modified()).ok()
 }
 
 fn compile_shim(llvm: &Llvm) -> io::Result<()> {
@@ -71,21 +63,15 @@ fn compile_shim(llvm: &Llvm) -> io::Result<()> {
         shim.define("NDEBUG", None);
     }
 
-    let mut sources: Vec<PathBuf> = fs::read_dir(SHIM)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
+    let mut sources: Vec<PathBuf> =
+        fs::read_dir(SHIM)?.map(|entry| Ok(entry?.file_name().into())).collect::<io::Result<_>>()?;
     sources.retain(|path| path.extension().is_some_and(|extension| extension == "cpp"));
     sources.sort();
 
-    // LLVM's headers cost seconds for each file, and `cc` keeps nothing between runs.
-    let tools_changed = modified(&env::current_exe()?).max(Some(llvm.installed));
-    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    let mut objects = Vec::new();
-    for source in sources {
-        let object = out.join(source.file_name().unwrap_or_default()).with_extension("o");
-        if modified(&object) <= modified(&source).max(tools_changed) {
-            fs::rename(&shim.clone().file(source).compile_intermediates()[0], &object)?;
-        }
-        objects.push(object);
-    }
-    shim.objects(objects).compile("lanepack_shim");
+    // LLVM's headers cost seconds for each translation unit, so there is only one.
+    let includes: String = sources.iter().map(|name| format!("#include \"{}\"\n", name.display())).collect();
+    let unit = Path::new(&env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("shim.cpp");
+    fs::write(&unit, includes)?;
+    shim.include(SHIM).file(unit).compile("lanepack_shim");
     Ok(())
 }
