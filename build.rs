@@ -47,7 +47,9 @@ impl Llvm {
         };
         ask("--version").filter(|version| version.starts_with("22."))?;
         Some(Llvm {
-            headers: ask("--includedir").map(PathBuf::from).filter(|folder| folder.join("llvm/IR/Module.h").exists())?,
+            headers: ask("--includedir")
+                .map(PathBuf::from)
+                .filter(|folder| folder.join("llvm/IR/Module.h").exists())?,
             has_assertions: ask("--assertion-mode")? == "ON",
             library_folder: ask("--libdir")?,
             library: ask("--libs")?.strip_prefix("-l")?.to_owned(),

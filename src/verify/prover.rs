@@ -1,10 +1,14 @@
 //! Asking Z3 for counterexamples.
 
-use std::{fmt::Write, sync::Mutex, time::Duration};
+use std::{
+    fmt::Write,
+    sync::{Mutex, MutexGuard},
+    time::Duration,
+};
 
 use anyhow::{Context as _, Result, bail};
 use easy_smt::{Context, ContextBuilder};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     circuit::{Bit, Gate, Slice},
@@ -14,11 +18,16 @@ use super::{
 /// easy-smt keeps every term, so a process is replaced after this much text.
 const MOST_TEXT: usize = 16 << 20;
 
-/// Z3's default takes longer to set up than most slices take to prove, and its `smt` stalls on some wide sums.
-const TACTIC: &str = "(then simplify (cond is-qfbv (then bit-blast sat) smt))";
+/// What a formula is about. Told this, Z3 answers a small query in a tenth of the time.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Logic {
+    Bits,
+    Integers,
+}
 
 /// A formula to refute. All is SMT-LIB text, because a slice nests too deeply for easy-smt's own printer.
 pub struct Query {
+    pub logic: Logic,
     /// Each has a name and a sort.
     pub variables: Vec<(String, String)>,
     pub formula: String,
@@ -32,10 +41,10 @@ pub enum Answer {
     TimedOut,
 }
 
-/// Z3 processes, one for each thread that asks at once.
+/// Z3 processes, one for each logic and each thread that asks at once.
 pub struct Prover {
     limit: Duration,
-    idle: Mutex<Vec<(Context, usize)>>,
+    idle: Mutex<FxHashMap<Logic, Vec<Solver>>>,
     /// Many operations have slices in common.
     proved: Mutex<FxHashSet<String>>,
 }
@@ -43,27 +52,56 @@ pub struct Prover {
 impl Prover {
     /// `limit` is the time for one query.
     pub fn new(limit: Duration) -> Result<Prover> {
-        Ok(Prover { limit, idle: Mutex::new(vec![(start()?, 0)]), proved: Mutex::default() })
+        let idle = FxHashMap::from_iter([(Logic::Bits, vec![Solver::start(Logic::Bits, limit)?])]);
+        Ok(Prover { limit, idle: Mutex::new(idle), proved: Mutex::default() })
     }
 
     pub fn ask(&self, query: &Query) -> Result<Answer> {
-        if self.proved.lock().expect("no holder panics").contains(&query.formula) {
+        if locked(&self.proved).contains(&query.formula) {
             return Ok(Answer::Proved);
         }
-        let idle = self.idle.lock().expect("no holder panics").pop();
-        let (mut z3, sent) = idle.map_or_else(|| start().map(|z3| (z3, 0)), Ok)?;
-        let answer = self.exchange(&mut z3, query).context("z3 failed")?;
-        let sent = sent + query.formula.len();
-        self.idle.lock().expect("no holder panics").extend((sent < MOST_TEXT).then_some((z3, sent)));
-        self.proved.lock().expect("no holder panics").extend((answer == Answer::Proved).then(|| query.formula.clone()));
+        let idle = locked(&self.idle).entry(query.logic).or_default().pop();
+        let mut solver = idle.map_or_else(|| Solver::start(query.logic, self.limit), Ok)?;
+        let answer = solver.ask(query).context("z3 failed")?;
+        // No proof rests on the state that an interrupted search leaves.
+        if answer != Answer::TimedOut && solver.sent < MOST_TEXT {
+            locked(&self.idle).entry(query.logic).or_default().push(solver);
+        }
+        locked(&self.proved).extend((answer == Answer::Proved).then(|| query.formula.clone()));
         Ok(answer)
     }
+}
 
-    fn exchange(&self, z3: &mut Context, query: &Query) -> Result<Answer> {
+fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().expect("no holder panics")
+}
+
+/// One Z3 process.
+struct Solver {
+    z3: Context,
+    /// The bytes of all its formulas.
+    sent: usize,
+}
+
+impl Solver {
+    fn start(logic: Logic, limit: Duration) -> Result<Solver> {
+        let mut z3 = (ContextBuilder::new().with_z3_defaults().build())
+            .context("cannot run z3, which --prove needs; install it with `apt install z3` or `brew install z3`")?;
+        let logic = match logic {
+            Logic::Bits => "QF_BV",
+            Logic::Integers => "QF_NIA",
+        };
+        // One reply to a query, rather than one to each command, saves most of the time of a small one.
+        let options = format!("(set-option :print-success false)(set-option :timeout {})", limit.as_millis());
+        z3.raw_send(z3.atom(format!("{options}(set-logic {logic})")))?;
+        Ok(Solver { z3, sent: 0 })
+    }
+
+    fn ask(&mut self, query: &Query) -> Result<Answer> {
         let declare = |(name, sort): &(String, String)| format!("(declare-const {name} {sort})");
-        let (declarations, limit) = (query.variables.iter().map(declare).collect::<String>(), self.limit.as_millis());
-        let check = format!("(check-sat-using (or-else (try-for {TACTIC} {limit}) skip))");
-        z3.raw_send(z3.atom(format!("(push){declarations}(assert {}){check}", query.formula)))?;
+        let (z3, declarations) = (&mut self.z3, query.variables.iter().map(declare).collect::<String>());
+        z3.raw_send(z3.atom(format!("(push){declarations}(assert {})(check-sat)", query.formula)))?;
+        self.sent += query.formula.len();
         let reply = z3.raw_recv()?;
         let answer = match z3.get_atom(reply) {
             Some("unsat") => Answer::Proved,
@@ -78,14 +116,6 @@ impl Prover {
         z3.raw_send(z3.atom("(pop)"))?;
         Ok(answer)
     }
-}
-
-fn start() -> Result<Context> {
-    let mut z3 = (ContextBuilder::new().with_z3_defaults().build())
-        .context("cannot run z3, which --prove needs; install it with `apt install z3` or `brew install z3`")?;
-    // One reply to a query, rather than one to each command, saves most of the time of a small one.
-    z3.raw_send(z3.atom("(set-option :print-success false)"))?;
-    Ok(z3)
 }
 
 impl Query {
@@ -117,6 +147,6 @@ impl Query {
             slice.goal.iter().map(|&(actual, expected)| format!("(xor {} {})", name(actual), name(expected)));
         formula += &format!("(or {}){}", differences.collect::<String>(), ")".repeat(depth));
         let variables = slice.inputs().map(|(index, _)| (format!("g{index}"), "Bool".to_owned())).collect();
-        Query { variables, formula }
+        Query { logic: Logic::Bits, variables, formula }
     }
 }

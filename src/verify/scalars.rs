@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{
     Checked, Failure, Means, Subject, Tally,
-    prover::{Answer, Query},
+    prover::{Answer, Logic, Query},
     smt,
 };
 use crate::{
@@ -141,6 +141,7 @@ impl Instance {
             self.place(form, &expected, &smt::extract(&actual, if form.is_top() { 0 } else { width }, spare))
         });
         Query {
+            logic: Logic::Bits,
             variables: names.into_iter().map(|name| (name, format!("(_ BitVec {room})"))).collect(),
             formula: format!(
                 "(and {} (not (and {} (= {actual} {holds}))))",
@@ -160,6 +161,10 @@ impl Instance {
             greatest.max(-least),
             greatest + 1
         );
-        Query { variables: ["a", "b"].map(|name| (name.to_owned(), "Int".to_owned())).to_vec(), formula }
+        Query {
+            logic: Logic::Integers,
+            variables: ["a", "b"].map(|name| (name.to_owned(), "Int".to_owned())).to_vec(),
+            formula,
+        }
     }
 }

@@ -74,8 +74,11 @@ impl Goals {
         } else {
             goals.extend((0..).zip(fields).map(|(lane, field)| (lane, circuit.goal(claim, &lanes, lane, field))));
         }
-        // What is wired to the right bit is right.
-        goals.iter_mut().for_each(|(_, goal)| goal.retain(|(actual, expected)| actual != expected));
+        for (_, goal) in &mut goals {
+            // What is wired to the right bit is right, and one copy of a sign stands for all.
+            goal.retain(|(actual, expected)| actual != expected);
+            goal.dedup();
+        }
         goals.retain(|(_, goal)| !goal.is_empty());
         Goals { circuit, operands, goals }
     }

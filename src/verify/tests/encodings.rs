@@ -7,7 +7,7 @@ use super::prover;
 use crate::{
     lane::{Op, ones},
     verify::{
-        prover::{Answer, Query},
+        prover::{Answer, Logic, Query},
         smt,
     },
 };
@@ -32,6 +32,10 @@ fn z3_and_the_evaluator_agree_on_every_operation() {
             }
         };
         let formula = format!("(not (and {}))", (0..24).map(agrees).collect::<String>());
-        assert_eq!(prover.ask(&Query { variables: Vec::new(), formula }).unwrap(), Answer::Proved, "{op} i{width}");
+        assert_eq!(
+            prover.ask(&Query { logic: Logic::Bits, variables: Vec::new(), formula }).unwrap(),
+            Answer::Proved,
+            "{op} i{width}"
+        );
     }
 }
