@@ -1,4 +1,4 @@
-//! `lanepack verify`. The whole run is too slow unoptimized, so .ci/install makes it with the installed command.
+//! `lanepack verify`.
 
 use crate::support::{assert_contains, complaint, lanepack, project, run, scratch, succeed};
 
@@ -13,14 +13,15 @@ fn figures(text: &str, label: &str) -> Vec<u64> {
 }
 
 #[test]
-fn every_operation_on_pairs_of_bits_is_checked_and_run() {
-    let text = verify("--width 2");
+fn every_recipe_is_checked_run_and_proved() {
+    let text = verify("--prove");
     assert_contains(&text, &["\nadd ", "\nicmp.sge ", "\nshufflevector ", "\nreduce.umax ", "\nconvert ", "\nok\n"]);
-    // Only the operations that look across lanes may be sampled.
-    let mut lanewise = text.lines().take_while(|line| !line.starts_with("bitcast"));
-    assert!(lanewise.all(|line| !line.contains('~')), "{text}");
-    assert!(figures(&text, "compiled")[0] >= 47, "{text}");
-    assert!(!text.contains("proved"), "{text}");
+    // At narrow widths, only the operations that look across lanes may be sampled.
+    for row in text.lines().take_while(|line| !line.starts_with("bitcast")) {
+        assert!(row.split_whitespace().skip(1).take(7).all(|cell| !cell.ends_with('~')), "{row}");
+    }
+    assert!(figures(&text, "compiled")[0] >= 7 * 47, "{text}");
+    assert!(figures(&text, "proved")[0] > 10_000, "{text}");
 }
 
 #[test]
@@ -41,6 +42,7 @@ fn a_family_is_named_by_its_prefix_and_nothing_but_the_table_is_printed() {
     let text = String::from_utf8(output.stdout).unwrap();
     assert_eq!(text.lines().filter(|line| line.starts_with("icmp.")).count(), 10, "{text}");
     assert!(output.status.success() && output.stderr.is_empty() && !text.contains('\x1b'), "{text}");
+    assert!(!text.contains("proved"), "{text}");
     assert_contains(&verify("--op sdiv --width 33 --prove"), &["i33", "1 scalar rules"]);
 }
 

@@ -123,7 +123,7 @@ impl Graph {
 
     /// The word with these bytes, least significant first.
     pub fn constant(&self, kind: Kind, bytes: &[u8]) -> Word<'_> {
-        debug_assert_eq!(bytes.len() as u32, kind.bytes());
+        assert_eq!(bytes.len() as u32, kind.bytes());
         self.insert(Node { code: Code::Constant(bytes.into()), operands: SmallVec::new(), kind }, Place::default())
     }
 

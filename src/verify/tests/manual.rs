@@ -48,7 +48,7 @@ fn the_manual_lists_every_recipe_of_every_operation() {
     if std::env::var_os("LANEPACK_BLESS").is_some() {
         return fs::write(path, expected).unwrap();
     }
-    assert!(page == expected, "docs/operations.md is stale; `LANEPACK_BLESS=1 cargo test --lib manual` refreshes it");
+    assert!(page == expected, "docs/operations.md is stale; `LANEPACK_BLESS=1 scripts/test manual` refreshes it");
 }
 
 #[test]
