@@ -25,7 +25,7 @@ def cycles(kernel: Path, cpu: str, plugin: Path) -> dict[str, float]:
     target = ["-mtriple=aarch64-linux-gnu", f"-mcpu={cpu}"]
 
     def estimate(*flags: str) -> float:
-        optimized = pipe(["opt-22", "-S", "-O2", "--disable-loop-unrolling", *target, *flags], kernel.read_text())
+        optimized = pipe(["opt-22", "-S", "-O2", "-unroll-count=1", *target, *flags], kernel.read_text())
         report = pipe(
             ["llvm-mca-22", "--json", f"--iterations={ITERATIONS}", *target],
             loop_of(pipe(["llc-22", *target], optimized)),

@@ -12,14 +12,15 @@ use std::{
 use llvm_sys::prelude::LLVMModuleRef;
 
 use crate::{
-    llvm::{self, Module},
+    llvm::{self, Function, Module},
     pass,
 };
 
-type Run = unsafe extern "C" fn(LLVMModuleRef, *const c_char, *const c_char, &mut bool) -> bool;
+type Run = unsafe extern "C" fn(LLVMModuleRef, *const c_char, *const c_char, *mut c_void) -> bool;
 
 unsafe extern "C" {
     fn lanepack_register_passes(builder: *mut c_void, run: Run);
+    fn lanepack_note_changes(changes: *mut c_void, lowered: *const Function, count: usize);
 }
 
 /// LLVM 22's `PassPluginLibraryInfo`.
@@ -56,24 +57,22 @@ unsafe extern "C" fn run(
     module: LLVMModuleRef,
     flag: *const c_char,
     parameters: *const c_char,
-    changed: &mut bool,
+    changes: *mut c_void,
 ) -> bool {
     let module = unsafe { Module::from_raw(module) };
     let [flag, parameters] = [flag, parameters].map(|text| unsafe { CStr::from_ptr(text) }.to_string_lossy());
-    panic::catch_unwind(|| lower(module, &flag, &parameters)).map(|did_change| *changed = did_change).is_ok()
+    let Ok(outcome) = panic::catch_unwind(|| lower(module, &flag, &parameters)) else { return false };
+    if let Some(lowered) = outcome {
+        unsafe { lanepack_note_changes(changes, lowered.as_ptr(), lowered.len()) }
+    }
+    true
 }
 
-/// Says whether the module changed.
-fn lower(module: Module, flag: &str, parameters: &str) -> bool {
-    match options::gather(flag, parameters) {
-        Ok(options) => {
-            let report = pass::run(module, options);
-            remarks::emit(module, &report);
-            report.changed
-        }
-        Err(problem) => {
-            module.context().emit_error(&format!("lanepack: {problem}"));
-            false
-        }
-    }
+/// The functions that were lowered, or `None` if nothing in the module changed.
+fn lower(module: Module, flag: &str, parameters: &str) -> Option<Vec<Function>> {
+    let refuse = |problem| module.context().emit_error(&format!("lanepack: {problem}"));
+    let report = pass::run(module, options::gather(flag, parameters).map_err(refuse).ok()?);
+    remarks::emit(module, &report);
+    let lowered = report.functions.iter().filter(|outcome| !outcome.lowered.is_empty());
+    report.changed.then(|| lowered.map(|outcome| outcome.function).collect())
 }

@@ -15,7 +15,8 @@ unsafe extern "C" {
 }
 
 /// A function definition or declaration.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
 pub struct Function(pub(super) LLVMValueRef);
 
 /// A basic block.

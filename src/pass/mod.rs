@@ -46,7 +46,7 @@ pub fn run(module: Module, options: Options) -> Report {
             report.changed |= lowered.is_some();
             let (lowered, missed) = (lowered.unwrap_or_default(), outcome::missed(function, catalog.target));
             if !(lowered.is_empty() && missed.is_empty()) {
-                report.functions.push(FunctionReport { name: function.name(), lowered, missed });
+                report.functions.push(FunctionReport { function, name: function.name(), lowered, missed });
             }
         }
         report.changed |= widens_scalars && scalars::run(function);

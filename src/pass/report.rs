@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::llvm::Location;
+use crate::llvm::{Function, Location};
 
 /// The outcome for a whole module.
 #[derive(Debug, Default, Serialize)]
@@ -14,8 +14,11 @@ pub struct Report {
 }
 
 /// The outcome for one function.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Serialize)]
 pub struct FunctionReport {
+    /// Valid as long as the module is.
+    #[serde(skip)]
+    pub function: Function,
     pub name: String,
     pub lowered: Vec<Lowered>,
     pub missed: Vec<Missed>,

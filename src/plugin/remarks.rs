@@ -1,7 +1,5 @@
 //! The pass's report, told to the host as remarks.
 
-use rustc_hash::FxHashMap;
-
 use crate::{
     llvm::{
         Module,
@@ -14,10 +12,8 @@ pub fn emit(module: Module, report: &Report) {
     if !module.context().wants_remarks() {
         return;
     }
-    let definitions = module.functions().filter(|function| !function.is_declaration());
-    let by_name: FxHashMap<_, _> = definitions.map(|function| (function.name(), function)).collect();
     for outcome in &report.functions {
-        let Some(&function) = by_name.get(&outcome.name) else { continue };
+        let function = outcome.function;
         for lowered in &outcome.lowered {
             let parts = &[
                 (WORDS, "lowered "),

@@ -48,6 +48,32 @@ fn the_default_pipelines_run_the_pass() {
 }
 
 #[test]
+fn lowered_loops_are_unrolled_where_others_would_be() {
+    let source = "#include <lanepack.h>
+        void square(uint8_t *nibbles, long blocks) {
+          for (; blocks--; nibbles += 32) lp_store(nibbles, lp_load(lp_u4x64, nibbles) * lp_load(lp_u4x64, nibbles));
+        }";
+    let stores = |flags: &[&str]| {
+        let mut clang = clang();
+        clang.args([
+            "-xc",
+            "-",
+            "-S",
+            "-emit-llvm",
+            "-o-",
+            "-ffreestanding",
+            "--target=x86_64-linux-gnu",
+            "-march=znver4",
+        ]);
+        succeed(clang.args(flags), source).matches("store ").count()
+    };
+    assert!(stores(&["-O2"]) > 2 && stores(&["-O3"]) > 2);
+    for flags in [&["-O1"][..], &["-Os"], &["-O2", "-fno-unroll-loops"], &["-O2", "-flto=thin"]] {
+        assert_eq!(stores(flags), 1, "{flags:?}");
+    }
+}
+
+#[test]
 fn output_is_deterministic_and_a_second_run_changes_nothing() {
     for flags in [["--target", "x86_64-linux-gnu", "--cpu", "x86-64-v3"], ["--target", "arm64", "--cpu", "neoverse-v2"]]
     {
