@@ -194,11 +194,58 @@ KERNEL(hex_decode) {
     EACH out[i] = join_nibbles(digit_values(a[2 * i]), digit_values(a[2 * i + 1]), 0x0110);
 }
 
-KERNEL(blank_by_bitmap) {
+// A byte of ones for each set bit of a 32-bit word.
+INLINE bytes spread_bits(const uint8_t *from) {
     const bytes owners = (bytes)_mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
     const bytes bits = AVX(set1_epi64x, 0x8040201008040201);
-    for (uint64_t i = 0; i < 2 * blocks; i++) {
-        bytes marked = (bytes)((lookup((bytes)repeat_i32(BYTE_AT(a, 4 * i)), owners) & bits) == bits);
-        out[i] = AVX(blendv_epi8, (__m256i)b[i], _mm256_set1_epi8(' '), (__m256i)marked);
+    return (bytes)((lookup((bytes)repeat_i32(from), owners) & bits) == bits);
+}
+
+KERNEL(blank_by_bitmap) {
+    for (uint64_t i = 0; i < 2 * blocks; i++)
+        out[i] = AVX(blendv_epi8, (__m256i)b[i], _mm256_set1_epi8(' '), (__m256i)spread_bits(BYTE_AT(a, 4 * i)));
+}
+
+KERNEL(harmonic_i4) {
+    const bytes uppers = TABLE(128, 64, 32, 16, 8, 4, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0);
+    const bytes lowers = TABLE(0, 0, 0, 0, 0, 0, 0, 0, 128, 64, 32, 16, 8, 4, 2, 1);
+    __m256i upper = _mm256_setzero_si256(), lower = upper;
+    EACH {
+        upper += sum_bytes(lookup(uppers, low(a[i]))) + sum_bytes(lookup(uppers, high(a[i])));
+        lower += sum_bytes(lookup(lowers, low(a[i]))) + sum_bytes(lookup(lowers, high(a[i])));
+    }
+    store_total(out, (upper << 8) + lower);
+}
+
+// Twice the activations whose bits are set, less all of them.
+KERNEL(dot_signs_i1) {
+    __v8si total = {0};
+    EACH {
+        __v16hi sums = {0};
+        for (int part = 0; part < 4; part++) {
+            bytes twos = spread_bits(BYTE_AT(a, 16 * i + 4 * part)) & 2, y = b[4 * i + part];
+            sums += (__v16hi)AVX2(maddubs_epi16, twos, y) - (__v16hi)AVX2(maddubs_epi16, _mm256_set1_epi8(1), y);
+        }
+        total += (__v8si)AVX2(madd_epi16, sums, _mm256_set1_epi16(1));
+    }
+    store_total(out, (__m256i)total);
+}
+
+KERNEL(palette_i4) {
+    const bytes blues = TABLE(0, 170, 0, 170, 0, 170, 0, 170, 85, 255, 85, 255, 85, 255, 85, 255);
+    const bytes greens = TABLE(0, 0, 170, 170, 0, 0, 170, 170, 85, 85, 255, 255, 85, 85, 255, 255);
+    const bytes reds = TABLE(0, 0, 0, 0, 170, 170, 170, 170, 85, 85, 85, 85, 255, 255, 255, 255);
+    // Each half gets every other four pixels, so that the unpacking puts them in order.
+    const bytes order = (bytes)_mm256_setr_epi64x(0x0D0C090805040100, 0, 0x0F0E0B0A07060302, 0);
+    EACH {
+        bytes x = lookup(AVX(broadcastsi128_si256, _mm_loadu_si128((const __m128i *)a + i)), order);
+        bytes pixels = AVX2(unpacklo_epi8, low(x), high(x)), opaque = AVX(set1_epi8, -1);
+        bytes blue = lookup(blues, pixels), green = lookup(greens, pixels), red = lookup(reds, pixels);
+        bytes cold[] = {AVX2(unpacklo_epi8, blue, green), AVX2(unpackhi_epi8, blue, green)};
+        bytes warm[] = {AVX2(unpacklo_epi8, red, opaque), AVX2(unpackhi_epi8, red, opaque)};
+        for (int half = 0; half < 2; half++) {
+            out[4 * i + 2 * half] = AVX2(unpacklo_epi16, cold[half], warm[half]);
+            out[4 * i + 2 * half + 1] = AVX2(unpackhi_epi16, cold[half], warm[half]);
+        }
     }
 }

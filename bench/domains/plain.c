@@ -36,6 +36,8 @@ TOTAL(gc_count_i2, 64, __builtin_popcount((a[i] ^ a[i] >> 1) & 0x55))
 TOTAL(empty_count_i4, 32, !low(a[i]) + !high(a[i]))
 TOTAL(hamming_i1, 8, __builtin_popcountll(((const uint64_t *)a)[i] ^ ((const uint64_t *)b)[i]))
 TOTAL(dot_zero_point_i4, 32, (low(a[i]) - 8) * (int8_t)b[2 * i] + (high(a[i]) - 8) * (int8_t)b[2 * i + 1])
+TOTAL(harmonic_i4, 32, (32768 >> low(a[i])) + (32768 >> high(a[i])))
+TOTAL(dot_signs_i1, 128, (a[i / 8] >> i % 8 & 1 ? 1 : -1) * (int8_t)b[i])
 DEQUANT(dequant_i3, 3)
 DEQUANT(dequant_i6, 6)
 
@@ -82,4 +84,14 @@ KERNEL(hex_decode) {
 
 KERNEL(blank_by_bitmap) {
     EACH(8) for (int bit = 0; bit < 8; bit++) out[8 * i + bit] = a[i] >> bit & 1 ? ' ' : b[8 * i + bit];
+}
+
+KERNEL(palette_i4) {
+    static const uint32_t palette[] = {
+        0xFF000000, 0xFF0000AA, 0xFF00AA00, 0xFF00AAAA,
+        0xFFAA0000, 0xFFAA00AA, 0xFFAAAA00, 0xFFAAAAAA,
+        0xFF555555, 0xFF5555FF, 0xFF55FF55, 0xFF55FFFF,
+        0xFFFF5555, 0xFFFF55FF, 0xFFFFFF55, 0xFFFFFFFF,
+    };
+    EACH(16) ((uint32_t *)out)[2 * i] = palette[low(a[i])], ((uint32_t *)out)[2 * i + 1] = palette[high(a[i])];
 }

@@ -49,7 +49,7 @@ pub enum Job {
 pub enum Term {
     Lane(Signedness),
     /// The entry for a lane of at most four bits.
-    Table([i16; 16]),
+    Table(Rc<[i64; 16]>),
     /// The exact product of two operands' lanes.
     Product(Signedness, Signedness),
     /// The absolute difference of two operands' unsigned lanes.

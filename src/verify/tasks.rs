@@ -266,8 +266,10 @@ impl List {
         } else {
             terms.extend([Unsigned, Signed].map(|signedness| (Term::Lane(signedness), vec![width])));
             terms.push((Term::Distance, vec![width, width]));
-            let table = Term::Table(from_fn(|_| self.random.random_range(-20..40)));
-            terms.extend((width <= 4).then(|| (table, vec![width])));
+            // Entries of one digit, and of several.
+            for range in [-20..40, -300..700].into_iter().filter(|_| width <= 4) {
+                terms.push((Term::Table(from_fn(|_| self.random.random_range(range.clone())).into()), vec![width]));
+            }
         }
         // A loop's accumulator is a word of partial sums.
         let partial = self.target.vector_bits.map(|_| Shape::new(4, 32));

@@ -110,7 +110,7 @@ pub fn expected(claim: &Claim, x: &[Vec<u64>]) -> Vec<Option<u64>> {
         Job::Sum(term) => {
             let term = |i: usize| match *term {
                 Term::Lane(signedness) => signedness.read(x[0][i], width),
-                Term::Table(entries) => entries[x[0][i] as usize].into(),
+                Term::Table(ref entries) => entries[x[0][i] as usize].into(),
                 Term::Product(a, b) => a.read(x[0][i], width) * b.read(x[1][i], width_of(1)),
                 Term::Distance => x[0][i].abs_diff(x[1][i]).into(),
             };

@@ -1,11 +1,11 @@
 //! The cost model reaches each mechanism from the CPU's features alone. These read the code; benchmarks time it.
 
-use std::fs;
+use std::{fs, process::Command};
 
 use crate::{
     assembly::{BackEnd, instructions},
-    idioms::{lookup, squares},
-    support::{lower, project},
+    idioms::{ALL_LANES, gather, lookup, squares},
+    support::{lower, project, succeed},
 };
 
 const X86: BackEnd = BackEnd::new("x86_64-linux-gnu");
@@ -51,6 +51,7 @@ fn sums_use_the_cpus_own_instructions_and_reduce_after_the_loop() {
     assert_loop(AVX2, "domains/sad_i4", &["vpsadbw"], &["vextract"], 28);
     assert_loop(AVX2, "workloads/dot_i4_i8", &["vpmaddubsw"], &["vextract"], 15);
     assert_loop(AVX2, "domains/dot_zero_point_i4", &["vpmaddubsw"], &["vpmulld", "vextract"], 22);
+    assert_loop(AVX2, "domains/harmonic_i4", &["vpshufb", "vpsadbw"], &["vpsrlv"], 22);
     assert_loop(AVX512, "workloads/dot_i4_i8", &["vpdpbusd"], &["vextract"], 12);
     assert_loop(NEON, "workloads/dot_i4_i8", &["sdot"], &["addv"], 23);
 }
@@ -97,6 +98,21 @@ fn a_table_indexed_lane_by_lane_is_one_lookup() {
         let assembly = AVX2.assembly(&AVX2.lower(&lookup("f", "i8", "i4", &table)));
         assert!(assembly.contains("vpshufb") && instructions(&assembly).len() <= 12, "{assembly}");
     }
+}
+
+#[test]
+fn a_gather_is_a_lookup_only_from_a_table_that_cannot_change() {
+    for (table, is_fixed) in [("constant", true), ("global", false), ("weak constant", false)] {
+        let lowered = AVX2.lower(&gather("f", "i32", "i4", table, ALL_LANES));
+        assert_eq!(lowered.contains("call <32 x i32> @llvm.masked.gather"), !is_fixed, "{lowered}");
+    }
+}
+
+#[test]
+fn a_flip_of_an_index_goes_into_its_table() {
+    let optimized = succeed(Command::new("opt-22").args(["-S", "-O2"]), kernel("workloads/dna_revcomp_i2"));
+    let assembly = AVX2.assembly(&AVX2.lower(&optimized));
+    assert!(!assembly.contains("vpandn") && !assembly.contains("vpcmpeq"), "{assembly}");
 }
 
 #[test]

@@ -30,6 +30,10 @@ const CHAINS: &[&str] = &[
     "%s = add W %p, [MIN]; %r = mul W %s, %q",
     "%s = mul W %p, %q; %r = udiv W %s, [3]",
     "%s = mul W %p, [11]; %t = add W %s, [MIN]; %r = ashr W %t, [2]",
+    "%c = icmp ult N %a, %b; %s = sub W [0], %q; %r = select M %c, W %q, W %s",
+    "%c = trunc N %a to M; %s = sub W [0], %q; %r = select M %c, W %s, W %q",
+    "%c = trunc N %a to M; %s = sub W [1], %q; %r = select M %c, W %s, W %q",
+    "%s = mul W %p, %p; %t = mul W %s, %s; %r = sub W %t, %p",
     "%s = shl W [1], %p; %t = call W @llvm.umax(W %s, W [3]); %u = sub W %t, [3]; %r = call W @llvm.umin(W %u, W %q)",
 ];
 
@@ -80,6 +84,25 @@ pub fn lookup(name: &str, entry: &str, index: &str, table: &str) -> String {
         .replace('E', entry)
 }
 
+/// A gather from a global table, which `table` declares.
+pub fn gather(name: &str, entry: &str, index: &str, table: &str, mask: &str) -> String {
+    let function = format!(
+        "@{name}.table = {table} [16 x E] {entries}
+        define void @{name}(ptr %in, ptr %out) {{
+          %indices = load <32 x {index}>, ptr %in, align 1
+          %wide = zext <32 x {index}> %indices to <32 x i32>
+          %at = getelementptr [16 x E], ptr @{name}.table, i64 0, <32 x i32> %wide
+          %r = call <32 x E> @llvm.masked.gather(<32 x ptr> align 1 %at, <32 x i1> {mask}, <32 x E> zeroinitializer)
+          store <32 x E> %r, ptr %out, align 1
+          ret void
+        }}\n",
+        entries = squares(entry).replace('<', "[").replace('>', "]")
+    );
+    function.replace('E', entry)
+}
+
+pub const ALL_LANES: &str = "splat (i1 true)";
+
 pub fn squares(entry: &str) -> String {
     let point = if entry == "float" { ".125" } else { "" };
     let entries: Vec<String> =
@@ -89,10 +112,12 @@ pub fn squares(entry: &str) -> String {
 
 /// Tables of each kind, and every function of three masks that a count of them and a compare make.
 fn tables() -> String {
-    let mut module = String::new();
+    let (mut module, some_lanes) = (String::new(), ["i1 true, i1 false"; 16].join(", "));
     for (entry, index) in [("i4", "i4"), ("i8", "i2"), ("i8", "i4"), ("i16", "i3"), ("float", "i4"), ("i64", "i4")] {
         module += &lookup(&format!("constant.{entry}.{index}"), entry, index, &squares(entry));
         module += &lookup(&format!("variable.{entry}.{index}"), entry, index, "%table");
+        module += &gather(&format!("gather.{entry}.{index}"), entry, index, "constant", ALL_LANES);
+        module += &gather(&format!("masked.{entry}.{index}"), entry, index, "constant", &format!("<{some_lanes}>"));
     }
     for (predicate, bound) in
         ["eq", "ugt", "ult"].into_iter().flat_map(|predicate| (0..4).map(move |bound| (predicate, bound)))

@@ -52,7 +52,7 @@ impl LaneGraph {
     }
 
     /// The operands of a node that is `op`.
-    fn pair(&self, node: NodeId, op: Op) -> Option<[NodeId; 2]> {
+    pub(super) fn pair(&self, node: NodeId, op: Op) -> Option<[NodeId; 2]> {
         self.as_lanewise(node).filter(|(own, _)| *own == op).map(|(_, operands)| [operands[0], operands[1]])
     }
 

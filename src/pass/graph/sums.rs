@@ -24,8 +24,12 @@ impl LaneGraph {
     /// The sum of the lanes read this way, of which the low `bits` count. `result` is a scalar, or partial sums.
     pub fn sum(&mut self, vector: NodeId, signedness: Signedness, bits: u32, result: Shape) -> NodeId {
         let mut node = self.sum_node(vector, signedness, bits, result);
+        let product = self.as_product(vector).unwrap_or(vector);
+        if product != vector {
+            node.ways.extend(self.sum_node(product, signedness, bits, result).ways);
+        }
         if let Some((op, products)) =
-            self.distributed(vector).filter(|_| self[vector].shape.width >= bits && !result.is_scalar())
+            self.distributed(product).filter(|_| self[vector].shape.width >= bits && !result.is_scalar())
         {
             let sum = |pair: [NodeId; 2]| {
                 let product = self.lanewise(Op::Mul, &pair);
@@ -35,6 +39,23 @@ impl LaneGraph {
             node.offer(Way::Job(Job::Lanes(op), products.into_iter().map(sum).collect()));
         }
         self.push(node)
+    }
+
+    /// A choice between `x` and `-x` as `(2 * bit - 1) * x`. It is how one-bit weights arrive.
+    fn as_product(&mut self, choice: NodeId) -> Option<NodeId> {
+        let (Op::Select, x) = self.as_lanewise(choice)? else { return None };
+        let negates = |negation: NodeId, value: NodeId| {
+            self.pair(negation, Op::Sub).is_some_and(|[from, taken]| self[from].as_splat() == Some(0) && taken == value)
+        };
+        let (value, [yes, no]) = match () {
+            () if negates(x[2], x[1]) => (x[1], [2, 0]),
+            () if negates(x[1], x[2]) => (x[2], [0, 2]),
+            () => return None,
+        };
+        let [yes, no, one] = [yes, no, 1].map(|lane| self.constant(self[value].shape, [lane]));
+        let doubled = self.lanewise(Op::Select, &[x[0], yes, no]);
+        let sign = self.lanewise(Op::Sub, &[doubled, one]);
+        Some(self.lanewise(Op::Mul, &[sign, value]))
     }
 
     /// `(w - zero) * x` as `w * x - zero * x`, in which the factors are narrower, and perhaps unsigned.
@@ -81,9 +102,9 @@ impl LaneGraph {
 
         for tabulation in self[vector].tabulations.clone().into_iter().flatten() {
             let reading = if may_wrap { Signed } else { reading };
-            let entries = tabulation.entries(self[vector].range).map(|entry| reading.read(entry, width));
-            if self.can_look_up() && entries.iter().all(|&entry| i16::try_from(entry).is_ok()) {
-                offer(Term::Table(entries.map(|entry| entry as i16)), &[self.index(&tabulation)]);
+            let entries = tabulation.entries(self[vector].range).map(|entry| reading.read(entry, width) as i64);
+            if self.can_look_up() {
+                offer(Term::Table(entries.into()), &[self.index(&tabulation)]);
             }
         }
         match self.as_lanewise(vector) {

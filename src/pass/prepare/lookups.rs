@@ -1,11 +1,12 @@
 //! Tables indexed by narrow lanes.
 //!
 //! LLVM has no shuffle by a run-time mask, so front ends spell one as an extract, an extract and an insert for each
-//! lane. This restates such a chain as one lookup in bytes for each byte of the entries: as selects where the table is
-//! constant, which the core tabulates, and otherwise as a chain on bytes, which back ends know as one instruction.
+//! lane, or as a gather. This restates either as one lookup in bytes for each byte of the entries: as selects where the
+//! table is constant, which the core tabulates, and otherwise as a chain on bytes, which back ends know as one
+//! instruction.
 
-use super::lanes::{count, is_within_limit, resize, splat, width, with_count};
-use crate::llvm::{Builder, Function, Lane, Module, Opcode, Predicate, Value};
+use super::lanes::{count, is_within_limit, resize, splat, width, with_count, with_width};
+use crate::llvm::{Builder, Function, Lane, Module, Opcode, Predicate, TypeKind, Value};
 
 const MOST_ENTRIES: u32 = 16;
 
@@ -29,8 +30,21 @@ fn unextended(value: Value) -> Value {
     if value.opcode() == Some(Opcode::ZExt) { value.operand(0) } else { value }
 }
 
-/// The last insert of a lookup that fills its lanes in order, with its table and its indices.
+/// The last instruction of a lookup, with its table and its indices.
 fn lookup(last: Value) -> Option<(Value, Value, Value)> {
+    let (table, indices) = chain(last).or_else(|| gather(last))?;
+    table.ty().bits()?;
+    let has_whole_bytes = matches!(width(table.ty()), 1..=8 | 16 | 32 | 64);
+    (has_whole_bytes && count(last.ty()) >= 4 && is_within_limit(last.ty())).then_some((last, table, indices))
+}
+
+/// How many entries a vector of small indices can reach.
+fn reach(indices: Value) -> Option<u32> {
+    indices.ty().int_vector().filter(|&(_, width)| width <= MOST_ENTRIES.ilog2()).map(|(_, width)| 1 << width)
+}
+
+/// The table and the indices of a chain of inserts that fills its lanes in order.
+fn chain(last: Value) -> Option<(Value, Value)> {
     let (mut link, mut found) = (last, None);
     for lane in (0..count(last.ty())).rev() {
         (link.opcode()? == Opcode::InsertElement && link.operand(2).as_int()? == u64::from(lane)).then_some(())?;
@@ -40,12 +54,22 @@ fn lookup(last: Value) -> Option<(Value, Value, Value)> {
         (position.as_int()? == u64::from(lane) && *found.get_or_insert(sources) == sources).then_some(())?;
         link = link.operand(0);
     }
-    let (table, indices) = found?;
-    table.ty().bits()?;
-    let has_small_indices = matches!(indices.ty().int_vector(), Some((lanes, ..=4)) if lanes == count(last.ty()));
-    let has_whole_bytes = matches!(width(table.ty()), 1..=8 | 16 | 32 | 64);
-    (has_small_indices && has_whole_bytes && count(last.ty()) >= 4 && is_within_limit(last.ty()))
-        .then_some((last, table, indices))
+    found.filter(|&(_, indices)| reach(indices).is_some() && count(indices.ty()) == count(last.ty()))
+}
+
+/// The table and the indices of a gather of all lanes from constant memory.
+fn gather(call: Value) -> Option<(Value, Value)> {
+    let TypeKind::Vector { element, .. } = call.ty().kind() else { return None };
+    (call.intrinsic()? == "llvm.masked.gather" && element.bits()? >= 8).then_some(())?;
+    let (addresses, mask) = (call.operand(0), call.operand(1).constant_lanes()?);
+    (addresses.is_instruction() && addresses.opcode()? == Opcode::GetElementPtr).then_some(())?;
+    let extended = addresses.operands().last()?;
+    // An address reads a narrow index as signed.
+    let indices = Some(unextended(extended)).filter(|&indices| indices != extended && count(indices.ty()) > 1)?;
+    // A mask of ordinary lanes is no concern of this pass.
+    (width(indices.ty()) > 1 && mask.iter().all(|lane| matches!(lane, Lane::Int(1)))).then_some(())?;
+    let entries = (0..reach(indices)?).map(|index| addresses.read_entry(index, element));
+    Some((Value::vector(entries.collect::<Option<Vec<_>>>()?), indices))
 }
 
 /// The bits of the entries that `indices` pick.
@@ -59,10 +83,12 @@ fn build(builder: &Builder, module: Module, table: Value, indices: Value) -> Val
     let bytes = if bytes.is_constant() { module.fold(bytes) } else { bytes };
     let plane = |part: u32| builder.shuffle(bytes, bytes, (0..MOST_ENTRIES).map(|entry| Some(entry * size + part)));
     let mut planes: Vec<Value> = (0..size).map(|part| look_up(builder, plane(part), indices)).collect();
+    // Back ends interleave far better when each step's elements are as wide as the parts that it moves.
     while let [first, _, ..] = planes[..] {
-        let (total, run) = (count(first.ty()), count(first.ty()) / lanes);
-        let mask = || (0..2 * total).map(|at| Some(at / run % 2 * total + at / (2 * run) * run + at % run));
-        planes = planes.chunks(2).map(|pair| builder.shuffle(pair[0], pair[1], mask())).collect();
+        let alternating = || (0..2 * lanes).map(|at| Some(at % 2 * lanes + at / 2));
+        let pairs = with_width(first.ty(), 2 * width(first.ty()));
+        let join = |pair: &[Value]| builder.bitcast(builder.shuffle(pair[0], pair[1], alternating()), pairs);
+        planes = planes.chunks(2).map(join).collect();
     }
     planes[0]
 }

@@ -1,6 +1,6 @@
 //! Sums of lanes, of table entries, of products and of distances. Lane order is free, so any layout serves.
 
-use super::tally::Tally;
+use super::tally::{Tally, less};
 use crate::{
     lane::{Op, Shape, Signedness, ones},
     recipe::{
@@ -47,32 +47,41 @@ pub fn popcount<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
     Some(Tally::new(counts, element, element.into()).finish(site, 0))
 }
 
-/// Looks up the sum of all the entries in each nibble at once.
+/// Looks up the sum of all the entries in each nibble at once. Large entries are added up digit by digit.
 pub fn table<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
     let (stride, width) = (site.stride(), site.width(0));
     need(site.fill() == Fill::Low && stride <= 8 && width <= 4 && site.kind().is_vector)?;
     let entries: Vec<i64> = match *term(site)? {
-        Term::Table(entries) => entries[..1 << width].iter().map(|&entry| entry.into()).collect(),
+        Term::Table(ref entries) => entries[..1 << width].to_vec(),
         Term::Lane(signedness) => (0..1 << width).map(|lane| signedness.read(lane, width) as i64).collect(),
         _ => return None,
     };
     let (least, greatest) = (*entries.iter().min()?, *entries.iter().max()?);
-    let most = (greatest - least) as u64 * u64::from(4_u32.div_ceil(stride));
-    need(most <= 255)?;
-    let entry = |nibble: u8| {
-        let lanes = (0..4).step_by(stride as usize).map(|offset| u64::from(nibble) >> offset & ones(width));
-        lanes.map(|lane| (entries[lane as usize] - least) as u8).sum()
-    };
-
     let words = cleared(site, 0, Fill::Low);
-    let fields = words.len() as i64 * i64::from(site.kind().bits / stride);
-    let mut looked_up: Words = words.iter().map(|&word| by_low_nibble(word, entry)).collect::<Option<_>>()?;
-    if stride < 8 {
-        looked_up.extend(words.iter().filter_map(|&word| by_high_nibble(word, entry)));
-    }
+
+    // The digits of all the lanes in a nibble must fit a byte together.
+    let per_nibble = 4_u32.div_ceil(stride);
+    let digit_bits = 8 - per_nibble.ilog2();
+    let digit_sum = |place: u32| {
+        let digits: Vec<u64> = entries.iter().map(|entry| entry.abs_diff(least) >> place & ones(digit_bits)).collect();
+        let entry = |nibble: u8| {
+            let lanes = (0..4).step_by(stride as usize).map(|offset| u64::from(nibble) >> offset & ones(width));
+            lanes.map(|lane| digits[lane as usize] as u8).sum()
+        };
+        let mut looked_up: Words = words.iter().map(|&word| by_low_nibble(word, entry)).collect::<Option<_>>()?;
+        if stride < 8 {
+            looked_up.extend(words.iter().filter_map(|&word| by_high_nibble(word, entry)));
+        }
+        Some(Tally::new(looked_up, 8, digits.iter().max()? * u64::from(per_nibble)).total(site) << place)
+    };
+    let bits = (64 - greatest.abs_diff(least).leading_zeros()).min(site.task.result.width);
+    let mut places = (digit_bits..bits).step_by(digit_bits as usize);
+    let total = places.try_fold(digit_sum(0)?, |total, place| Some(total + digit_sum(place)?))?;
+
     // Padding counts as lanes of zero.
-    let excess = (fields - i64::from(site.shape().lanes)) * entries[0] - fields * least;
-    Some(Tally::new(looked_up, 8, most).finish(site, excess as u64))
+    let fields = words.len() as i128 * i128::from(site.kind().bits / stride);
+    let excess = (fields - i128::from(site.shape().lanes)) * i128::from(entries[0]) - fields * i128::from(least);
+    Some(less(total, excess as u64))
 }
 
 /// `psadbw` does it all.

@@ -25,7 +25,12 @@ impl<'g> Tally<'g> {
     }
 
     /// The task's result: the sum, less `excess`.
-    pub fn finish(mut self, site: &Site<'_, 'g>, excess: u64) -> Words<'g> {
+    pub fn finish(self, site: &Site<'_, 'g>, excess: u64) -> Words<'g> {
+        less(self.total(site), excess)
+    }
+
+    /// The sum, in the shape of the task's result.
+    pub fn total(mut self, site: &Site<'_, 'g>) -> Word<'g> {
         let (width, kind) = (site.task.result.width, self.words[0].kind);
         while self.stride < if kind.is_vector { width } else { kind.bits } {
             self.add_words();
@@ -39,8 +44,7 @@ impl<'g> Tally<'g> {
         // Only the low half of an element that is wider than the result counts.
         let is_spilling = kind.is_vector && self.stride > width && self.most > ones(width);
         let sums = widened.reduce(|total, next| total + next).expect("a value has words");
-        let result = to_result(site, if is_spilling { sums & low_halves(sums, width) } else { sums });
-        vec![result - site.graph.fields(result.kind, width, |index| if index == 0 { excess } else { 0 })]
+        to_result(site, if is_spilling { sums & low_halves(sums, width) } else { sums }).by(width)
     }
 
     /// The task's result, from 32-bit sums. No sum of byte products exceeds 32 bits, so they can be extended.
@@ -87,6 +91,11 @@ impl<'g> Tally<'g> {
         let (counts, words): (Vec<u32>, Words) = self.words.iter().copied().map(widen).unzip();
         *self = Tally { words, stride: stride * counts[0], most: most.saturating_mul(counts[0].into()) };
     }
+}
+
+/// A word of sums that add up to `excess` less.
+pub fn less(sums: Word, excess: u64) -> Words {
+    vec![sums - sums.graph.fields(sums.kind, sums.element, |index| if index == 0 { excess } else { 0 })]
 }
 
 /// Folds or pads a word of sums to the size of the task's result.

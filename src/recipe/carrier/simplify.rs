@@ -16,6 +16,8 @@ use crate::{
 
 /// How far below a mask to look for masks that it makes needless. A bound keeps the time linear.
 const MASK_SEARCH_DEPTH: u32 = 3;
+/// How far below an index to look for an xor: through a mask, a shift and a shuffle.
+const FLIP_SEARCH_DEPTH: u32 = 4;
 
 /// A simpler word with the bits of this operation, if there is one.
 pub fn simplify<'g>(graph: &'g Graph, code: &Code, operands: &[Word<'g>], kind: Kind) -> Option<Word<'g>> {
@@ -264,17 +266,31 @@ fn map_table<'g>(word: Word<'g>, constant: Word<'g>, combine: impl Fn(u8, u8) ->
 
 /// Folds an xor of the index, or an earlier lookup, into the table.
 fn lookup(table: [u8; 16], index: Word) -> Option<Word> {
-    let entries = match index.code() {
-        Code::Xor => {
-            let flip = index.operand(1).as_splat(8).filter(|&flip| flip < 16)? as usize;
-            std::array::from_fn(|entry| table[entry ^ flip])
-        }
+    let (entries, index) = match index.code() {
+        _ if table == [table[0]; 16] => return Some(index.splat(8, table[0].into())),
         Code::Special(Special::Lookup(first)) if first.iter().all(|&entry| entry < 16) => {
-            first.map(|entry| table[entry as usize])
+            (first.map(|entry| table[entry as usize]), index.operand(0))
         }
+        _ => {
+            let (plain, flip) = unflipped(index, FLIP_SEARCH_DEPTH)?;
+            let flip = flip.as_splat(8).filter(|&flip| flip < 16)? as usize;
+            (std::array::from_fn(|entry| table[entry ^ flip]), plain)
+        }
+    };
+    Some(index.special(Special::Lookup(entries), &[]))
+}
+
+/// `word` as the xor of a plainer word and a constant, where that constant went in before masks, shifts and shuffles.
+fn unflipped(word: Word, depth: u32) -> Option<(Word, Word)> {
+    let code = Some(word.code()).filter(|_| depth > 0)?;
+    let constant = match code {
+        Code::Xor => return with_constant(word, &code),
+        Code::And | Code::Each { op: Op::Shl | Op::LShr, .. } => Some(with_constant(word, &code)?.1),
+        Code::Shuffle { .. } if word.operand(0).id == word.operand(1).id => None,
         _ => return None,
     };
-    Some(index.operand(0).special(Special::Lookup(entries), &[]))
+    let again = |part| word.graph.add(code.clone(), &[part, constant.unwrap_or(part)], word.kind);
+    unflipped(word.operand(0), depth - 1).map(|(plain, flip)| (again(plain), again(flip)))
 }
 
 fn shuffle<'g>(a: Word<'g>, b: Word<'g>, mask: &[u16], kind: Kind) -> Option<Word<'g>> {

@@ -197,9 +197,7 @@ impl Circuit {
         let x: Vec<&[Bit]> = x.iter().map(|lanes| lanes[lane].as_slice()).collect();
         match *term {
             Term::Lane(signedness) => resized(x[0], width, signedness),
-            Term::Table(entries) => {
-                self.pick(x[0], &entries.map(|entry| constant(i64::from(entry) as u64, width)), &[])
-            }
+            Term::Table(ref entries) => self.pick(x[0], &entries.map(|entry| constant(entry as u64, width)), &[]),
             Term::Product(a, b) => self.product(&x, [a, b], width),
             Term::Distance => {
                 let [a, b] = [x[0], x[1]].map(|lane| resized(lane, width, Unsigned));

@@ -59,7 +59,7 @@ pub fn total(b: &mut Builder, terms: Value) -> Value {
     b.intrinsic("vector.reduce.add", terms.shape.lane(), &[terms])
 }
 
-/// What kernels add up: lanes, matches, products, squares and absolute differences, each at this width.
+/// What kernels add up: lanes, matches, products, tables, signs and differences, each at this width.
 pub fn terms(b: &mut Builder, x: Value, width: u32) -> Value {
     let signed = b.chance(0.4);
     let other = |b: &mut Builder, width: u32| {
@@ -69,7 +69,7 @@ pub fn terms(b: &mut Builder, x: Value, width: u32) -> Value {
     };
     // Products and differences are made at the width of the sum, or at a shorter one first.
     let inner = width.min(b.one_of(&[8, 16, 64, 64]));
-    let terms = match b.between(0, 7) {
+    let terms = match b.between(0, 9) {
         0 => x,
         1 => {
             let (predicate, y) = (b.one_of(&lanewise::PREDICATES), other(b, x.shape.width()));
@@ -85,6 +85,19 @@ pub fn terms(b: &mut Builder, x: Value, width: u32) -> Value {
                 left = b.binary("sub", left, zero_point);
             }
             b.binary("mul", left, right)
+        }
+        6 => {
+            let lanes = b.resize(x, inner, signed);
+            let factor = b.constant(lanes.shape);
+            let (factor, square) = (b.defined(factor), b.binary("mul", lanes, lanes));
+            b.binary("mul", square, factor)
+        }
+        7 => {
+            let (mask, y_width) = (lanewise::compared(b, x), b.one_of(&[x.shape.width(), 8, 8, 16]));
+            let (mask, y) = (b.defined(mask), other(b, y_width));
+            let (y, zero) = (b.resize(y, inner, signed), b.splat(x.shape.with_width(inner), 0));
+            let negated = b.binary("sub", zero, y);
+            if b.chance(0.5) { b.select(mask, y, negated) } else { b.select(mask, negated, y) }
         }
         _ => {
             let y = other(b, x.shape.width());
