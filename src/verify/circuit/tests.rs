@@ -143,8 +143,41 @@ fn random_step<'g>(words: &[Word<'g>], random: &mut ChaCha8Rng) -> Vec<(Code, Ve
             Special::Affine { columns: random.random::<[u8; 8]>().map(|column| column * (column & 1)), offset: 9 };
         let lookup = if a.possible_ones() & 0xF0F0_F0F0_F0F0_F0F0 == 0 { Special::Lookup } else { Special::LookupLow };
         steps.extend([lookup(table), lookup(table), affine, affine].map(|special| (Code::Special(special), vec![a])));
+        steps.push((random_shuffle(random), vec![a, b]));
     }
     steps
+}
+
+/// A graph on two random inputs, and the value of each of its nodes.
+struct Traced<'g> {
+    words: Vec<Word<'g>>,
+    values: Vec<Vec<u8>>,
+}
+
+impl<'g> Traced<'g> {
+    fn new(graph: &'g Graph, kind: Kind, random: &mut ChaCha8Rng) -> Traced<'g> {
+        Traced {
+            words: (0..2).map(|number| graph.add(Code::Input(number), &[], kind)).collect(),
+            values: (0..2).map(|_| (0..kind.bytes()).map(|_| random.random()).collect()).collect(),
+        }
+    }
+
+    /// Adds a step, and checks whatever the simplifier makes of it.
+    fn add(&mut self, code: Code, operands: &[Word<'g>]) -> Word<'g> {
+        let (Word { graph, kind, .. }, values) = (self.words[0], &mut self.values);
+        let made = graph.add(code.clone(), operands, kind);
+        for node in &graph.nodes()[values.len()..] {
+            let x: Vec<&[u8]> = node.operands.iter().map(|id| values[id.index()].as_slice()).collect();
+            values.push(node.code.evaluate(&x, kind).expect("it is defined"));
+        }
+        let x: Vec<&[u8]> = operands.iter().map(|word| values[word.id.index()].as_slice()).collect();
+        let (actual, ids) = (&values[made.id.index()], operands.iter().map(|word| word.id).collect::<Vec<_>>());
+        assert_eq!(Some(actual), code.evaluate(&x, kind).as_ref(), "{code:?} of {ids:?} in {:#?}", graph.nodes());
+        let is_foreseen = |part: &[u8]| u64::from_le_bytes(part.try_into().unwrap()) & !made.possible_ones() == 0;
+        assert!(actual.chunks(8).all(is_foreseen), "the known bits of {:?} in {:#?}", made.id, graph.nodes());
+        self.words.push(made);
+        made
+    }
 }
 
 /// `verify` sees each recipe on plain inputs. In the pass, the simplifier also looks from one recipe into those before.
@@ -153,21 +186,36 @@ fn simplified_graphs_compute_what_was_asked_for() {
     let (mut random, targets) = (ChaCha8Rng::seed_from_u64(1), Target::representatives());
     for round in 0..3000 {
         let (graph, kind) = (Graph::new(targets[round % targets.len()].1), [Kind::vector(128), INTEGER][round % 4 / 3]);
-        let mut words: Vec<Word> = (0..2).map(|number| graph.add(Code::Input(number), &[], kind)).collect();
-        let mut values: Vec<Vec<u8>> = (0..2).map(|_| (0..kind.bytes()).map(|_| random.random()).collect()).collect();
+        let mut traced = Traced::new(&graph, kind, &mut random);
         for _ in 0..24 {
-            let (code, operands) = random_step(&words, &mut random).choose(&mut random).unwrap().clone();
-            let made = graph.add(code.clone(), &operands, kind);
-            for node in &graph.nodes()[values.len()..] {
-                let x: Vec<&[u8]> = node.operands.iter().map(|id| values[id.index()].as_slice()).collect();
-                values.push(node.code.evaluate(&x, kind).expect("it is defined"));
-            }
-            let x: Vec<&[u8]> = operands.iter().map(|word| values[word.id.index()].as_slice()).collect();
-            let (actual, ids) = (&values[made.id.index()], operands.iter().map(|word| word.id).collect::<Vec<_>>());
-            assert_eq!(Some(actual), code.evaluate(&x, kind).as_ref(), "{code:?} of {ids:?} in {:#?}", graph.nodes());
-            let is_foreseen = |part: &[u8]| u64::from_le_bytes(part.try_into().unwrap()) & !made.possible_ones() == 0;
-            assert!(actual.chunks(8).all(is_foreseen), "the known bits of {:?} in {:#?}", made.id, graph.nodes());
-            words.push(made);
+            let (code, operands) = random_step(&traced.words, &mut random).choose(&mut random).unwrap().clone();
+            traced.add(code, &operands);
         }
     }
+}
+
+/// Random steps seldom make a chain as long as the one from a flip to its table.
+#[test]
+fn a_lookup_of_flipped_bits_keeps_its_value() {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    for _ in 0..1000 {
+        let graph = Graph::new(Target::representatives()[1].1);
+        let mut traced = Traced::new(&graph, Kind::vector(128), &mut random);
+        let (input, element) = (traced.words[0], *[8, 16].choose(&mut random).unwrap());
+        let flip = input.splat(element, *[0xFFFF, 0x8888, 0x0F35].choose(&mut random).unwrap());
+        let mut word = traced.add(Code::Xor, &[input, flip]);
+        for _ in 0..random.random_range(0..3) {
+            let op = *[Op::Shl, Op::LShr, Op::AShr].choose(&mut random).unwrap();
+            word = match random.random_bool(0.5) {
+                true => traced.add(Code::Each { op, element }, &[word, word.splat(element, random.random_range(0..8))]),
+                false => traced.add(random_shuffle(&mut random), &[word, *[word, input].choose(&mut random).unwrap()]),
+            };
+        }
+        let index = traced.add(Code::And, &[word, word.splat(8, 0x0F)]);
+        traced.add(Code::Special(Special::Lookup(random.random())), &[index]);
+    }
+}
+
+fn random_shuffle(random: &mut ChaCha8Rng) -> Code {
+    Code::Shuffle { element: 8, mask: (0..16).map(|_| random.random_range(0..32)).collect() }
 }
