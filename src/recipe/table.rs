@@ -79,6 +79,8 @@ pub static TABLE: &[Recipe] = table! {
     "abs.swar" => Unary(Op::Abs, arithmetic::abs),
     "divide.long" => Family(of!(Op: UDiv | URem), divide::unsigned),
     "divide.magnitudes" => Family(of!(Op: SDiv | SRem), divide::signed),
+    "divide.with-room" => Filled(Op::is_division, divide::long_with_room),
+    "divide.by-reciprocal" => Filled(Op::is_division, divide::by_reciprocal),
 
     "shift.by-constant" => Family(Op::is_shift, shift::by_constant),
     "shift.affine" => Family(Op::is_shift, lookup::affine_shift),
