@@ -53,6 +53,11 @@ pub enum Capability {
     WordMinMax,
     /// No vectors, and no words from unaligned addresses: the back end moves those a byte at a time.
     BytewiseAccess,
+    /// A mask is a vector of booleans that has no bits: the back end cannot store it, cast it or reduce it.
+    OpaqueMasks,
+    /// AArch64's `tbl`, in either byte order. LLVM 22 also makes one of a lookup that is spelt lane by lane, and that
+    /// one is wrong when it takes eight lanes from a table of sixteen.
+    TableIntrinsic,
     /// Fast `pdep` and `pext`.
     BitDeposit,
 }
@@ -134,6 +139,7 @@ impl Target {
             }
             "aarch64" | "arm64" | "arm64e" if has("neon") => base(Isa::Neon, Some(128))
                 .with(true, &[Lookup, ByteArithmetic, VariableShift, BitSelect, BytePopcount, WordPopcount])
+                .with(true, &[TableIntrinsic])
                 .with(has("dotprod"), &[UniformDot]),
             "wasm32" | "wasm64" => base(Isa::Wasm, vectors(has("simd128")))
                 .with(true, &[WordPopcount])
@@ -145,10 +151,12 @@ impl Target {
             "" | "unknown" => base(Isa::Generic, Some(128)),
             _ if is_gpu => base(Isa::Generic, None)
                 .with(true, &[WordPopcount, WordMinMax])
-                .with(arch.starts_with("nvptx"), &[BytewiseAccess]),
+                .with(arch.starts_with("nvptx"), &[BytewiseAccess])
+                .with(arch.starts_with("spir"), &[OpaqueMasks]),
             // Arm's NEON, z13's vector facility and POWER8's VSX are alike in these respects.
             _ => base(Isa::Generic, vectors(has("neon") || has("vector") || has("power8-vector")))
                 .with(has("neon") || has("vector") || has("power8-vector"), &[BitSelect, BytePopcount])
+                .with(has("neon") && (arch.starts_with("aarch64") || arch.starts_with("arm64")), &[TableIntrinsic])
                 .with(true, &[ByteArithmetic, VariableShift]),
         }
     }

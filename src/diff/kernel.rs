@@ -17,7 +17,9 @@ pub struct Kernel {
 impl Kernel {
     /// The definition with this kernel's name.
     pub fn in_module(&self, module: Module) -> Option<Function> {
-        harness::find_global(module, &self.name)?.as_function().filter(|function| !function.is_declaration())
+        let global = harness::find_global(module, &self.name)?;
+        let named = if inspect::is_alias(global) { global.operand(0) } else { global };
+        named.as_function().filter(|function| !function.is_declaration())
     }
 }
 
@@ -25,11 +27,12 @@ impl Kernel {
 ///
 /// `source` is the text that the module was read from, and `file` stands in messages.
 pub fn find(module: Module, source: &str, file: &str) -> Result<Vec<Kernel>> {
-    let is_helper = |function: Function| inspect::is_local(function) && function.value().users().next().is_some();
-    let mut kernels: Vec<Kernel> = (module.functions())
-        .filter(|&function| !function.is_declaration() && !is_helper(function) && !function.name().is_empty())
-        .map(|function| Kernel { name: function.name(), given: function.parameters().map(|_| None).collect() })
-        .collect();
+    let kernel = |function: Function| {
+        let name = outer_name(function).filter(|name| !name.is_empty())?;
+        Some(Kernel { name, given: function.parameters().map(|_| None).collect() })
+    };
+    let mut kernels: Vec<Kernel> =
+        module.functions().filter(|function| !function.is_declaration()).filter_map(kernel).collect();
     for (line, number) in source.lines().zip(1..) {
         if let Some(annotation) = annotation::parse(line) {
             let applied = annotation.and_then(|annotation| apply(annotation, module, &mut kernels));
@@ -37,6 +40,15 @@ pub fn find(module: Module, source: &str, file: &str) -> Result<Vec<Kernel>> {
         }
     }
     Ok(kernels)
+}
+
+/// The name by which a kernel is known, or `None` for a helper. Zig exports a function as an alias of an internal one.
+fn outer_name(function: Function) -> Option<String> {
+    let mut users = function.value().users().peekable();
+    match inspect::is_local(function) && users.peek().is_some() {
+        true => users.find(|&user| inspect::is_alias(user)).map(Value::name),
+        false => Some(function.name()),
+    }
 }
 
 /// Such as `%a`, or `%0` for one with no name.

@@ -9,6 +9,7 @@ use super::{
     child::{self, Ending},
     job::{Event, Failure, Fault, Job, Outcome, Stage},
     kernel::Kernel,
+    run::runtime,
 };
 
 /// The subcommand that calls [`super::worker::serve`].
@@ -33,7 +34,7 @@ pub fn run(job: &Job) -> Result<Vec<Vec<Outcome>>> {
         // Each half that holds a kernel which hangs would cost the whole time limit again.
         let part = if matches!(failure.kind, Fault::TimedOut(_)) { 1 } else { kernels.len().div_ceil(2) };
         if kernels.len() == 1 {
-            outcomes[kernels.start][build] = Some(Outcome::Failed(failure));
+            outcomes[kernels.start][build] = Some(verdict(failure));
         } else {
             pending.extend(
                 kernels.clone().step_by(part).map(|start| (start..kernels.end.min(start + part), build..build + 1)),
@@ -42,6 +43,14 @@ pub fn run(job: &Job) -> Result<Vec<Vec<Outcome>>> {
     }
     let finished = |outcome: Option<Outcome>| outcome.expect("a child that finishes reports every kernel");
     Ok(outcomes.into_iter().map(|row| row.into_iter().map(finished).collect()).collect())
+}
+
+/// A routine that the runner lacks says nothing about the kernel.
+fn verdict(failure: Failure) -> Outcome {
+    match runtime::missing_in(&failure.detail).filter(|_| failure.kind == Fault::Broke(Stage::Linking)) {
+        Some(routine) => Outcome::Skipped(format!("its code calls compiler-rt's {routine}, which is not linked in")),
+        None => Outcome::Failed(failure),
+    }
 }
 
 /// Runs one child. If it does not finish, gives the build that it was at, and why.

@@ -24,6 +24,9 @@ pub fn hide_definitions(module: Module) {
     unsafe {
         LLVMStripModuleDebugInfo(module.0);
         let variables = walk(LLVMGetFirstGlobal(module.0), LLVMGetNextGlobal);
+        for alias in walk(LLVMGetFirstGlobalAlias(module.0), LLVMGetNextGlobalAlias) {
+            LLVMSetLinkage(alias, LLVMLinkage::LLVMInternalLinkage);
+        }
         for global in module.functions().map(|function| function.0).chain(variables).collect::<Vec<_>>() {
             if LLVMGetLinkage(global) == LLVMLinkage::LLVMAppendingLinkage {
                 LLVMDeleteGlobal(global);
@@ -61,12 +64,13 @@ pub fn add_variable(module: Module, bytes: u64) -> Value {
     }
 }
 
-/// The function or variable with this name.
+/// The function, variable or alias with this name.
 pub fn find_global(module: Module, name: &str) -> Option<Value> {
     let name = c_string(name);
     unsafe {
         Value::present(LLVMGetNamedFunction(module.0, name.as_ptr()))
             .or_else(|| Value::present(LLVMGetNamedGlobal(module.0, name.as_ptr())))
+            .or_else(|| Value::present(LLVMGetNamedGlobalAlias(module.0, name.as_ptr(), name.as_bytes().len())))
     }
 }
 

@@ -82,6 +82,10 @@ pub fn content_type(global: Value) -> Type {
     Type(unsafe { LLVMGlobalGetValueType(global.0) })
 }
 
+pub fn is_alias(value: Value) -> bool {
+    value.is_a(LLVMIsAGlobalAlias)
+}
+
 pub fn is_variable(value: Value) -> bool {
     value.is_a(LLVMIsAGlobalVariable)
 }

@@ -79,6 +79,11 @@ impl Value {
         self.is_instruction().then(|| Opcode::from_raw(unsafe { LLVMGetInstructionOpcode(self.0) }))?
     }
 
+    /// Whether this is an instruction with that opcode.
+    pub fn is(self, opcode: Opcode) -> bool {
+        self.opcode() == Some(opcode)
+    }
+
     /// The block of an instruction.
     pub fn block(self) -> Block {
         Block(unsafe { LLVMGetInstructionParent(self.0) })
@@ -119,9 +124,12 @@ impl Value {
 
     /// The mask of a `shufflevector`, with `None` for poison lanes.
     pub fn shuffle_mask(self) -> Vec<Option<u32>> {
-        unsafe {
-            (0..LLVMGetNumMaskElements(self.0)).map(|lane| LLVMGetMaskValue(self.0, lane).try_into().ok()).collect()
-        }
+        (0..unsafe { LLVMGetNumMaskElements(self.0) }).map(|lane| self.shuffle_source(lane)).collect()
+    }
+
+    /// One lane of [`Value::shuffle_mask`].
+    pub fn shuffle_source(self, lane: u32) -> Option<u32> {
+        unsafe { LLVMGetMaskValue(self.0, lane) }.try_into().ok()
     }
 
     /// The alignment of a load, store, alloca or global, in bytes.

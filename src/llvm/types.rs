@@ -14,6 +14,10 @@ impl Context {
     pub fn int(self, bits: u32) -> Type {
         Type(unsafe { LLVMIntTypeInContext(self.0, bits) })
     }
+
+    pub fn float(self) -> Type {
+        Type(unsafe { LLVMFloatTypeInContext(self.0) })
+    }
 }
 
 /// An LLVM type. Types are unique, so equal handles mean equal types.

@@ -12,6 +12,7 @@ mod plan;
 mod prepare;
 pub mod report;
 pub mod scalars;
+mod spirv;
 mod targets;
 
 pub use plan::{Preview, preview};
@@ -35,21 +36,29 @@ pub struct Options {
 
 /// Lowers every function of a module that passes LLVM's verifier.
 pub fn run(module: Module, options: Options) -> Report {
-    let mut report = Report { changed: prepare::run(module), functions: Vec::new() };
-    let widens_scalars = options.scalars.unwrap_or_else(|| module.triple().starts_with("spir"));
     let mut catalogs = Catalogs::default();
+    let mut report = Report { changed: prepare::run(module, &mut catalogs), functions: Vec::new() };
+    let is_spirv = module.triple().starts_with("spir");
     for function in module.functions().filter(|function| !function.is_declaration()).collect::<Vec<_>>() {
+        let mut changed = false;
         if outcome::has_narrow_vectors(function) {
             let catalog = catalogs.of(function);
-            report.changed |= prepare::masks::narrow(function, catalog.target);
+            changed |= prepare::masks::narrow(function, catalog.target);
             let lowered = lower(function, &catalog, options);
-            report.changed |= lowered.is_some();
+            changed |= lowered.is_some();
+            if is_spirv && lowered.is_some() {
+                spirv::split_long_vectors(function);
+            }
             let (lowered, missed) = (lowered.unwrap_or_default(), outcome::missed(function, catalog.target));
             if !(lowered.is_empty() && missed.is_empty()) {
                 report.functions.push(FunctionReport { function, name: function.name(), lowered, missed });
             }
         }
-        report.changed |= widens_scalars && scalars::run(function);
+        changed |= options.scalars.unwrap_or(is_spirv) && scalars::run(function);
+        if is_spirv && changed {
+            spirv::mask_truncated(function);
+        }
+        report.changed |= changed;
     }
     if report.changed {
         prepare::erase_unused_intrinsics(module);

@@ -26,7 +26,7 @@ pub fn lowered(lifted: &Lifted, plan: &Plan) -> Vec<Lowered> {
         let shapes = [old].into_iter().chain(old.operands()).filter_map(|value| shape_of(value.ty()));
         let shape = shapes.filter(|shape| shape.is_narrow()).max_by_key(|shape| shape.width)?;
         let (made, step): (Shape, _) = (lifted.graph[node].shape, plan[node.index()].as_ref());
-        let is_store = old.opcode() == Some(Opcode::Store);
+        let is_store = old.is(Opcode::Store);
         let recipe = match (step, &lifted.graph[node].ways[0]) {
             _ if is_store => "write",
             (None, _) => "folded into its users",

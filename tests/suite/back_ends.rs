@@ -130,6 +130,40 @@ fn spirv_is_valid_where_lanes_enter_and_leave() {
 }
 
 #[test]
+fn spirv_is_valid_where_an_ordinary_mask_becomes_bits() {
+    let ends = [
+        "store <8 x i1> %mask, ptr %out",
+        "%r = bitcast <8 x i1> %mask to i8 \n store i8 %r, ptr %out",
+        "%any = call i1 @llvm.vector.reduce.or(<8 x i1> %mask) \n %r = zext i1 %any to i8 \n store i8 %r, ptr %out",
+    ];
+    for end in ends {
+        let compare = "%words = load <8 x i32>, ptr %in \n %mask = icmp sgt <8 x i32> %words, splat (i32 5)";
+        valid_spirv("mask", &format!("define void @f(ptr %in, ptr %out) {{\n{compare}\n{end}\nret void }}"));
+    }
+}
+
+#[test]
+fn spirv_is_valid_where_a_lane_is_extended_to_less_than_a_carrier() {
+    let reads = [
+        "extractelement T %all, i32 3",
+        "extractelement T %all, i32 %index",
+        "call iW @llvm.vector.reduce.xor(T %all)",
+    ];
+    let mut module = String::new();
+    for (index, read) in reads.into_iter().enumerate() {
+        for (width, to) in [(1, 8), (1, 16), (3, 8), (4, 8), (4, 16), (6, 12)] {
+            let function = format!(
+                "define void @f.{index}.{width}.{to}(ptr %p, ptr %q, i32 %index) {{
+                  %all = load T, ptr %p \n %lane = {read} \n %r = zext iW %lane to i{to} \n store i{to} %r, ptr %q
+                  ret void }}\n"
+            );
+            module += &function.replace('T', "<32 x iW>").replace('W', &width.to_string());
+        }
+    }
+    valid_spirv("extended", &module);
+}
+
+#[test]
 fn spirv_accesses_four_bytes_for_sixteen_two_bit_lanes() {
     let text = valid_spirv("invert", &case("spirv_invert"));
     let accesses: Vec<&str> = text.lines().filter(|line| line.contains("OpLoad") || line.contains("OpStore")).collect();

@@ -4,7 +4,6 @@ use std::{fs, process::Command};
 
 use crate::{
     assembly::{BackEnd, instructions},
-    idioms::{ALL_LANES, gather, lookup, squares},
     support::{lower, project, succeed},
 };
 
@@ -90,22 +89,6 @@ fn values_between_wide_vectors_are_packed_only_when_forced() {
     let flags = ["--target", "x86_64", "--cpu", "x86-64-v3"];
     assert!(instructions(&AVX2.assembly(&lower(ir, &flags))).len() <= 3);
     assert!(lower(ir, &[&flags[..], &["--force-pack"]].concat()).contains("pmadd"));
-}
-
-#[test]
-fn a_table_indexed_lane_by_lane_is_one_lookup() {
-    for table in [squares("i8"), "%table".to_owned()] {
-        let assembly = AVX2.assembly(&AVX2.lower(&lookup("f", "i8", "i4", &table)));
-        assert!(assembly.contains("vpshufb") && instructions(&assembly).len() <= 12, "{assembly}");
-    }
-}
-
-#[test]
-fn a_gather_is_a_lookup_only_from_a_table_that_cannot_change() {
-    for (table, is_fixed) in [("constant", true), ("global", false), ("weak constant", false)] {
-        let lowered = AVX2.lower(&gather("f", "i32", "i4", table, ALL_LANES));
-        assert_eq!(lowered.contains("call <32 x i32> @llvm.masked.gather"), !is_fixed, "{lowered}");
-    }
 }
 
 #[test]

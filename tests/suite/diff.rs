@@ -57,6 +57,23 @@ fn a_plain_function_needs_no_harness_and_other_tools_comments_are_ignored() {
 }
 
 #[test]
+fn a_function_that_is_exported_as_an_alias_is_a_kernel() {
+    let internal = ADD.replace("define", "define private");
+    let text = diff(&format!("@add = alias <32 x i4> (<32 x i4>, <32 x i4>), ptr @f\n{internal}"), &[], 0);
+    assert_contains(&text, &["passed: 1 function agrees; 337 trials"]);
+}
+
+#[test]
+fn a_kernel_that_needs_a_routine_which_the_runner_lacks_is_skipped() {
+    let convert = "define float @convert(<32 x i4> %a) {
+        %bits = bitcast <32 x i4> %a to i128
+        %r = uitofp i128 %bits to float
+        ret float %r }";
+    let text = diff(&format!("{ADD}\n{convert}"), &["--target", "aarch64"], 0);
+    assert_contains(&text, &["skipped", "compiler-rt's __floatuntisf", "1 function agrees"]);
+}
+
+#[test]
 fn arguments_may_be_any_mix_of_types() {
     let ir =
         "define { <5 x float>, i3 } @f(<5 x i3> %a, i1 %c, <5 x float> %x, i3 %s, [2 x <3 x i2>] %unused, i128 %big) {

@@ -70,55 +70,45 @@ fn kernels() -> (String, u64) {
     (module, count)
 }
 
-/// A table indexed lane by lane, as front ends spell it. `table` is a constant, or the argument `%table`.
-pub fn lookup(name: &str, entry: &str, index: &str, table: &str) -> String {
-    let mut body = String::from("%r0 = freeze <32 x E> poison\n");
-    for (lane, next) in (0..32).zip(1..) {
-        writeln!(body, "%i{lane} = extractelement <32 x {index}> %indices, i64 {lane}").unwrap();
-        writeln!(body, "%e{lane} = extractelement <16 x E> {table}, {index} %i{lane}").unwrap();
-        writeln!(body, "%r{next} = insertelement <32 x E> %r{lane}, E %e{lane}, i64 {lane}").unwrap();
+/// The regular shuffles, each beside a mask that differs in one lane; inserts at a run-time index; casts to bfloat.
+fn lanes() -> String {
+    let mut module = String::new();
+    for (lanes, width) in [(8, 1), (96, 1), (12, 2), (64, 2), (6, 4), (32, 4)] {
+        let (narrow, bytes) = (format!("<{lanes} x i{width}>"), lanes * width / 8);
+        let repeated = |times: u32| (0..lanes * times).map(|lane| lane / times).collect::<Vec<_>>();
+        let dealt = (0..lanes).map(|lane| lane % bytes * (8 / width) + lane / bytes).collect();
+        let regular = [repeated(2), repeated(4), repeated(8), dealt];
+        let near_misses = regular.clone().map(|mask| [&mask[..mask.len() - 1], &[0]].concat());
+        for (index, mask) in regular.iter().chain(&near_misses).enumerate() {
+            let (count, mask) = (mask.len(), mask.iter().map(|lane| format!("i32 {lane}")).collect::<Vec<_>>());
+            module += &format!(
+                "define <{count} x i{width}> @shuffle.{lanes}.{width}.{index}({narrow} %a) {{
+                  %r = shufflevector {narrow} %a, {narrow} poison, <{count} x i32> <{}>
+                  ret <{count} x i{width}> %r }}\n",
+                mask.join(", ")
+            );
+        }
+        module += &format!(
+            "define {narrow} @insert.{lanes}.{width}({narrow} %a, i{width} %lane, i8 %any) {{
+              %index = urem i8 %any, {lanes}
+              %r = insertelement {narrow} %a, i{width} %lane, i8 %index
+              ret {narrow} %r }}\n"
+        );
+        for cast in ["sitofp", "uitofp"] {
+            module += &format!(
+                "define <{lanes} x i16> @{cast}.{lanes}.{width}({narrow} %a) {{
+                  %reals = {cast} {narrow} %a to <{lanes} x bfloat>
+                  %r = bitcast <{lanes} x bfloat> %reals to <{lanes} x i16>
+                  ret <{lanes} x i16> %r }}\n"
+            );
+        }
     }
-    let load = format!("%indices = load <32 x {index}>, ptr %in, align 1");
-    let store = "store <32 x E> %r32, ptr %out, align 1";
-    format!("define void @{name}(ptr %in, ptr %out, <16 x E> %table) {{\n{load}\n{body}{store}\nret void\n}}\n")
-        .replace('E', entry)
+    module
 }
 
-/// A gather from a global table, which `table` declares.
-pub fn gather(name: &str, entry: &str, index: &str, table: &str, mask: &str) -> String {
-    let function = format!(
-        "@{name}.table = {table} [16 x E] {entries}
-        define void @{name}(ptr %in, ptr %out) {{
-          %indices = load <32 x {index}>, ptr %in, align 1
-          %wide = zext <32 x {index}> %indices to <32 x i32>
-          %at = getelementptr [16 x E], ptr @{name}.table, i64 0, <32 x i32> %wide
-          %r = call <32 x E> @llvm.masked.gather(<32 x ptr> align 1 %at, <32 x i1> {mask}, <32 x E> zeroinitializer)
-          store <32 x E> %r, ptr %out, align 1
-          ret void
-        }}\n",
-        entries = squares(entry).replace('<', "[").replace('>', "]")
-    );
-    function.replace('E', entry)
-}
-
-pub const ALL_LANES: &str = "splat (i1 true)";
-
-pub fn squares(entry: &str) -> String {
-    let point = if entry == "float" { ".125" } else { "" };
-    let entries: Vec<String> =
-        (0..16).map(|at| format!("{entry} {}{point}", (at * at - 99) % if entry == "i4" { 7 } else { 127 })).collect();
-    format!("<{}>", entries.join(", "))
-}
-
-/// Tables of each kind, and every function of three masks that a count of them and a compare make.
-fn tables() -> String {
-    let (mut module, some_lanes) = (String::new(), ["i1 true, i1 false"; 16].join(", "));
-    for (entry, index) in [("i4", "i4"), ("i8", "i2"), ("i8", "i4"), ("i16", "i3"), ("float", "i4"), ("i64", "i4")] {
-        module += &lookup(&format!("constant.{entry}.{index}"), entry, index, &squares(entry));
-        module += &lookup(&format!("variable.{entry}.{index}"), entry, index, "%table");
-        module += &gather(&format!("gather.{entry}.{index}"), entry, index, "constant", ALL_LANES);
-        module += &gather(&format!("masked.{entry}.{index}"), entry, index, "constant", &format!("<{some_lanes}>"));
-    }
+/// Every function of three masks that a count of them and a compare make.
+fn counts() -> String {
+    let mut module = String::new();
     for (predicate, bound) in
         ["eq", "ugt", "ult"].into_iter().flat_map(|predicate| (0..4).map(move |bound| (predicate, bound)))
     {
@@ -137,7 +127,8 @@ fn check(flags: &[&str]) {
     let (module, functions) = kernels();
     let mut diff = lanepack();
     diff.args(["diff", "-", "--strict", "--no-stock", "--trials", "8"]).args(flags);
-    let text = succeed(diff.arg(project("bench/domains")).arg(project("diff/accumulators.ll")), module + &tables());
+    let text =
+        succeed(diff.arg(project("bench/domains")).arg(project("diff/accumulators.ll")), module + &lanes() + &counts());
     assert!(!text.contains("skipped") && count(&text, "functions agree") > functions, "{text}");
 }
 

@@ -15,6 +15,7 @@ mod front_ends;
 mod idioms;
 mod intrinsics;
 mod kernel;
+mod lookups;
 mod memory;
 mod plugin;
 mod reports;

@@ -155,7 +155,7 @@ impl Decoder {
             let mut block = Block::default();
             for instruction in source.instructions() {
                 let result = slots.numbers[&instruction];
-                if instruction.opcode() == Some(Opcode::Phi) {
+                if instruction.is(Opcode::Phi) {
                     let edges = instruction.incoming().map(|(value, from)| Ok((labels[&from], slots.of(value, self)?)));
                     block.phis.push((result, edges.collect::<Result<_, String>>()?));
                     continue;

@@ -3,7 +3,7 @@
 mod emulated;
 mod host;
 pub mod platform;
-mod runtime;
+pub mod runtime;
 
 use std::time::Duration;
 

@@ -13,6 +13,13 @@ pub fn for_object(object: &[u8]) -> String {
     named.fold(MEMORY.to_owned(), |text, (_, definition)| text + &definition)
 }
 
+/// The routine of compiler-rt that a linker's complaint names as missing.
+pub fn missing_in(complaint: &str) -> Option<&str> {
+    let (_, names) =
+        complaint.split_once("undefined symbol:").or_else(|| complaint.split_once("Symbols not found: ["))?;
+    names.split([' ', ',', '\n']).find(|name| !name.is_empty()).filter(|name| name.starts_with("__"))
+}
+
 fn routine(name: &str, result: &str, parameters: &str, body: &str) -> (String, String) {
     // Arm's helpers pass floats in integer registers, whatever the rest of the program does.
     let convention = if name.starts_with("__aeabi") { "arm_aapcscc" } else { "" };

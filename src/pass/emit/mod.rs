@@ -6,7 +6,6 @@ mod memory;
 mod operations;
 mod schedule;
 mod special;
-mod spirv;
 
 use std::cell::RefCell;
 
@@ -44,7 +43,6 @@ struct Emitter<'a> {
 }
 
 pub fn emit(lifted: &Lifted, assembly: &Assembly) {
-    let function = lifted.anchors[0].block().function();
     let incoming = |&(phi, form): &(NodeId, Form)| {
         lifted.graph[phi].ways[0].operands().iter().map(move |&from| assembly.planned(from, form))
     };
@@ -56,7 +54,7 @@ pub fn emit(lifted: &Lifted, assembly: &Assembly) {
     let order = schedule::schedule(assembly.carriers, lifted, &roots);
 
     let nodes = assembly.carriers.nodes();
-    let has_freeze = lifted.replaced.iter().any(|(old, _)| old.opcode() == Some(Opcode::Freeze));
+    let has_freeze = lifted.replaced.iter().any(|(old, _)| old.is(Opcode::Freeze));
     let mut emitter = Emitter {
         build: Elements::before(lifted.anchors[0]),
         lifted,
@@ -68,12 +66,8 @@ pub fn emit(lifted: &Lifted, assembly: &Assembly) {
         extends_in_loads: assembly.carriers.target.vector_bits.is_none() && !has_freeze,
         place: Place::default(),
     };
-    let old_phis: FxHashMap<NodeId, Value> = lifted
-        .replaced
-        .iter()
-        .filter(|(old, _)| old.opcode() == Some(Opcode::Phi))
-        .map(|&(old, node)| (node, old))
-        .collect();
+    let old_phis: FxHashMap<NodeId, Value> =
+        lifted.replaced.iter().filter(|(old, _)| old.is(Opcode::Phi)).map(|&(old, node)| (node, old)).collect();
     for &(phi, form) in &assembly.phis {
         emitter.build.move_before(old_phis[&phi]);
         for word in assembly.planned(phi, form) {
@@ -106,9 +100,6 @@ pub fn emit(lifted: &Lifted, assembly: &Assembly) {
         }
     }
     emitter.replace(replacements, assembly);
-    if function.module().triple().starts_with("spir") {
-        spirv::split_long_vectors(function);
-    }
 }
 
 impl Emitter<'_> {

@@ -77,7 +77,7 @@ impl Emitter<'_> {
             return None;
         };
         let extended = self.value(id);
-        (extended.opcode() == Some(Opcode::SExt)).then(|| (extended.operand(0), element))
+        (extended.is(Opcode::SExt)).then(|| (extended.operand(0), element))
     }
 
     /// The mask of the top bits of a word's elements.

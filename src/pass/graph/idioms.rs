@@ -5,8 +5,8 @@ use smallvec::smallvec;
 use super::{LaneGraph, Node, NodeId, Way, shrink::narrower_widths};
 use crate::{
     lane::{
-        Op, Predicate, Shape,
-        Signedness::{self, Signed, Unsigned},
+        Op, Predicate,
+        Signedness::{self, Signed},
     },
     recipe::Job,
 };
@@ -44,8 +44,7 @@ impl LaneGraph {
                 }
             }
             Job::Shuffle(mask) if matches!(node.shape.width, 1 | 2 | 4) => {
-                let found = self.interleaved(mask, operands).or_else(|| self.alternate(mask, operands));
-                found.into_iter().for_each(|equal| node.offer(Way::Copy(equal)));
+                self.as_arithmetic(mask, operands).into_iter().for_each(|equal| node.offer(Way::Copy(equal)));
             }
             _ => {}
         }
@@ -123,40 +122,4 @@ impl LaneGraph {
             }
         }
     }
-
-    /// Two vectors' lanes in turn are the halves of lanes twice as wide.
-    fn interleaved(&mut self, mask: &[Option<u32>], operands: &[NodeId]) -> Option<NodeId> {
-        let (&[a, b], Shape { lanes, width }) = (operands, self[operands[0]].shape) else { return None };
-        let alternates = |first: u32| follows(mask, |lane| (lane + first) % 2 * lanes + lane / 2);
-        let first = (0..2).find(|&first| mask.len() as u32 == 2 * lanes && alternates(first))?;
-        let [low, high] = if first == 0 { [a, b] } else { [b, a] }.map(|half| self.resize(half, 2 * width, Unsigned));
-        let distance = self.constant(self[high].shape, [width.into()]);
-        let moved = self.lanewise(Op::Shl, &[high, distance]);
-        let joined = self.lanewise(Op::Or, &[low, moved]);
-        Some(self.regroup(joined, Shape::new(2 * lanes, width)))
-    }
-
-    /// Every second, fourth or eighth lane is a part of lanes that many times as wide.
-    fn alternate(&mut self, mask: &[Option<u32>], operands: &[NodeId]) -> Option<NodeId> {
-        let (Shape { lanes, width }, count) = (self[operands[0]].shape, mask.len() as u32);
-        let step = lanes * operands.len() as u32 / count;
-        (step * count == lanes * operands.len() as u32 && matches!(step, 2 | 4 | 8)).then_some(())?;
-        let part = (0..step).find(|&part| follows(mask, |lane| lane * step + part))?;
-        let whole = match operands {
-            &[only] => only,
-            _ => {
-                let join = Job::Shuffle((0..2 * lanes).map(Some).collect());
-                self.plain(Way::Job(join, smallvec![operands[0], operands[1]]), Shape::new(2 * lanes, width))
-            }
-        };
-        let groups = self.regroup(whole, Shape::new(count, step * width));
-        let distance = self.constant(self[groups].shape, [(part * width).into()]);
-        let moved = self.lanewise(Op::LShr, &[groups, distance]);
-        Some(self.low(moved, width))
-    }
-}
-
-/// Whether each lane that matters comes from where `source` says.
-fn follows(mask: &[Option<u32>], source: impl Fn(u32) -> u32) -> bool {
-    (0..).zip(mask).all(|(lane, from)| from.is_none_or(|from| from == source(lane)))
 }

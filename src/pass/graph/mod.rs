@@ -6,6 +6,7 @@
 mod idioms;
 mod range;
 mod shrink;
+mod shuffles;
 mod sums;
 mod tabulate;
 

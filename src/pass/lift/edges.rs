@@ -120,11 +120,7 @@ impl Lifter {
     /// The bits of a value that is no vector of the graph's. If it was loaded just for this, they come from memory.
     pub(super) fn bits(&mut self, value: Value, shape: Shape) -> NodeId {
         let is_whole = value.ty().bits() == Some(8 * u64::from(shape.bytes()));
-        if is_whole
-            && value.opcode() == Some(Opcode::Load)
-            && value.is_simple_access()
-            && value.users().nth(1).is_none()
-        {
+        if is_whole && value.is(Opcode::Load) && value.is_simple_access() && value.users().nth(1).is_none() {
             return self.load(value, shape);
         }
         self.read_back.insert(value);
@@ -179,7 +175,7 @@ impl Lifter {
         let Some(&first) = users.first() else { return };
 
         let depth = self.spot_of(instruction).depth;
-        let is_after_loop = |user: &Value| self.spots[user].depth < depth && user.opcode() != Some(Opcode::Phi);
+        let is_after_loop = |user: &Value| self.spots[user].depth < depth && !user.is(Opcode::Phi);
         let each = !is_read && users.iter().all(is_after_loop);
         for user in if each { users.into_iter().map(Some).collect() } else { vec![None] } {
             self.move_to(user.unwrap_or(instruction));

@@ -8,11 +8,14 @@ use super::{
     operation::{Operation, Query, natural_shape, shape_of},
 };
 use crate::{
-    lane::{Op, Predicate, Shape, Signedness},
+    lane::{Op, Predicate, Shape, Signedness, ones},
     llvm::{Opcode, Value},
     pass::graph::{NodeId, Way},
     recipe::Job,
 };
+
+/// The widest elements that most targets shift each by its own amount.
+const GROUP_BITS: u32 = 32;
 
 fn shape(vector: Value) -> Shape {
     shape_of(vector.ty()).expect("operations are on vectors that have shapes")
@@ -141,14 +144,48 @@ impl Lifter {
             let scalar = self.scalar(scalar, shape.width);
             return self.job(Job::Insert(lane), &[vector, scalar], shape);
         }
-        // Each lane compares its own number with the index.
+        let lanes = self.splat(scalar, shape);
+        let by_lane = self.insert_by_lane(vector, lanes, index);
+        if !matches!(shape.width, 1 | 2) || !shape.bits().is_multiple_of(GROUP_BITS) {
+            return by_lane;
+        }
+        let by_group = self.insert_by_group(vector, lanes, index);
+        self.graph().either([by_lane, by_group])
+    }
+
+    /// Each lane compares its own number with the index, and takes that of `others` if they are equal.
+    fn insert_by_lane(&mut self, vector: NodeId, others: NodeId, index: Value) -> NodeId {
+        let shape = self.lifted.graph[vector].shape;
         let numbering = shape.with_width(if shape.lanes <= 1 << 8 { 8 } else { 16 });
         let numbers: Vec<u64> = (0..shape.lanes).map(|lane| self.lane(lane, shape.lanes).into()).collect();
         let (numbers, index) = (self.graph().constant(numbering, numbers), self.scalar(index, numbering.width));
         let index = self.job(Job::Splat, &[index], numbering);
-        let operands =
-            [self.graph().lanewise(Op::Compare(Predicate::Eq), &[index, numbers]), self.splat(scalar, shape), vector];
-        self.graph().lanewise(Op::Select, &operands)
+        let is_here = self.graph().lanewise(Op::Compare(Predicate::Eq), &[index, numbers]);
+        self.graph().lanewise(Op::Select, &[is_here, others, vector])
+    }
+
+    /// Each group of lanes finds how far into it the lane lies, and shifts a mask there.
+    fn insert_by_group(&mut self, vector: NodeId, others: NodeId, index: Value) -> NodeId {
+        let shape = self.lifted.graph[vector].shape;
+        let (groups, index) = (Shape::new(shape.bits() / GROUP_BITS, GROUP_BITS), self.scalar(index, GROUP_BITS));
+        // Big-endian lanes are numbered from the top.
+        let (first, width) = (self.lane(0, shape.lanes) * shape.width, u64::from(shape.width));
+        let step = if self.is_big_endian { width.wrapping_neg() } else { width };
+
+        let graph = self.graph();
+        let starts = (0..groups.lanes).map(|group| first.wrapping_sub(group * GROUP_BITS).into());
+        let (starts, index) = (graph.constant(groups, starts), graph.apply(Job::Splat, &[index], groups));
+        let [step, size, field, none] =
+            [step, GROUP_BITS.into(), ones(shape.width), 0].map(|lane| graph.constant(groups, [lane]));
+        let scaled = graph.lanewise(Op::Mul, &[index, step]);
+        let offset = graph.lanewise(Op::Add, &[scaled, starts]);
+        let is_here = graph.lanewise(Op::Compare(Predicate::Ult), &[offset, size]);
+        let moved = graph.lanewise(Op::Shl, &[field, offset]);
+        let mask = graph.lanewise(Op::Select, &[is_here, moved, none]);
+
+        let (mask, changes) = (graph.regroup(mask, shape), graph.lanewise(Op::Xor, &[vector, others]));
+        let change = graph.lanewise(Op::And, &[changes, mask]);
+        graph.lanewise(Op::Xor, &[vector, change])
     }
 
     fn shuffle(&mut self, shuffle: Value) -> NodeId {
@@ -203,7 +240,7 @@ impl Lifter {
                 self.graph().sum(vector, member.reading, bits, member.partials)
             }
             Some(vector) => vector,
-            None if value.opcode() == Some(Opcode::Phi) => self.graph().open_phi(member.partials),
+            None if value.is(Opcode::Phi) => self.graph().open_phi(member.partials),
             None => {
                 let terms = [0, 1].map(|index| self.partials(value.operand(index), member));
                 self.graph().lanewise(member.op, &terms)

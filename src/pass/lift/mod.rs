@@ -81,7 +81,7 @@ pub fn lift(function: Function, target: Target) -> Option<Lifted> {
         lifter.nodes.insert(instruction, node);
         lifter.lifted.replaced.push((instruction, node));
     }
-    for &phi in instructions.iter().filter(|found| found.opcode() == Some(Opcode::Phi)) {
+    for &phi in instructions.iter().filter(|found| found.is(Opcode::Phi)) {
         lifter.close_phi(phi);
     }
     for &instruction in &instructions {
@@ -101,7 +101,7 @@ impl Lifter {
 
     /// Where the code that stands for an instruction goes.
     fn spot_of(&self, instruction: Value) -> Spot {
-        if instruction.opcode() == Some(Opcode::Phi) { self.spot_after(instruction) } else { self.spots[&instruction] }
+        if instruction.is(Opcode::Phi) { self.spot_after(instruction) } else { self.spots[&instruction] }
     }
 
     /// The first spot at which a value can be used.

@@ -124,7 +124,7 @@ fn can_do(op: Op, shape: Shape, instruction: Value) -> bool {
 /// The back end is as good at ordinary shuffles as any recipe, so of those only splats count.
 fn shuffle(shuffle: Value) -> Option<Operation> {
     let first = shuffle.operand(0);
-    let inserted = (first.opcode() == Some(Opcode::InsertElement)).then(|| first.operand(2).as_int()).flatten();
+    let inserted = (first.is(Opcode::InsertElement)).then(|| first.operand(2).as_int()).flatten();
     let repeats = |lane: u64| shuffle.shuffle_mask().into_iter().flatten().all(|from| u64::from(from) == lane);
     match inserted {
         Some(lane)
@@ -156,7 +156,7 @@ fn intrinsic(call: Value) -> Option<Operation> {
 
 /// The mask that an integer was bitcast from.
 fn mask_of(integer: Value) -> Option<Value> {
-    let is_cast = integer.opcode() == Some(Opcode::BitCast) && integer.ty().int_bits().is_some();
+    let is_cast = integer.is(Opcode::BitCast) && integer.ty().int_bits().is_some();
     is_cast.then(|| integer.operand(0)).filter(|&mask| is_mask(mask))
 }
 

@@ -45,14 +45,14 @@ pub fn grow(seeds: Vec<(Value, Operation)>) -> Region {
     let mut outside_uses: FxHashMap<Value, usize> = FxHashMap::default();
     while let Some(user) = order.pop() {
         for operand in user.operands().filter(|&operand| operand.is_instruction() && shape_of(operand.ty()).is_some()) {
-            if region.contains_key(&operand) || operand.opcode() == Some(Opcode::Phi) {
+            if region.contains_key(&operand) || operand.is(Opcode::Phi) {
                 continue;
             }
             let uses = outside_uses.entry(operand).or_insert_with(|| operand.users().count());
             *uses -= 1;
             let joins = |operation: &Operation| match operation {
                 Operation::Splat(_) => true,
-                Operation::Resize(_) if !is_mask(operand.operand(0)) && operand.opcode() != Some(Opcode::Trunc) => true,
+                Operation::Resize(_) if !is_mask(operand.operand(0)) && !operand.is(Opcode::Trunc) => true,
                 Operation::Insert => false,
                 _ => *uses == 0,
             };
@@ -72,6 +72,11 @@ fn is_seed(instruction: Value, operation: Operation, target: Target) -> bool {
     }
     let source = || instruction.operand(0);
     match operation {
+        Operation::Store | Operation::Bitcast | Operation::Reduce(_) | Operation::FirstSet
+            if target.has(Capability::OpaqueMasks) =>
+        {
+            true
+        }
         // LLVM would trust the padding.
         Operation::Load if instruction.ty().bits().is_some_and(|bits| bits % 8 != 0) => true,
         Operation::Load => !fits_mask_register(instruction, target),
@@ -117,12 +122,12 @@ pub fn is_edge_conversion(instruction: Value, target: Target) -> bool {
     };
     let all_users =
         |test: &dyn Fn(Value) -> bool| instruction.users().next().is_some() && instruction.users().all(test);
-    let extends = |user: Value| user.opcode() == Some(Opcode::ZExt) && converts(user.operand(0), user);
+    let extends = |user: Value| user.is(Opcode::ZExt) && converts(user.operand(0), user);
     match instruction.opcode() {
         Some(Opcode::Freeze) => is_edge(instruction.operand(0)) && all_users(&extends),
         Some(Opcode::ZExt) => {
             let source = instruction.operand(0);
-            let is_frozen_edge = source.opcode() == Some(Opcode::Freeze) && is_edge(source.operand(0));
+            let is_frozen_edge = source.is(Opcode::Freeze) && is_edge(source.operand(0));
             extends(instruction) && (is_frozen_edge || is_edge(source))
         }
         Some(Opcode::Trunc) => converts(instruction, instruction.operand(0)) && all_users(&is_edge),

@@ -42,7 +42,7 @@ pub fn split(function: Function, survey: &mut Survey) -> bool {
             Some(Opcode::Store) => splitter.store(builder, old),
             _ => {
                 let values = splitter.make_parts(builder, old);
-                if old.opcode() == Some(Opcode::Phi) {
+                if old.is(Opcode::Phi) {
                     builder.move_before(points.after(old));
                     phis.push((old, values.clone()));
                 }
@@ -91,7 +91,7 @@ impl Splitter<'_> {
             Some(Opcode::Select | Opcode::Freeze) => instruction,
             Some(Opcode::Phi) if instruction.ty().is_aggregate() && has_room_around(instruction) => instruction,
             Some(Opcode::ExtractValue) => match instruction.operand(0) {
-                source if source.is_constant() || source.opcode() == Some(Opcode::InsertValue) => source,
+                source if source.is_constant() || source.is(Opcode::InsertValue) => source,
                 _ => return false,
             },
             _ => return false,

@@ -1,7 +1,7 @@
 //! Conversions between narrow lanes and floats, pointers or very wide integers, by way of ordinary integers.
 
-use super::lanes::{range, resize, splat, width, with_width};
-use crate::llvm::{Builder, Opcode, Type, Value};
+use super::lanes::{count, range, resize, splat, width, with_width};
+use crate::llvm::{Builder, Opcode, Type, TypeKind, Value, inspect};
 
 /// The integers that convert well to and from a float type. Signed conversions serve for unsigned lanes too, since
 /// those fit, and they are the ones that every CPU has.
@@ -18,6 +18,13 @@ pub fn convert(builder: &Builder, cast: Value, opcode: Opcode) -> Value {
     }
     let signed = matches!(opcode, Opcode::SIToFP | Opcode::SExt);
     match opcode {
+        Opcode::SIToFP | Opcode::UIToFP if is_bfloat(to) => {
+            // Few CPUs convert to a bfloat. It is the top half of a float, and holds every narrow lane exactly.
+            let (words, floats) = (resize(builder, source, 32, signed), builder.context().float().vector(count(to)));
+            let bits = builder.bitcast(builder.cast(Opcode::SIToFP, words, floats), words.ty());
+            let tops = builder.binary(Opcode::LShr, bits, splat(words.ty(), 16));
+            builder.bitcast(resize(builder, tops, 16, false), to)
+        }
         Opcode::SIToFP | Opcode::UIToFP => {
             builder.cast(Opcode::SIToFP, builder.resize(source, partner(to, source.ty()), signed), to)
         }
@@ -25,6 +32,10 @@ pub fn convert(builder: &Builder, cast: Value, opcode: Opcode) -> Value {
         Opcode::PtrToInt | Opcode::Trunc => builder.resize(builder.cast(opcode, source, with_width(to, 8)), to, false),
         _ => builder.cast(opcode, resize(builder, source, 8, signed), to),
     }
+}
+
+fn is_bfloat(floats: Type) -> bool {
+    matches!(floats.kind(), TypeKind::Vector { element, .. } if inspect::is_bfloat(element))
 }
 
 fn from_floats(builder: &Builder, floats: Value, to: Type) -> Value {

@@ -40,7 +40,7 @@ pub fn retype_addresses(function: Function, survey: &mut Survey) -> bool {
     let addresses: Vec<Value> = function.instructions().filter(|&address| survey.points_to_narrow(address)).collect();
     for &address in &addresses {
         match address.pointee_type() {
-            Some(ty) if address.opcode() == Some(Opcode::Alloca) => address.set_allocated_type(layout.ty(ty, survey)),
+            Some(ty) if address.is(Opcode::Alloca) => address.set_allocated_type(layout.ty(ty, survey)),
             _ => replace(address, address.address_in_bytes()),
         }
     }

@@ -20,7 +20,7 @@ pub fn narrow(function: Function, target: Target) -> bool {
     let survey = &mut Survey::default();
     let packed = Packed::within(function, survey);
     // With mask registers, widening the bits of an integer is an instruction, which intrinsics and recipes ask for.
-    let is_deliberate = |mask: Value| target.has(Capability::Predicates16) && mask.opcode() != Some(Opcode::Load);
+    let is_deliberate = |mask: Value| target.has(Capability::Predicates16) && !mask.is(Opcode::Load);
     let mut is_data = |mask: Value| packed.contains(mask, survey) && !is_deliberate(mask);
     let mut order: Vec<Value> = function.blocks_in_order().iter().flat_map(|(block, _)| block.instructions()).collect();
     let mut can_join = |found: Value| match found.opcode() {
@@ -48,9 +48,7 @@ fn is_mask(value: Value) -> bool {
 }
 
 fn extends_mask(value: Value) -> bool {
-    value.opcode() == Some(Opcode::SExt)
-        && is_mask(value.operand(0))
-        && matches!(value.ty().int_vector(), Some((_, 8..=64)))
+    value.is(Opcode::SExt) && is_mask(value.operand(0)) && matches!(value.ty().int_vector(), Some((_, 8..=64)))
 }
 
 fn ends_web(value: Value) -> bool {
@@ -152,7 +150,7 @@ fn rebuild(members: &[Value]) {
         }
         narrowed.insert(old, new);
     }
-    for &phi in members.iter().filter(|member| member.opcode() == Some(Opcode::Phi)) {
+    for &phi in members.iter().filter(|member| member.is(Opcode::Phi)) {
         for (wide, block) in phi.incoming() {
             narrowed[&phi].add_incoming(bits_of(&narrowed, &Builder::before(phi), wide), block);
         }

@@ -23,11 +23,12 @@ mod survey;
 pub mod volatile;
 mod widened;
 
+use super::Catalogs;
 use crate::llvm::{Function, Module};
 use survey::Survey;
 
 /// Prepares a module that passes LLVM's verifier, and tells whether it changed.
-pub fn run(module: Module) -> bool {
+pub fn run(module: Module, catalogs: &mut Catalogs) -> bool {
     let survey = &mut Survey::default();
     let mut functions: Vec<Function> = module.functions().filter(|&function| survey.involves(function)).collect();
 
@@ -38,7 +39,7 @@ pub fn run(module: Module) -> bool {
     }
     changed |= signatures::pass_carriers(&mut functions, survey);
     for &function in &functions {
-        changed |= lookups::rewrite(function);
+        changed |= lookups::rewrite(function, catalogs.of(function).target, survey);
         changed |= operations::rewrite(function, survey);
         changed |= aggregates::split(function, survey);
         changed |= volatile::rewrite(function);

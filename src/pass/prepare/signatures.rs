@@ -65,7 +65,7 @@ impl Signature {
         }
         old.erase();
 
-        let returns = new.blocks().map(|block| block.terminator()).filter(|end| end.opcode() == Some(Opcode::Ret));
+        let returns = new.blocks().map(|block| block.terminator()).filter(|end| end.is(Opcode::Ret));
         for end in returns.filter(|_| self.result.parts.is_some()) {
             end.set_operand(0, self.result.pack(&Builder::before(end), end.operand(0)));
         }
@@ -74,7 +74,7 @@ impl Signature {
             let builder = &Builder::before(call);
             let pack = |(argument, passing): (Value, &Passing)| passing.pack(builder, argument);
             let result = call.call_instead(new, &call.arguments().zip(&self.parameters).map(pack).collect::<Vec<_>>());
-            if call.users().next().is_none() && call.opcode() == Some(Opcode::Invoke) {
+            if call.users().next().is_none() && call.is(Opcode::Invoke) {
                 call.erase();
                 continue;
             }

@@ -30,7 +30,7 @@ pub fn rewrite(function: Function) -> bool {
     let accesses: Vec<Value> = function.instructions().filter(is_wanted).collect();
     for &old in &accesses {
         let builder = &Builder::before(old);
-        let new = if old.opcode() == Some(Opcode::Load) {
+        let new = if old.is(Opcode::Load) {
             let load = inherit(builder.load(unit(old.ty()), old.operand(0), old.alignment()), old);
             from_stored(builder, load, old.ty())
         } else {

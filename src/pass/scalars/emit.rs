@@ -19,7 +19,7 @@ pub fn apply(function: Function, plan: &Plan) {
     for step in &plan.steps {
         replaced.extend(emitter.emit(step).map(|new| (step, new)));
     }
-    for &(step, phi) in replaced.iter().filter(|(step, _)| step.instruction.opcode() == Some(Opcode::Phi)) {
+    for &(step, phi) in replaced.iter().filter(|(step, _)| step.instruction.is(Opcode::Phi)) {
         for (value, from) in step.instruction.incoming() {
             phi.add_incoming(emitter.in_form(value, step.result.expect("an odd phi")), from);
         }

@@ -18,7 +18,7 @@ pub fn simplify(function: Function) -> bool {
         }
         let Some(new) = expand(&Builder::before(old), old) else { continue };
         // The pair of an overflow check would otherwise be an edge.
-        for user in old.users().filter(|user| user.opcode() == Some(Opcode::ExtractValue)).collect::<Vec<_>>() {
+        for user in old.users().filter(|user| user.is(Opcode::ExtractValue)).collect::<Vec<_>>() {
             replace(user, member(new, user.member_path()[0]));
         }
         replace(old, new);
@@ -38,7 +38,7 @@ fn member(pair: Value, index: u32) -> Value {
 }
 
 fn expand(builder: &Builder, old: Value) -> Option<Value> {
-    if old.opcode() == Some(Opcode::BitCast) {
+    if old.is(Opcode::BitCast) {
         return bitcast(builder, old);
     }
     let name = old.intrinsic()?;

@@ -49,8 +49,7 @@ pub fn plan(function: Function) -> Plan {
         let failed = |step: &Step| {
             let (phi, form) = (step.instruction, step.result?);
             let serves = |value: Value| value.is_constant() || plan.starts_in(value, form);
-            (phi.opcode() == Some(Opcode::Phi) && form != Form::Any && !phi.operands().all(serves))
-                .then_some((phi, form))
+            (phi.is(Opcode::Phi) && form != Form::Any && !phi.operands().all(serves)).then_some((phi, form))
         };
         let failures: Vec<(Value, Form)> = plan.steps.iter().filter_map(failed).collect();
         rounds += 1;
@@ -86,7 +85,7 @@ fn takes_container(instruction: Value, operand: Option<Value>) -> bool {
 
 /// Whether an instruction is rewritten to give a container, rather than being an edge.
 fn gives_container(value: Value) -> bool {
-    value.opcode() != Some(Opcode::ExtractElement) && takes_container(value, None)
+    !value.is(Opcode::ExtractElement) && takes_container(value, None)
 }
 
 /// `and (zext edge), ones`, as the emitter leaves it.
@@ -95,8 +94,7 @@ fn is_way_in(extension: Value) -> bool {
     let Some(width) = odd_width(source).filter(|_| !is_odd(extension) && !gives_container(source)) else {
         return false;
     };
-    let is_mask =
-        |user: Value| user.opcode() == Some(Opcode::And) && user.operand(1).as_int() == Some((1 << width) - 1);
+    let is_mask = |user: Value| user.is(Opcode::And) && user.operand(1).as_int() == Some((1 << width) - 1);
     is_used_only(extension, is_mask)
 }
 
@@ -141,7 +139,7 @@ impl<'a> Planner<'a> {
         for &instruction in self.widened {
             let step = self.step(instruction);
             let wanted = instruction.operands().zip(&step.operands).filter_map(|(value, &form)| Some((value, form?)));
-            self.made.extend(wanted.filter(|_| instruction.opcode() != Some(Opcode::Phi)));
+            self.made.extend(wanted.filter(|_| !instruction.is(Opcode::Phi)));
             if let Some(form) = step.result {
                 // With a clear top bit, the two extensions are the same.
                 let is_both = [Form::Zero, Form::Sign].contains(&form) && self.module.leading_zeros(instruction) > 0;

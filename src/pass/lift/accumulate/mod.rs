@@ -68,7 +68,7 @@ impl Search<'_> {
         };
         // No code fits between a phi's total and a vector that is made from it.
         let is_spread = |value: &Value| {
-            value.opcode() == Some(Opcode::Phi)
+            value.is(Opcode::Phi)
                 && value.users().any(|user| shape_of(user.ty()).is_some() || self.region.contains_key(&user))
         };
         components(linked, op).into_iter().filter(|web| pays(web) && !web.iter().any(is_spread)).collect()
