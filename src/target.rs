@@ -55,6 +55,8 @@ pub enum Capability {
     BytewiseAccess,
     /// A mask is a vector of booleans that has no bits: the back end cannot store it, cast it or reduce it.
     OpaqueMasks,
+    /// The back end has no saturating shifts, and reverses bits only with an extension.
+    FewIntrinsics,
     /// AArch64's `tbl`, in either byte order. LLVM 22 also makes one of a lookup that is spelt lane by lane, and that
     /// one is wrong when it takes eight lanes from a table of sixteen.
     TableIntrinsic,
@@ -152,7 +154,7 @@ impl Target {
             _ if is_gpu => base(Isa::Generic, None)
                 .with(true, &[WordPopcount, WordMinMax])
                 .with(arch.starts_with("nvptx"), &[BytewiseAccess])
-                .with(arch.starts_with("spir"), &[OpaqueMasks]),
+                .with(arch.starts_with("spir"), &[OpaqueMasks, FewIntrinsics]),
             // Arm's NEON, z13's vector facility and POWER8's VSX are alike in these respects.
             _ => base(Isa::Generic, vectors(has("neon") || has("vector") || has("power8-vector")))
                 .with(has("neon") || has("vector") || has("power8-vector"), &[BitSelect, BytePopcount])
@@ -167,7 +169,7 @@ impl Target {
         const AVX2: &str = "avx2 bmi2";
         const AVX512: &str = "avx512bw avx512vl";
         const ICELAKE: &str = "gfni avx512vbmi avx512bitalg avx512vpopcntdq avx512vnni";
-        let machines: [(&str, &str, &[&str]); 13] = [
+        let machines: [(&str, &str, &[&str]); 14] = [
             ("x86-64", "x86_64", &["sse2"]),
             ("x86-64-v2", "x86_64", &[SSE4]),
             ("x86-64-v3", "x86_64", &[SSE4, AVX2]),
@@ -181,6 +183,7 @@ impl Target {
             ("portable", "", &[]),
             ("riscv64", "riscv64", &[]),
             ("nvptx64", "nvptx64", &[]),
+            ("spirv64", "spirv64", &[]),
         ];
         let describe = |(name, triple, features): (&'static str, &str, &[&str])| {
             let features: Vec<&str> = features.iter().flat_map(|group| group.split(' ')).collect();

@@ -10,6 +10,7 @@ use crate::{
 
 const SPIRV: BackEnd = BackEnd::new("spirv64-unknown-unknown");
 const NVPTX: BackEnd = BackEnd::new("nvptx64-nvidia-cuda").cpu("sm_90");
+const AMDGPU: BackEnd = BackEnd::new("amdgcn-amd-amdhsa").cpu("gfx942");
 
 fn workloads() -> Vec<(String, String)> {
     let mut paths: Vec<_> =
@@ -39,7 +40,7 @@ fn nvptx() {
 
 #[test]
 fn amdgpu() {
-    assert_shorter_than_stock(BackEnd::new("amdgcn-amd-amdhsa").cpu("gfx942"));
+    assert_shorter_than_stock(AMDGPU);
 }
 
 #[test]
@@ -67,7 +68,7 @@ fn targets_without_vectors_load_whole_words() {
         (BackEnd::new("wasm32"), "i64.load", 8),
         (BackEnd::new("riscv64-linux-gnu"), "ld", 8),
         (BackEnd::new("riscv32"), "lw", 16),
-        (BackEnd::new("amdgcn-amd-amdhsa").cpu("gfx942"), "flat_load_dwordx4", 4),
+        (AMDGPU, "flat_load_dwordx4", 4),
         (NVPTX, "ld.v4.b32", 4),
     ];
     for (back_end, load, count) in loads {
@@ -94,6 +95,38 @@ fn spirv_workloads_are_valid() {
     for (name, source) in workloads() {
         assert!(!run(&mut SPIRV.llc(), &source).status.success(), "stock LLVM now compiles {name}");
         valid_spirv(&name, &source);
+    }
+}
+
+/// A one-line kernel of `diff/operations` that loads its arguments and stores its result.
+fn through_memory(kernel: &str) -> Option<String> {
+    let (name, rest) = kernel.split_once('@')?.1.split_once('(')?;
+    let (parameters, body) = rest.split_once(") {")?;
+    let (body, result) = body.strip_suffix('}')?.split_once("  ret ")?;
+    let load = |(index, parameter): (usize, &str)| {
+        let (ty, name) = parameter.rsplit_once(' ').unwrap();
+        format!("{name}.at = getelementptr i8, ptr %in, i32 {}\n{name} = load {ty}, ptr {name}.at\n", index * 1024)
+    };
+    let loads: String = parameters.split(", ").enumerate().map(load).collect();
+    Some(format!("define void @{name}(ptr %in, ptr %out) {{\n{loads}{body}\nstore {result}, ptr %out\nret void }}\n"))
+}
+
+/// These back ends are not run, so `diff` never shows them each operation. A lone lane takes the carrier's own one.
+#[test]
+fn every_operation_compiles_for_gpus() {
+    for file in ["arithmetic", "bits", "compares", "conversions", "moves", "reductions"] {
+        let source = std::fs::read_to_string(project(&format!("diff/operations/{file}.ll"))).unwrap();
+        // SPIR-V has no integer of more than 64 bits to cast to.
+        let kernels = source.lines().filter(|line| line.contains(".v13i") && !line.contains("@bitcast"));
+        let mut module: String = kernels.clone().map(|kernel| through_memory(kernel).unwrap()).collect();
+        if matches!(file, "arithmetic" | "bits") {
+            let lone = kernels.map(|line| line.replace("13", "1"));
+            module.extend(lone.map(|kernel| through_memory(&kernel).unwrap()));
+        }
+        assert!(valid_spirv(file, &module).contains("OpStore"));
+        for back_end in [NVPTX, AMDGPU] {
+            assert_ne!(instructions(&back_end.assembly(&back_end.lower(&module))).len(), 0);
+        }
     }
 }
 
