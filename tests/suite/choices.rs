@@ -92,6 +92,12 @@ fn values_between_wide_vectors_are_packed_only_when_forced() {
 }
 
 #[test]
+fn work_on_256_bits_is_not_widened_to_512_for_a_small_saving() {
+    assert_loop(AVX512, "workloads/mul_i4", &["vpmullw"], &["zmm"], 20);
+    assert_loop(AVX512, "domains/blend_i4", &[], &["zmm"], 24);
+}
+
+#[test]
 fn a_flip_of_an_index_goes_into_its_table() {
     let optimized = succeed(Command::new("opt-22").args(["-S", "-O2"]), kernel("workloads/dna_revcomp_i2"));
     let assembly = AVX2.assembly(&AVX2.lower(&optimized));

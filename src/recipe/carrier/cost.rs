@@ -12,6 +12,8 @@ const SHIFT: f32 = 1.1;
 const READ: f32 = 0.4;
 /// A move between the integer and vector units, or across a vector's 128-bit blocks.
 const CROSSING: f32 = 1.6;
+/// Work on 512 bits gets two of Intel's three vector ports, and takes two turns on Zen 4.
+const WIDEST: f32 = 1.5;
 
 impl Graph {
     /// The cost of computing `roots`. Constants are free: they move out of loops.
@@ -29,7 +31,7 @@ impl Graph {
             let is_complement = node.code == Code::Xor
                 && pricing.constant(node, 1).is_some_and(|bytes| bytes.iter().all(|&byte| byte == 0xFF));
             if stands_alone[index] || !is_complement {
-                total += pricing.of(node);
+                total += pricing.of(node) * if node.kind.bits == 512 { WIDEST } else { 1.0 };
             }
         }
         total
