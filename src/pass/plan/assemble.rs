@@ -41,8 +41,14 @@ pub fn assemble<'g>(lanes: &'g LaneGraph, plan: &Plan, catalog: &'g Catalog, car
                 assembly.words[id.index()].push((form, form.constant(carriers, kind, shape, lane)));
             }
         } else {
-            let made = assembly.make(id, step, plan);
-            assembly.keep(id, step.home(), made);
+            let (made, home) = (assembly.make(id, step, plan), step.home());
+            // An insert makes one word, and going over the others each time would be quadratic.
+            let new = match lanes[id].ways[step.way] {
+                Way::Job(Job::Insert(lane), _) => &made[home.layout.locate(made[0].kind, lane).0 as usize..][..1],
+                _ => &made,
+            };
+            lanes[id].as_operand().mark_zeros(new, home);
+            assembly.words[id.index()].push((home, made));
             step.wanted.iter().for_each(|&form| assembly.convert(id, step, form));
         }
     }
@@ -118,12 +124,8 @@ impl<'g> Assembly<'g> {
         let from = step.forms.all[before];
         let task = Task::new(self.catalog.target, Job::Convert(from), &[node.shape.into()], node.shape, to);
         let words = self.catalog.build(self.carriers, &task, recipe, &|_, _| self.planned(id, from).clone());
-        self.keep(id, to, words);
-    }
-
-    fn keep(&mut self, id: NodeId, form: Form, words: Words<'g>) {
-        self.lanes[id].as_operand().mark_zeros(&words, form);
-        self.words[id.index()].push((form, words));
+        node.as_operand().mark_zeros(&words, to);
+        self.words[id.index()].push((to, words));
     }
 
     fn output(&self, sink: &Sink) -> Words<'g> {
