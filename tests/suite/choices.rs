@@ -126,6 +126,16 @@ fn lanes_that_come_and_go_by_value_cost_only_a_mask_each() {
 }
 
 #[test]
+fn shifting_or_dividing_single_bits_costs_only_the_edges() {
+    for op in ["shl", "ashr", "sdiv", "urem"] {
+        let ir =
+            format!("define <8 x i1> @f(<8 x i1> %a, <8 x i1> %b) {{ %r = {op} <8 x i1> %a, %b ret <8 x i1> %r }}");
+        let assembly = AVX2.assembly(&AVX2.lower(&ir));
+        assert!(instructions(&assembly).len() <= 5, "{assembly}");
+    }
+}
+
+#[test]
 fn carriers_cross_a_call_only_between_functions_for_one_cpu() {
     let lowered = |caller: &str| {
         X86.lower(&format!(

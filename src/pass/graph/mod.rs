@@ -206,8 +206,14 @@ impl LaneGraph {
         let shape = self[operands[op.arity() - 1]].shape;
         let flips_top =
             |op: Op| matches!(op, Op::Add | Op::Sub) && self[operands[1]].as_splat() == Some(1 << (shape.width - 1));
-        let op = match shape.width {
-            1 => idioms::as_logic(op),
+        let op = match (shape.width, op) {
+            // The only amount that a single bit can be shifted by is zero, and its only divisor is one.
+            (1, Op::Shl | Op::LShr | Op::AShr | Op::UShlSat | Op::SShlSat | Op::Fshl | Op::UDiv | Op::SDiv) => {
+                return operands[0];
+            }
+            (1, Op::Fshr) => return operands[1],
+            (1, Op::URem | Op::SRem) => return self.constant(shape, [0]),
+            (1, _) => idioms::as_logic(op),
             _ if flips_top(op) => Op::Xor,
             _ => op,
         };

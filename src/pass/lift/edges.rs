@@ -194,6 +194,8 @@ impl Lifter {
         let shape = self.lifted.graph[node].shape;
         match shape.width {
             _ if self.gives_bits(instruction) || shape.is_scalar() => Form::natural(shape),
+            // A mask is returned in the elements that the back end promotes it to.
+            1 if user.is(Opcode::Ret) => Form { layout: Layout::in_order(self.edge_stride(shape)), fill: Fill::High },
             // A mask steers best from elements of its user's size.
             1 => {
                 let data = user.operands().chain([user]).filter(|value| value.ty().bits().is_some());
