@@ -69,7 +69,7 @@ unsafe extern "C" fn run(
 }
 
 /// The functions that were lowered, or `None` if nothing in the module changed.
-fn lower(module: Module, flag: &str, parameters: &str) -> Option<Vec<Function>> {
+fn lower<'m>(module: Module<'m>, flag: &str, parameters: &str) -> Option<Vec<Function<'m>>> {
     let refuse = |problem| module.context().emit_error(&format!("lanepack: {problem}"));
     let report = pass::run(module, options::gather(flag, parameters).map_err(refuse).ok()?);
     remarks::emit(module, &report);

@@ -90,7 +90,11 @@ pub fn lower(input: &[u8], options: &Options) -> Result<Output, Error> {
 }
 
 /// Lowers, verifies and writes a module that has been read. Also gives the pass's whole report.
-pub(crate) fn rewrite(module: &Module, options: pass::Options, text: bool) -> Result<(Output, Report), Error> {
+pub(crate) fn rewrite<'m>(
+    module: &'m Module,
+    options: pass::Options,
+    text: bool,
+) -> Result<(Output, Report<'m>), Error> {
     let report = pass::run(module.into(), options);
     io::verify(module).map_err(Error::Internal)?;
     let missed = report.functions.iter().flat_map(|function| {

@@ -18,15 +18,15 @@ pub enum Format {
 
 /// The whole report. Its fields are those of the JSON.
 #[derive(Serialize)]
-pub struct Summary<'a> {
+pub struct Summary<'a, 'm> {
     target: String,
-    functions: Vec<Function<'a>>,
+    functions: Vec<Function<'a, 'm>>,
 }
 
 #[derive(Serialize)]
-struct Function<'a> {
+struct Function<'a, 'm> {
     #[serde(flatten)]
-    outcome: &'a FunctionReport,
+    outcome: &'a FunctionReport<'m>,
     instructions: Instructions,
 }
 
@@ -36,9 +36,15 @@ struct Instructions {
     after: Count,
 }
 
-impl<'a> Summary<'a> {
+impl<'a, 'm> Summary<'a, 'm> {
     /// Compiles the bitcode from before and after the pass, side by side, for at most `limit`.
-    pub fn measure(report: &'a Report, target: String, stock: &[u8], lowered: &[u8], limit: Duration) -> Result<Self> {
+    pub fn measure(
+        report: &'a Report<'m>,
+        target: String,
+        stock: &[u8],
+        lowered: &[u8],
+        limit: Duration,
+    ) -> Result<Self> {
         let names: Vec<&str> = report.functions.iter().map(|function| &*function.name).collect();
         let (before, after) = thread::scope(|scope| {
             let before = scope.spawn(|| count::in_child(stock, &names, limit));
@@ -62,7 +68,7 @@ impl<'a> Summary<'a> {
     }
 }
 
-impl fmt::Display for Function<'_> {
+impl<'m> fmt::Display for Function<'_, 'm> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let Instructions { before, after } = self.instructions;
         writeln!(out, "@{}\n  machine instructions: {before} before, {after} after", self.outcome.name)?;

@@ -10,7 +10,7 @@ use super::{
     image::{Image, Role},
     kernel::Kernel,
 };
-use crate::llvm::{Builder, Function, Module, Opcode, Value, harness};
+use crate::llvm::{Builder, Function, Intrinsic, Module, Opcode, Value, harness};
 
 /// The attributes that decide which instructions a function may use.
 const TARGET_ATTRIBUTES: [&str; 5] =
@@ -21,7 +21,7 @@ pub fn entry_name(index: usize) -> String {
 }
 
 /// The entry for the kernel with this index, if the module has one.
-pub fn entry(module: Module, index: usize) -> Option<Function> {
+pub fn entry(module: Module<'_>, index: usize) -> Option<Function<'_>> {
     harness::find_global(module, &entry_name(index))?.as_function()
 }
 
@@ -35,18 +35,18 @@ pub fn install<'a>(module: Module, kernels: impl IntoIterator<Item = (usize, &'a
     harness::run_passes(module, "globaldce").map_err(anyhow::Error::msg)
 }
 
-fn add_entry(kernel: Function, image: &Image, name: &str) -> Result<()> {
+fn add_entry<'m>(kernel: Function<'m>, image: &Image, name: &str) -> Result<()> {
     let module = kernel.module();
     let (entry, builder) = harness::add_entry(module, name);
     for key in TARGET_ATTRIBUTES {
         kernel.attribute(key).inspect(|value| entry.set_attribute(key, value));
     }
     let start = entry.parameters().next().expect("an entry has a parameter");
-    let address = |index: usize, like: Value| {
+    let address = |index: usize, like: Value<'m>| {
         let offset = builder.load(builder.context().int(32), builder.offset(start, 4 * index as u64), 4);
         harness::advance(&builder, start, offset, like.ty())
     };
-    let pass = |(index, parameter): (usize, Value)| match image.buffers[index].request.role {
+    let pass = |(index, parameter): (usize, Value<'m>)| match image.buffers[index].request.role {
         Role::Pointee => address(index, parameter),
         _ => builder.load(parameter.ty(), address(index, start), 1),
     };
@@ -81,7 +81,7 @@ fn add_entry(kernel: Function, image: &Image, name: &str) -> Result<()> {
 pub fn convert_floats_singly(module: Module) {
     let instructions: Vec<Value> = module.functions().flat_map(Function::instructions).collect();
     for old in instructions {
-        let saturating = old.intrinsic().filter(|name| name.starts_with("llvm.fpto"));
+        let saturating = old.intrinsic().filter(|called| matches!(called, Intrinsic::FPToSISat | Intrinsic::FPToUISat));
         let opcode =
             old.opcode().filter(|opcode| saturating.is_some() || matches!(opcode, Opcode::FPToSI | Opcode::FPToUI));
         let (Some(opcode), Some((lanes, width))) = (opcode, old.ty().int_vector()) else { continue };
@@ -89,8 +89,8 @@ pub fn convert_floats_singly(module: Module) {
         let (integer, index) = (builder.context().int(width), builder.context().int(32));
         let new = (0..lanes.into()).map(|lane| index.constant(lane)).fold(old.ty().poison(), |so_far, lane| {
             let float = builder.extract_element(old.operand(0), lane);
-            let whole = match &saturating {
-                Some(name) => builder.intrinsic(name, &[integer, float.ty()], &[float]),
+            let whole = match saturating {
+                Some(intrinsic) => builder.intrinsic(intrinsic, &[integer, float.ty()], &[float]),
                 None => builder.cast(opcode, float, integer),
             };
             builder.insert_element(so_far, whole, lane)
@@ -101,7 +101,7 @@ pub fn convert_floats_singly(module: Module) {
 }
 
 /// A function and the definitions that it calls or names, directly or not.
-pub fn reachable(function: Function) -> Vec<Function> {
+pub fn reachable(function: Function<'_>) -> Vec<Function<'_>> {
     let mut found = vec![function];
     for next in 0.. {
         let Some(&caller) = found.get(next) else { break };

@@ -16,7 +16,7 @@ pub struct Kernel {
 
 impl Kernel {
     /// The definition with this kernel's name.
-    pub fn in_module(&self, module: Module) -> Option<Function> {
+    pub fn in_module<'m>(&self, module: Module<'m>) -> Option<Function<'m>> {
         let global = harness::find_global(module, &self.name)?;
         let named = if inspect::is_alias(global) { global.operand(0) } else { global };
         named.as_function().filter(|function| !function.is_declaration())

@@ -16,8 +16,8 @@ const MOST_ATTEMPTS: usize = 160;
 /// How many of the lanes that shrinking left are listed.
 const MOST_LISTED: usize = 12;
 
-pub struct Mismatch<'a> {
-    reference: &'a Reference,
+pub struct Mismatch<'a, 'm> {
+    reference: &'a Reference<'m>,
     trial: Trial,
     actual: Vec<u8>,
     /// The buffer that the wrong bits are in, or nearest to.
@@ -29,8 +29,8 @@ pub struct Mismatch<'a> {
     needed: Option<Vec<(&'a Buffer, usize)>>,
 }
 
-impl<'a> Mismatch<'a> {
-    pub fn find(reference: &'a Reference, trial: &Trial, actual: &[u8]) -> Option<Mismatch<'a>> {
+impl<'a, 'm> Mismatch<'a, 'm> {
+    pub fn find(reference: &'a Reference<'m>, trial: &Trial, actual: &[u8]) -> Option<Mismatch<'a, 'm>> {
         let (byte, image) = (trial.first_difference(actual)?, &reference.image);
         let distance =
             |buffer: &&Buffer| buffer.bytes.start.saturating_sub(byte).max((byte + 1).saturating_sub(buffer.bytes.end));
@@ -81,7 +81,7 @@ impl<'a> Mismatch<'a> {
     }
 
     /// `built` is the entry that the machine code was made from.
-    pub fn describe(&self, built: Function) -> String {
+    pub fn describe(&self, built: Function<'m>) -> String {
         let Buffer { request, bytes, fields } = self.buffer;
         let (label, byte) = (&request.label, self.bits.start / 8);
         let place = match self.lane {
@@ -143,7 +143,7 @@ impl<'a> Mismatch<'a> {
 
     /// Evaluates the IR that was compiled, to tell its faults from the code generator's. Target intrinsics prevent
     /// that.
-    fn blame(&self, built: Function) -> Option<&'static str> {
+    fn blame(&self, built: Function<'m>) -> Option<&'static str> {
         let program = Program::new(built).ok()?;
         let mut memory = program.memory.clone();
         let address = memory.add(Object::holding(&self.trial.input, image::ALIGNMENT)).ok()?;

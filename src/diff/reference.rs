@@ -51,8 +51,8 @@ pub struct Trials {
 }
 
 /// A kernel that the evaluator can run, with the layout of its image.
-pub struct Reference {
-    program: Program,
+pub struct Reference<'m> {
+    program: Program<'m>,
     pub image: Image,
     /// The lanes that a run evaluates.
     work: usize,
@@ -66,9 +66,9 @@ struct Run {
     ending: Result<(), Stop>,
 }
 
-impl Reference {
+impl<'m> Reference<'m> {
     /// The error says why the kernel cannot be run.
-    pub fn new(function: Function, kernel: &Kernel, seed: u64) -> Result<Reference, String> {
+    pub fn new(function: Function<'m>, kernel: &Kernel, seed: u64) -> Result<Reference<'m>, String> {
         let program = Program::new(function)?;
         let image = Image::new(program.layout.order, requests(function, kernel, &program)?);
         let mut reference = Reference { program, image, work: 0, seed };

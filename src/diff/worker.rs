@@ -25,10 +25,10 @@ use crate::{
 const MOST_SHRUNK: usize = 4;
 
 /// A kernel that has trials to run.
-struct Subject {
+struct Subject<'m> {
     /// Its position in the job.
     index: usize,
-    reference: Reference,
+    reference: Reference<'m>,
     trials: Trials,
 }
 
@@ -69,7 +69,7 @@ pub fn read<'context>(
     io::parse_for(context, text.as_bytes(), "kernels", machine).map_err(Error::msg)
 }
 
-fn evaluate(job: &Job, index: usize, module: Module) -> Result<Subject, Outcome> {
+fn evaluate<'m>(job: &Job, index: usize, module: Module<'m>) -> Result<Subject<'m>, Outcome> {
     let kernel = &job.kernels[index];
     let function = kernel.in_module(module).expect("a job's kernels come from its module");
     let reference = Reference::new(function, kernel, job.plan.seed).map_err(Outcome::Skipped)?;
@@ -131,7 +131,7 @@ impl Worker<'_> {
     }
 
     /// Gives the pass's report if instructions that stay narrow count as failures, and else an empty one.
-    fn transform(&self, module: &inkwell::module::Module, code: &Code) -> Result<Report> {
+    fn transform<'m>(&self, module: &'m inkwell::module::Module, code: &Code) -> Result<Report<'m>> {
         let Code::Lowered(lowering) = code else { return Ok(Report::default()) };
         self.begin(Stage::Lowering)?;
         let report = pass::run(module.into(), lowering.options());
@@ -143,7 +143,7 @@ impl Worker<'_> {
         Ok(if lowering.strict { report } else { Report::default() })
     }
 
-    fn run(&mut self, module: Module, subjects: &[&Subject]) -> Result<Vec<Outcome>> {
+    fn run<'m>(&mut self, module: Module<'m>, subjects: &[&Subject<'m>]) -> Result<Vec<Outcome>> {
         let Build { machine, code } = &self.job.builds[self.build];
         self.begin(Stage::Compiling)?;
         if module.triple().starts_with("riscv") {
@@ -156,7 +156,7 @@ impl Worker<'_> {
 
         self.begin(Stage::Running)?;
         let applies = |trial: &&Trial| matches!(code, Code::Lowered(_)) || !trial.has_dirty_padding;
-        let trials = |subject: &'_ Subject| subject.trials.defined.iter().filter(applies).count();
+        let trials = |subject: &'_ Subject<'m>| subject.trials.defined.iter().filter(applies).count();
         let mut calls = Vec::new();
         for (entry, subject) in subjects.iter().enumerate() {
             calls

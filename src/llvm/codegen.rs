@@ -44,18 +44,18 @@ pub fn compile(module: Module, file_type: FileType) -> Result<Compiled, String> 
 }
 
 /// Compiles only the `wanted` functions, and tells each one's name and number of machine instructions when it is done.
-pub fn count_each(
-    module: Module,
-    wanted: impl Fn(Function) -> bool,
+pub fn count_each<'m>(
+    module: Module<'m>,
+    wanted: impl Fn(Function<'m>) -> bool,
     mut tell: impl FnMut(String, usize),
 ) -> Result<(), String> {
     generate(module, FileType::Assembly, wanted, &mut tell).map(drop)
 }
 
-fn generate(
-    module: Module,
+fn generate<'m>(
+    module: Module<'m>,
     file_type: FileType,
-    wanted: impl Fn(Function) -> bool,
+    wanted: impl Fn(Function<'m>) -> bool,
     tell: &mut dyn FnMut(String, usize),
 ) -> Result<Vec<u8>, String> {
     let machine = target_machine(module)?;
@@ -66,7 +66,9 @@ fn generate(
     let (mut heard, mut error, mut buffer) = (Heard { tell, first_error: None }, ptr::null_mut(), ptr::null_mut());
     let file = unsafe {
         let copy = LLVMCloneModule(module.0);
-        for function in Module(copy).functions().filter(|&function| !function.is_declaration() && !wanted(function)) {
+        for function in
+            Module::new(copy).functions().filter(|&function| !function.is_declaration() && !wanted(function))
+        {
             LLVMSetLinkage(function.0, LLVMLinkage::LLVMAvailableExternallyLinkage);
         }
         lanepack_start_listening(module.context().0, &mut heard, Heard::count, Heard::error);
@@ -114,7 +116,7 @@ struct Heard<'a> {
 
 impl Heard<'_> {
     extern "C" fn count(&mut self, function: LLVMValueRef, instructions: usize) {
-        (self.tell)(Function(function).name(), instructions);
+        (self.tell)(Function::new(function).name(), instructions);
     }
 
     unsafe extern "C" fn error(&mut self, message: *const c_char) {

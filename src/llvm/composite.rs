@@ -30,32 +30,32 @@ unsafe extern "C" {
     fn lanepack_each_debug_constant(function: LLVMValueRef, state: *mut c_void, replace: Replace);
 }
 
-impl Context {
+impl<'m> Context<'m> {
     /// The unnamed struct of these fields; a packed one has no padding.
-    pub fn structure(self, fields: &[Type], packed: bool) -> Type {
+    pub fn structure(self, fields: &[Type<'m>], packed: bool) -> Type<'m> {
         let mut fields: Vec<LLVMTypeRef> = fields.iter().map(|field| field.0).collect();
-        Type(unsafe { LLVMStructTypeInContext(self.0, fields.as_mut_ptr(), fields.len() as u32, packed.into()) })
+        Type::new(unsafe { LLVMStructTypeInContext(self.0, fields.as_mut_ptr(), fields.len() as u32, packed.into()) })
     }
 
-    pub fn packed_constant(self, fields: &[Value]) -> Value {
-        Value(unsafe { LLVMConstStructInContext(self.0, raw_values(fields).as_mut_ptr(), fields.len() as u32, 1) })
+    pub fn packed_constant(self, fields: &[Value<'m>]) -> Value<'m> {
+        Value::new(unsafe { LLVMConstStructInContext(self.0, raw_values(fields).as_mut_ptr(), fields.len() as u32, 1) })
     }
 }
 
-impl Type {
-    pub fn array(self, length: u64) -> Type {
-        Type(unsafe { LLVMArrayType2(self.0, length) })
+impl<'m> Type<'m> {
+    pub fn array(self, length: u64) -> Type<'m> {
+        Type::new(unsafe { LLVMArrayType2(self.0, length) })
     }
 
     /// The constant array of these elements, which have this type.
-    pub fn constant_array(self, elements: &[Value]) -> Value {
-        Value(unsafe { LLVMConstArray2(self.0, raw_values(elements).as_mut_ptr(), elements.len() as u64) })
+    pub fn constant_array(self, elements: &[Value<'m>]) -> Value<'m> {
+        Value::new(unsafe { LLVMConstArray2(self.0, raw_values(elements).as_mut_ptr(), elements.len() as u64) })
     }
 
     /// The constant of this integer type with the low bits of `value`, sign-extended if the type is wider.
-    pub fn signed_constant(self, value: i64) -> Value {
+    pub fn signed_constant(self, value: i64) -> Value<'m> {
         match self.int_bits() {
-            Some(65..) => Value(unsafe { LLVMConstInt(self.0, value as u64, 1) }),
+            Some(65..) => Value::new(unsafe { LLVMConstInt(self.0, value as u64, 1) }),
             _ => self.constant(value as u64),
         }
     }
@@ -65,12 +65,12 @@ impl Type {
     }
 
     /// The fields of a struct, or the element of an array, once. Other types have none.
-    pub fn member_types(self) -> Vec<Type> {
+    pub fn member_types(self) -> Vec<Type<'m>> {
         match self.kind() {
             TypeKind::Array { element, .. } => vec![element],
             TypeKind::Struct => unsafe {
                 let fields = 0..LLVMCountStructElementTypes(self.0);
-                fields.map(|index| Type(LLVMStructGetTypeAtIndex(self.0, index))).collect()
+                fields.map(|index| Type::new(LLVMStructGetTypeAtIndex(self.0, index))).collect()
             },
             _ => Vec::new(),
         }
@@ -82,37 +82,37 @@ impl Type {
     }
 }
 
-impl Module {
+impl<'m> Module<'m> {
     /// The distance in bytes between two elements of this type in an array.
-    pub fn stride_of(self, ty: Type) -> u64 {
+    pub fn stride_of(self, ty: Type<'m>) -> u64 {
         unsafe { LLVMABISizeOfType(LLVMGetModuleDataLayout(self.0), ty.0) }
     }
 
     /// The offset in bytes and the type of one member of a struct or array.
-    pub fn member_of(self, aggregate: Type, index: u32) -> (u64, Type) {
+    pub fn member_of(self, aggregate: Type<'m>, index: u32) -> (u64, Type<'m>) {
         match aggregate.kind() {
             TypeKind::Array { element, .. } => (u64::from(index) * self.stride_of(element), element),
             _ => unsafe {
                 let offset = LLVMOffsetOfElement(LLVMGetModuleDataLayout(self.0), aggregate.0, index);
-                (offset, Type(LLVMStructGetTypeAtIndex(aggregate.0, index)))
+                (offset, Type::new(LLVMStructGetTypeAtIndex(aggregate.0, index)))
             },
         }
     }
 
     /// A constant as LLVM folds it with this module's data layout. That is wrong for bitcasts of narrow vectors.
-    pub fn fold(self, constant: Value) -> Value {
-        Value(unsafe { lanepack_fold(constant.0, self.0) })
+    pub fn fold(self, constant: Value<'m>) -> Value<'m> {
+        Value::new(unsafe { lanepack_fold(constant.0, self.0) })
     }
 
     /// The bits of a constant as a type with at least as many, zero-extended as an integer would be. Both types are
     /// numbers or fixed vectors of them. Undefined lanes give zeros; `None` if a lane is an expression.
-    pub fn reinterpret(self, constant: Value, ty: Type) -> Option<Value> {
+    pub fn reinterpret(self, constant: Value<'m>, ty: Type<'m>) -> Option<Value<'m>> {
         (constant.ty().bits()? <= ty.bits()?)
             .then(|| Value::present(unsafe { lanepack_reinterpret(constant.0, ty.0, self.0) }))?
     }
 }
 
-impl Value {
+impl<'m> Value<'m> {
     /// Whether this is a constant expression, or a constant whose lanes or members are its operands.
     pub fn is_composite_constant(self) -> bool {
         use llvm_sys::LLVMValueKind::*;
@@ -127,7 +127,7 @@ impl Value {
 
     /// What a load of `ty` would give if this `getelementptr` instruction had `index` for its last operand, where that
     /// is known already.
-    pub fn read_entry(self, index: u32, ty: Type) -> Option<Value> {
+    pub fn read_entry(self, index: u32, ty: Type<'m>) -> Option<Value<'m>> {
         Value::present(unsafe { lanepack_read_entry(self.0, index, ty.0) })
     }
 
@@ -136,14 +136,14 @@ impl Value {
     }
 
     /// `poison` of another type if this is `poison`, and otherwise `undef`.
-    pub fn undefined_as(self, ty: Type) -> Value {
-        if self.is_a(LLVMIsAPoisonValue) { ty.poison() } else { Value(unsafe { LLVMGetUndef(ty.0) }) }
+    pub fn undefined_as(self, ty: Type<'m>) -> Value<'m> {
+        if self.is_a(LLVMIsAPoisonValue) { ty.poison() } else { Value::new(unsafe { LLVMGetUndef(ty.0) }) }
     }
 
     /// A composite constant with other operands of the same types.
-    pub fn with_operands(self, operands: &[Value]) -> Value {
+    pub fn with_operands(self, operands: &[Value<'m>]) -> Value<'m> {
         assert_eq!(operands.len(), self.operands().count());
-        Value(unsafe { lanepack_with_operands(self.0, raw_values(operands).as_ptr()) })
+        Value::new(unsafe { lanepack_with_operands(self.0, raw_values(operands).as_ptr()) })
     }
 
     /// The indices of an `extractvalue` or `insertvalue`.
@@ -152,38 +152,38 @@ impl Value {
     }
 }
 
-impl Builder {
+impl<'m> Builder<'m> {
     /// The member at a path of indices. The empty path names the whole.
-    pub fn extract_member(&self, whole: Value, path: &[u32]) -> Value {
+    pub fn extract_member(&self, whole: Value<'m>, path: &[u32]) -> Value<'m> {
         match path {
             [] => whole,
-            _ => Value(unsafe { lanepack_extract_member(self.raw, whole.0, path.as_ptr(), path.len()) }),
+            _ => Value::new(unsafe { lanepack_extract_member(self.raw, whole.0, path.as_ptr(), path.len()) }),
         }
     }
 
-    pub fn insert_member(&self, whole: Value, member: Value, path: &[u32]) -> Value {
+    pub fn insert_member(&self, whole: Value<'m>, member: Value<'m>, path: &[u32]) -> Value<'m> {
         match path {
             [] => member,
-            _ => Value(unsafe { lanepack_insert_member(self.raw, whole.0, member.0, path.as_ptr(), path.len()) }),
+            _ => Value::new(unsafe { lanepack_insert_member(self.raw, whole.0, member.0, path.as_ptr(), path.len()) }),
         }
     }
 
     /// Inserts the instruction that a constant expression stands for.
-    pub fn expression(&self, expression: Value) -> Value {
-        Value(unsafe { lanepack_as_instruction(self.raw, expression.0) })
+    pub fn expression(&self, expression: Value<'m>) -> Value<'m> {
+        Value::new(unsafe { lanepack_as_instruction(self.raw, expression.0) })
     }
 }
 
-impl Function {
+impl<'m> Function<'m> {
     /// Offers each constant in a debug record to `replace`, with whether the record takes its bits just as they are.
-    pub fn replace_debug_constants<F: FnMut(Value, bool) -> Option<Value>>(self, mut replace: F) {
-        extern "C" fn relay<F: FnMut(Value, bool) -> Option<Value>>(
+    pub fn replace_debug_constants<F: FnMut(Value<'m>, bool) -> Option<Value<'m>>>(self, mut replace: F) {
+        extern "C" fn relay<'m, F: FnMut(Value<'m>, bool) -> Option<Value<'m>>>(
             state: *mut c_void,
             constant: LLVMValueRef,
             plain: bool,
         ) -> LLVMValueRef {
             let replace = unsafe { &mut *state.cast::<F>() };
-            replace(Value(constant), plain).map_or(std::ptr::null_mut(), |replacement| replacement.0)
+            replace(Value::new(constant), plain).map_or(std::ptr::null_mut(), |replacement| replacement.0)
         }
         unsafe { lanepack_each_debug_constant(self.0, (&raw mut replace).cast(), relay::<F>) }
     }

@@ -4,7 +4,7 @@ use std::ffi::c_char;
 
 use llvm_sys::{LLVMAttributeFunctionIndex, core::*, prelude::*};
 
-use super::{Module, Value, borrow_text, reshape::raw_values, take_message, walk};
+use super::{Borrow, Intrinsic, Module, Value, borrow_text, reshape::raw_values, take_message, walk};
 
 unsafe extern "C" {
     fn lanepack_intrinsic_base_name(function: LLVMValueRef, length: &mut usize) -> *const c_char;
@@ -17,60 +17,63 @@ unsafe extern "C" {
 /// A function definition or declaration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(transparent)]
-pub struct Function(pub(super) LLVMValueRef);
+pub struct Function<'m>(pub(super) LLVMValueRef, pub(super) Borrow<'m>);
 
 /// A basic block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Block(pub(super) LLVMBasicBlockRef);
+pub struct Block<'m>(pub(super) LLVMBasicBlockRef, pub(super) Borrow<'m>);
 
-impl Value {
-    pub fn as_function(self) -> Option<Function> {
-        self.is_a(LLVMIsAFunction).then_some(Function(self.0))
+impl<'m> Value<'m> {
+    pub fn as_function(self) -> Option<Function<'m>> {
+        self.is_a(LLVMIsAFunction).then_some(Function::new(self.0))
     }
 }
 
-impl Function {
-    pub fn value(self) -> Value {
-        Value(self.0)
+impl<'m> Function<'m> {
+    pub fn value(self) -> Value<'m> {
+        Value::new(self.0)
     }
 
     pub fn name(self) -> String {
         self.value().name()
     }
 
-    pub fn module(self) -> Module {
-        Module(unsafe { LLVMGetGlobalParent(self.0) })
+    pub fn module(self) -> Module<'m> {
+        Module::new(unsafe { LLVMGetGlobalParent(self.0) })
     }
 
     pub fn is_declaration(self) -> bool {
         unsafe { LLVMIsDeclaration(self.0) != 0 }
     }
 
-    /// The name of the intrinsic that this is, without type suffixes.
-    pub fn intrinsic(self) -> Option<String> {
-        Some(unsafe { borrow_text(|length| lanepack_intrinsic_base_name(self.0, length)) })
-            .filter(|name| !name.is_empty())
+    /// The intrinsic that this declares.
+    pub fn intrinsic(self) -> Option<Intrinsic> {
+        let mut length = 0;
+        // The name lies in a static table of LLVM's.
+        let name =
+            unsafe { std::slice::from_raw_parts(lanepack_intrinsic_base_name(self.0, &mut length).cast(), length) };
+        Intrinsic::found(str::from_utf8(name).ok()?)
     }
 
-    pub fn parameters(self) -> impl Iterator<Item = Value> {
-        walk(unsafe { LLVMGetFirstParam(self.0) }, LLVMGetNextParam).map(Value)
+    pub fn parameters(self) -> impl Iterator<Item = Value<'m>> {
+        walk(unsafe { LLVMGetFirstParam(self.0) }, LLVMGetNextParam).map(Value::new)
     }
 
-    pub fn blocks(self) -> impl Iterator<Item = Block> {
-        walk(unsafe { LLVMGetFirstBasicBlock(self.0) }, LLVMGetNextBasicBlock).map(Block)
+    pub fn blocks(self) -> impl Iterator<Item = Block<'m>> {
+        walk(unsafe { LLVMGetFirstBasicBlock(self.0) }, LLVMGetNextBasicBlock).map(Block::new)
     }
 
     /// Collect these before erasing any.
-    pub fn instructions(self) -> impl Iterator<Item = Value> {
+    pub fn instructions(self) -> impl Iterator<Item = Value<'m>> {
         self.blocks().flat_map(Block::instructions)
     }
 
     /// The reachable blocks in reverse post-order, each with the number of loops around it.
-    pub fn blocks_in_order(self) -> Vec<(Block, u32)> {
+    pub fn blocks_in_order(self) -> Vec<(Block<'m>, u32)> {
         let capacity = unsafe { LLVMCountBasicBlocks(self.0) } as usize;
         let (mut blocks, mut depths) = (vec![std::ptr::null_mut(); capacity], vec![0; capacity]);
         let reachable = unsafe { lanepack_order_blocks(self.0, blocks.as_mut_ptr(), depths.as_mut_ptr()) };
-        blocks.into_iter().map(Block).zip(depths).take(reachable as usize).collect()
+        blocks.into_iter().map(Block::new).zip(depths).take(reachable as usize).collect()
     }
 
     /// Deletes unreachable blocks, and gives each invoke's result a block of its own to start in.
@@ -84,7 +87,7 @@ impl Function {
     }
 
     /// Some of its instructions as IR. Unlike `to_string`, this numbers the function's values only once.
-    pub fn print_each(self, instructions: &[Value]) -> Vec<String> {
+    pub fn print_each(self, instructions: &[Value<'m>]) -> Vec<String> {
         let mut texts = vec![std::ptr::null_mut(); instructions.len()];
         unsafe { lanepack_print_each(self.0, raw_values(instructions).as_ptr(), texts.len(), texts.as_mut_ptr()) };
         texts.into_iter().map(|text| unsafe { take_message(text) }.trim().to_owned()).collect()
@@ -122,16 +125,16 @@ impl Function {
     }
 }
 
-impl Block {
-    pub fn function(self) -> Function {
-        Function(unsafe { LLVMGetBasicBlockParent(self.0) })
+impl<'m> Block<'m> {
+    pub fn function(self) -> Function<'m> {
+        Function::new(unsafe { LLVMGetBasicBlockParent(self.0) })
     }
 
-    pub fn instructions(self) -> impl Iterator<Item = Value> {
-        walk(unsafe { LLVMGetFirstInstruction(self.0) }, LLVMGetNextInstruction).map(Value)
+    pub fn instructions(self) -> impl Iterator<Item = Value<'m>> {
+        walk(unsafe { LLVMGetFirstInstruction(self.0) }, LLVMGetNextInstruction).map(Value::new)
     }
 
-    pub fn terminator(self) -> Value {
-        Value(unsafe { LLVMGetBasicBlockTerminator(self.0) })
+    pub fn terminator(self) -> Value<'m> {
+        Value::new(unsafe { LLVMGetBasicBlockTerminator(self.0) })
     }
 }

@@ -39,7 +39,7 @@ pub fn hide_definitions(module: Module) {
 }
 
 /// Adds `void @name(ptr)`, which only returns. Gives it and a builder that inserts into it.
-pub fn add_entry(module: Module, name: &str) -> (Function, Builder) {
+pub fn add_entry<'m>(module: Module<'m>, name: &str) -> (Function<'m>, Builder<'m>) {
     let context = module.context().0;
     unsafe {
         let mut pointer = LLVMPointerTypeInContext(context, 0);
@@ -47,25 +47,25 @@ pub fn add_entry(module: Module, name: &str) -> (Function, Builder) {
         let entry = LLVMAddFunction(module.0, c_string(name).as_ptr(), signature);
         let builder = LLVMCreateBuilderInContext(context);
         LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, entry, c"".as_ptr()));
-        let exit = Value(LLVMBuildRetVoid(builder));
+        let exit = Value::new(LLVMBuildRetVoid(builder));
         LLVMDisposeBuilder(builder);
-        (Function(entry), Builder::before(exit))
+        (Function::new(entry), Builder::before(exit))
     }
 }
 
 /// Adds an internal variable of this many bytes.
-pub fn add_variable(module: Module, bytes: u64) -> Value {
+pub fn add_variable(module: Module<'_>, bytes: u64) -> Value<'_> {
     unsafe {
         let ty = LLVMArrayType2(module.context().int(8).0, bytes);
         let variable = LLVMAddGlobal(module.0, ty, c"lanepack.saved".as_ptr());
         LLVMSetInitializer(variable, LLVMConstNull(ty));
         LLVMSetLinkage(variable, LLVMLinkage::LLVMInternalLinkage);
-        Value(variable)
+        Value::new(variable)
     }
 }
 
 /// The function, variable or alias with this name.
-pub fn find_global(module: Module, name: &str) -> Option<Value> {
+pub fn find_global<'m>(module: Module<'m>, name: &str) -> Option<Value<'m>> {
     let name = c_string(name);
     unsafe {
         Value::present(LLVMGetNamedFunction(module.0, name.as_ptr()))
@@ -80,15 +80,15 @@ pub fn copy_callee(call: Value) {
 }
 
 /// The address a run-time number of `bytes` past `pointer`, in the address space of the pointer type `like`.
-pub fn advance(builder: &Builder, pointer: Value, mut bytes: Value, like: Type) -> Value {
+pub fn advance<'m>(builder: &Builder<'m>, pointer: Value<'m>, mut bytes: Value<'m>, like: Type<'m>) -> Value<'m> {
     let (byte, unnamed) = (builder.context().int(8), c"".as_ptr());
     unsafe {
         let address = LLVMBuildGEP2(builder.raw, byte.0, pointer.0, &mut bytes.0, 1, unnamed);
         if like == pointer.ty() {
-            return Value(address);
+            return Value::new(address);
         }
         // Not every back end has `addrspacecast`.
-        let number = builder.cast(Opcode::PtrToInt, Value(address), builder.context().int(64));
+        let number = builder.cast(Opcode::PtrToInt, Value::new(address), builder.context().int(64));
         builder.cast(Opcode::IntToPtr, number, like)
     }
 }

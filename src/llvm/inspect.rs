@@ -4,7 +4,7 @@ use std::ffi::c_char;
 
 use llvm_sys::{LLVMTypeKind, core::*, prelude::*, target::*};
 
-use super::{Block, Function, Module, Type, Value, borrow_text};
+use super::{Block, Borrow, Function, Module, Type, Value, borrow_text};
 
 unsafe extern "C" {
     fn lanepack_opcode_name(value: LLVMValueRef, length: &mut usize) -> *const c_char;
@@ -53,33 +53,33 @@ pub fn member_path(instruction: Value) -> Vec<u32> {
 }
 
 /// The type that a `getelementptr` steps over first.
-pub fn indexed_type(address: Value) -> Type {
-    Type(unsafe { LLVMGetGEPSourceElementType(address.0) })
+pub fn indexed_type(address: Value<'_>) -> Type<'_> {
+    Type::new(unsafe { LLVMGetGEPSourceElementType(address.0) })
 }
 
-pub fn allocated_type(alloca: Value) -> Type {
-    Type(unsafe { LLVMGetAllocatedType(alloca.0) })
+pub fn allocated_type(alloca: Value<'_>) -> Type<'_> {
+    Type::new(unsafe { LLVMGetAllocatedType(alloca.0) })
 }
 
 /// Where a terminator may go. A `switch`'s default comes first.
-pub fn successors(terminator: Value) -> Vec<Block> {
+pub fn successors(terminator: Value<'_>) -> Vec<Block<'_>> {
     unsafe {
-        (0..LLVMGetNumSuccessors(terminator.0)).map(|index| Block(LLVMGetSuccessor(terminator.0, index))).collect()
+        (0..LLVMGetNumSuccessors(terminator.0)).map(|index| Block::new(LLVMGetSuccessor(terminator.0, index))).collect()
     }
 }
 
 /// The value for which a `switch` goes to the successor with this index, from 1.
-pub fn case_value(switch: Value, successor: u32) -> Value {
-    Value(unsafe { LLVMGetSwitchCaseValue(switch.0, successor) })
+pub fn case_value(switch: Value<'_>, successor: u32) -> Value<'_> {
+    Value::new(unsafe { LLVMGetSwitchCaseValue(switch.0, successor) })
 }
 
-pub fn return_type(function: Function) -> Type {
-    Type(unsafe { LLVMGetReturnType(LLVMGlobalGetValueType(function.0)) })
+pub fn return_type(function: Function<'_>) -> Type<'_> {
+    Type::new(unsafe { LLVMGetReturnType(LLVMGlobalGetValueType(function.0)) })
 }
 
 /// The type of a function, or of what a global variable holds.
-pub fn content_type(global: Value) -> Type {
-    Type(unsafe { LLVMGlobalGetValueType(global.0) })
+pub fn content_type(global: Value<'_>) -> Type<'_> {
+    Type::new(unsafe { LLVMGlobalGetValueType(global.0) })
 }
 
 pub fn is_alias(value: Value) -> bool {
@@ -91,7 +91,7 @@ pub fn is_variable(value: Value) -> bool {
 }
 
 /// The first contents of a global variable, unless another module defines it.
-pub fn initializer(variable: Value) -> Option<Value> {
+pub fn initializer(variable: Value<'_>) -> Option<Value<'_>> {
     Value::present(unsafe { LLVMGetInitializer(variable.0) })
 }
 
@@ -112,7 +112,7 @@ pub fn is_zero(constant: Value) -> bool {
 
 /// The integer of `bits` bits that a scalar integer or float constant is, in signed decimal.
 pub fn decimal_bits(constant: Value, bits: u32) -> String {
-    let integer = Value(unsafe { LLVMConstBitCast(constant.0, constant.ty().context().int(bits).0) });
+    let integer = Value::new(unsafe { LLVMConstBitCast(constant.0, constant.ty().context().int(bits).0) });
     integer.as_int().map_or_else(
         || integer.to_string().rsplit(' ').next().unwrap_or_default().to_owned(),
         |small| small.to_string(),
@@ -125,15 +125,15 @@ pub fn is_bfloat(ty: Type) -> bool {
 
 /// A module's data layout. Each method takes only types that have a size.
 #[derive(Clone, Copy)]
-pub struct DataLayout(LLVMTargetDataRef);
+pub struct DataLayout<'m>(LLVMTargetDataRef, Borrow<'m>);
 
-impl DataLayout {
-    pub fn of(module: Module) -> DataLayout {
-        DataLayout(unsafe { LLVMGetModuleDataLayout(module.0) })
+impl<'m> DataLayout<'m> {
+    pub fn of(module: Module<'m>) -> DataLayout<'m> {
+        DataLayout(unsafe { LLVMGetModuleDataLayout(module.0) }, module.1)
     }
 
     /// Whether a type has a size. Opaque structs, labels and metadata have none.
-    pub fn covers(ty: Type) -> bool {
+    pub fn covers(ty: Type<'m>) -> bool {
         unsafe { LLVMTypeIsSized(ty.0) != 0 }
     }
 
@@ -141,23 +141,24 @@ impl DataLayout {
         8 * unsafe { LLVMPointerSize(self.0) }
     }
 
-    pub fn bits(self, ty: Type) -> u64 {
+    pub fn bits(self, ty: Type<'m>) -> u64 {
         unsafe { LLVMSizeOfTypeInBits(self.0, ty.0) }
     }
 
     /// The bytes from one element of an array to the next.
-    pub fn stride(self, ty: Type) -> u64 {
+    pub fn stride(self, ty: Type<'m>) -> u64 {
         unsafe { LLVMABISizeOfType(self.0, ty.0) }
     }
 
-    pub fn alignment(self, ty: Type) -> u32 {
+    pub fn alignment(self, ty: Type<'m>) -> u32 {
         unsafe { LLVMABIAlignmentOfType(self.0, ty.0) }
     }
 
     /// Each member of a struct, after its offset in bytes.
-    pub fn members(self, ty: Type) -> Vec<(u64, Type)> {
-        let member =
-            |index| unsafe { (LLVMOffsetOfElement(self.0, ty.0, index), Type(LLVMStructGetTypeAtIndex(ty.0, index))) };
+    pub fn members(self, ty: Type<'m>) -> Vec<(u64, Type<'m>)> {
+        let member = |index| unsafe {
+            (LLVMOffsetOfElement(self.0, ty.0, index), Type::new(LLVMStructGetTypeAtIndex(ty.0, index)))
+        };
         (0..unsafe { LLVMCountStructElementTypes(ty.0) }).map(member).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use llvm_sys::{LLVMAtomicOrdering, LLVMIntPredicate, LLVMOpcode, core::*, prelude::*};
 
-use super::{Block, Function, Value, borrow_text};
+use super::{Block, Borrow, Function, Intrinsic, Value, borrow_text};
 
 unsafe extern "C" {
     fn lanepack_describe_by(old: LLVMValueRef, carrier: LLVMValueRef);
@@ -58,22 +58,24 @@ mirror! {
 
 /// A place in the user's source.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-pub struct Location {
+pub struct Location<'m> {
     pub file: String,
     pub line: u32,
     pub column: u32,
     /// The `DILocation`. Its context owns it, so it outlives the instruction.
     #[serde(skip)]
     pub(super) node: LLVMMetadataRef,
+    #[serde(skip)]
+    module: Borrow<'m>,
 }
 
-impl std::fmt::Display for Location {
+impl<'m> std::fmt::Display for Location<'m> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(formatter, "{}:{}:{}", self.file, self.line, self.column)
     }
 }
 
-impl Value {
+impl<'m> Value<'m> {
     /// `None` for anything but an instruction of a kind that [`Opcode`] lists.
     pub fn opcode(self) -> Option<Opcode> {
         self.is_instruction().then(|| Opcode::from_raw(unsafe { LLVMGetInstructionOpcode(self.0) }))?
@@ -85,8 +87,8 @@ impl Value {
     }
 
     /// The block of an instruction.
-    pub fn block(self) -> Block {
-        Block(unsafe { LLVMGetInstructionParent(self.0) })
+    pub fn block(self) -> Block<'m> {
+        Block::new(unsafe { LLVMGetInstructionParent(self.0) })
     }
 
     /// The predicate of an `icmp`.
@@ -95,30 +97,30 @@ impl Value {
     }
 
     /// The function that a call or invoke names directly.
-    pub fn callee(self) -> Option<Function> {
+    pub fn callee(self) -> Option<Function<'m>> {
         let is_call = matches!(self.opcode()?, Opcode::Call | Opcode::Invoke);
-        is_call.then(|| Value(unsafe { LLVMGetCalledValue(self.0) }).as_function())?
+        is_call.then(|| Value::new(unsafe { LLVMGetCalledValue(self.0) }).as_function())?
     }
 
     /// The arguments of a call or invoke.
-    pub fn arguments(self) -> impl Iterator<Item = Value> {
+    pub fn arguments(self) -> impl Iterator<Item = Value<'m>> {
         self.operands().take(unsafe { LLVMGetNumArgOperands(self.0) } as usize)
     }
 
-    /// The intrinsic that this calls, without type suffixes: `llvm.uadd.sat`.
-    pub fn intrinsic(self) -> Option<String> {
+    /// The intrinsic that this calls.
+    pub fn intrinsic(self) -> Option<Intrinsic> {
         self.callee()?.intrinsic()
     }
 
     /// The values that a phi merges, and the blocks that they come from.
-    pub fn incoming(self) -> impl Iterator<Item = (Value, Block)> {
+    pub fn incoming(self) -> impl Iterator<Item = (Value<'m>, Block<'m>)> {
         (0..unsafe { LLVMCountIncoming(self.0) }).map(move |index| unsafe {
-            (Value(LLVMGetIncomingValue(self.0, index)), Block(LLVMGetIncomingBlock(self.0, index)))
+            (Value::new(LLVMGetIncomingValue(self.0, index)), Block::new(LLVMGetIncomingBlock(self.0, index)))
         })
     }
 
     /// Adds an edge to a phi.
-    pub fn add_incoming(self, mut value: Value, mut from: Block) {
+    pub fn add_incoming(self, mut value: Value<'m>, mut from: Block<'m>) {
         unsafe { LLVMAddIncoming(self.0, &mut value.0, &mut from.0, 1) }
     }
 
@@ -149,7 +151,7 @@ impl Value {
     }
 
     /// Copies the metadata of the named kinds from another instruction.
-    pub fn copy_metadata(self, from: Value, kinds: &[&str]) {
+    pub fn copy_metadata(self, from: Value<'m>, kinds: &[&str]) {
         let context = self.ty().context().0;
         for kind in kinds {
             unsafe {
@@ -162,7 +164,7 @@ impl Value {
     }
 
     /// Where an instruction came from, if it has debug info.
-    pub fn location(self) -> Option<Location> {
+    pub fn location(self) -> Option<Location<'m>> {
         unsafe {
             let line = LLVMGetDebugLocLine(self.0);
             (line != 0).then(|| Location {
@@ -170,17 +172,18 @@ impl Value {
                 line,
                 column: LLVMGetDebugLocColumn(self.0),
                 node: llvm_sys::debuginfo::LLVMInstructionGetDebugLoc(self.0),
+                module: self.1,
             })
         }
     }
 
     /// The first instruction before which code may use this instruction or argument.
-    pub fn first_point_after(self) -> Option<Value> {
+    pub fn first_point_after(self) -> Option<Value<'m>> {
         Value::present(unsafe { lanepack_first_point_after(self.0) })
     }
 
     /// Makes debug records of this value name `carrier`, which has the same bits, or else say "optimized out".
-    pub fn describe_by(self, carrier: Option<Value>) {
+    pub fn describe_by(self, carrier: Option<Value<'m>>) {
         unsafe { lanepack_describe_by(self.0, carrier.map_or(std::ptr::null_mut(), |carrier| carrier.0)) }
     }
 

@@ -9,30 +9,30 @@ unsafe extern "C" {
     fn lanepack_sign_bits(value: LLVMValueRef, module: LLVMModuleRef) -> u32;
 }
 
-impl Module {
+impl<'m> Module<'m> {
     /// How many top bits of an integer are certainly zero. LLVM looks only a few instructions back.
-    pub fn leading_zeros(self, value: Value) -> u32 {
+    pub fn leading_zeros(self, value: Value<'m>) -> u32 {
         unsafe { lanepack_leading_zeros(value.0, self.0) }
     }
 
     /// How many top bits of an integer are certainly equal; at least one.
-    pub fn sign_bits(self, value: Value) -> u32 {
+    pub fn sign_bits(self, value: Value<'m>) -> u32 {
         unsafe { lanepack_sign_bits(value.0, self.0) }
     }
 }
 
-impl Value {
+impl<'m> Value<'m> {
     /// Whether an `add`, `sub`, `mul`, `shl` or `trunc` has `nsw`, or else `nuw`.
     pub fn never_wraps(self, signed: bool) -> bool {
         unsafe { (if signed { LLVMGetNSW(self.0) } else { LLVMGetNUW(self.0) }) != 0 }
     }
 
     /// Replaces the constant of each case of a switch.
-    pub fn map_cases(self, mut map: impl FnMut(Value) -> Value) {
+    pub fn map_cases(self, mut map: impl FnMut(Value<'m>) -> Value<'m>) {
         // Successor 0 is the default.
         for successor in 1..unsafe { LLVMGetNumSuccessors(self.0) } {
             unsafe {
-                LLVMSetSwitchCaseValue(self.0, successor, map(Value(LLVMGetSwitchCaseValue(self.0, successor))).0)
+                LLVMSetSwitchCaseValue(self.0, successor, map(Value::new(LLVMGetSwitchCaseValue(self.0, successor))).0)
             }
         }
     }

@@ -5,8 +5,9 @@
 //!
 //! # Safety
 //!
-//! A handle is a plain pointer into a live `LLVMContext`. It is valid until its module is dropped or the thing that it
-//! names is erased. Handles never leave this crate. Each method that suits only one kind of value says which.
+//! A handle is a pointer into a live `LLVMContext`. Its lifetime `'m` borrows the module that it came from, so it
+//! cannot outlive that module. The lifetime does not track erasure: a handle to an erased instruction or function must
+//! not be used again. Handles never leave this crate. Each method that suits only one kind of value says which.
 
 mod builder;
 pub mod codegen;
@@ -18,6 +19,7 @@ pub mod harness;
 pub mod inspect;
 mod instruction;
 mod integer;
+mod intrinsic;
 pub mod io;
 pub mod jit;
 pub mod machine;
@@ -25,6 +27,7 @@ mod module;
 pub mod remark;
 mod reshape;
 pub mod subtarget;
+mod target_intrinsic;
 mod types;
 mod value;
 
@@ -32,14 +35,39 @@ pub use builder::Builder;
 pub use constant::Lane;
 pub use function::{Block, Function};
 pub use instruction::{Location, Opcode, Predicate};
+pub use intrinsic::Intrinsic;
 pub use module::Module;
+pub use target_intrinsic::TargetIntrinsic;
 pub use types::{Context, Type, TypeKind};
 pub use value::Value;
 
 use std::{
     ffi::{CStr, CString, c_char},
+    marker::PhantomData,
     sync::Once,
 };
+
+use llvm_sys::prelude::*;
+
+/// Ties a handle to its module. It is covariant, and takes no room.
+type Borrow<'m> = PhantomData<&'m ()>;
+
+/// Gives handles a constructor that is private to this layer. The caller's signature ties the result to a handle that
+/// it was given.
+macro_rules! constructors {
+    ($($handle:ident($raw:ty)),*) => {$(
+        impl $handle<'_> {
+            fn new(raw: $raw) -> Self {
+                Self(raw, PhantomData)
+            }
+        }
+    )*};
+}
+
+constructors! {
+    Context(LLVMContextRef), Module(LLVMModuleRef), Function(LLVMValueRef), Block(LLVMBasicBlockRef),
+    Value(LLVMValueRef), Type(LLVMTypeRef)
+}
 
 /// The version of the LLVM library in use, such as `22.1.8`.
 pub fn version() -> String {
@@ -62,7 +90,7 @@ fn c_string(text: &str) -> CString {
 }
 
 /// Copies and frees a buffer that LLVM allocated.
-unsafe fn take_buffer(buffer: llvm_sys::prelude::LLVMMemoryBufferRef) -> Vec<u8> {
+unsafe fn take_buffer(buffer: LLVMMemoryBufferRef) -> Vec<u8> {
     use llvm_sys::core::{LLVMDisposeMemoryBuffer, LLVMGetBufferSize, LLVMGetBufferStart};
     unsafe {
         let bytes = std::slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer)).to_vec();

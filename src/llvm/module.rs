@@ -4,28 +4,28 @@ use std::ffi::CStr;
 
 use llvm_sys::{core::*, prelude::*, target::*};
 
-use super::{Context, Function, Type, walk};
+use super::{Borrow, Context, Function, Intrinsic, Type, walk};
 
 /// A module that inkwell or the host compiler owns.
 #[derive(Clone, Copy)]
-pub struct Module(pub(super) LLVMModuleRef);
+pub struct Module<'m>(pub(super) LLVMModuleRef, pub(super) Borrow<'m>);
 
-impl From<&inkwell::module::Module<'_>> for Module {
-    fn from(owned: &inkwell::module::Module) -> Self {
-        Module(owned.as_mut_ptr())
+impl<'m> From<&'m inkwell::module::Module<'_>> for Module<'m> {
+    fn from(owned: &'m inkwell::module::Module) -> Self {
+        Module::new(owned.as_mut_ptr())
     }
 }
 
-impl Module {
+impl<'m> Module<'m> {
     /// # Safety
     ///
     /// The module outlives the handle and all that come from it.
-    pub unsafe fn from_raw(module: LLVMModuleRef) -> Module {
-        Module(module)
+    pub unsafe fn from_raw(module: LLVMModuleRef) -> Module<'m> {
+        Module::new(module)
     }
 
-    pub fn context(self) -> Context {
-        Context(unsafe { LLVMGetModuleContext(self.0) })
+    pub fn context(self) -> Context<'m> {
+        Context::new(unsafe { LLVMGetModuleContext(self.0) })
     }
 
     /// Empty if the module names none.
@@ -39,17 +39,16 @@ impl Module {
     }
 
     /// Definitions and declarations. Collect these before adding or erasing any.
-    pub fn functions(self) -> impl Iterator<Item = Function> {
-        walk(unsafe { LLVMGetFirstFunction(self.0) }, LLVMGetNextFunction).map(Function)
+    pub fn functions(self) -> impl Iterator<Item = Function<'m>> {
+        walk(unsafe { LLVMGetFirstFunction(self.0) }, LLVMGetNextFunction).map(Function::new)
     }
 
-    /// Declares an intrinsic, given its name without suffixes and the types that it is overloaded on.
-    pub fn intrinsic(self, name: &str, overloads: &[Type]) -> Function {
+    /// Declares an intrinsic, given the types that it is overloaded on.
+    pub fn intrinsic(self, intrinsic: impl Into<Intrinsic>, overloads: &[Type<'m>]) -> Function<'m> {
         let mut overloads: Vec<LLVMTypeRef> = overloads.iter().map(|ty| ty.0).collect();
-        unsafe {
-            let id = LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len());
-            assert_ne!(id, 0, "LLVM has no intrinsic {name}");
-            Function(LLVMGetIntrinsicDeclaration(self.0, id, overloads.as_mut_ptr(), overloads.len()))
-        }
+        let name = intrinsic.into().name();
+        let id = super::intrinsic::id_of(name);
+        assert_ne!(id, 0, "LLVM has no intrinsic {name}");
+        Function::new(unsafe { LLVMGetIntrinsicDeclaration(self.0, id, overloads.as_mut_ptr(), overloads.len()) })
     }
 }

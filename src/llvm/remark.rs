@@ -23,18 +23,18 @@ unsafe extern "C" {
 pub const WORDS: &str = "String";
 
 /// One remark.
-pub struct Remark<'a> {
+pub struct Remark<'a, 'm> {
     /// Whether it belongs to `-Rpass-missed` rather than `-Rpass`.
     pub missed: bool,
     /// Its kind, in optimization records.
     pub name: &'a str,
     /// The start of the function if `None`.
-    pub location: Option<&'a Location>,
+    pub location: Option<&'a Location<'m>>,
     /// Keys and texts. The message is the texts in a row; records keep them apart.
     pub parts: &'a [(&'a str, &'a str)],
 }
 
-impl Context {
+impl<'m> Context<'m> {
     /// Whether the host shows or records lanepack's remarks.
     pub fn wants_remarks(self) -> bool {
         unsafe { lanepack_remarks_wanted(self.0) }
@@ -46,9 +46,9 @@ impl Context {
     }
 }
 
-impl Remark<'_> {
+impl<'m> Remark<'_, 'm> {
     /// Hands the remark, which is about a function with a body, to the host.
-    pub fn emit(&self, function: Function) {
+    pub fn emit(&self, function: Function<'m>) {
         let texts: Vec<_> = self.parts.iter().flat_map(|&(key, text)| [key, text]).map(c_string).collect();
         let parts: Vec<_> = texts.iter().map(|text| text.as_ptr()).collect();
         let (name, place) = (c_string(self.name), self.location.map_or(ptr::null_mut(), |location| location.node));

@@ -25,16 +25,16 @@ fn signature(result: Type, parameters: &[Type]) -> LLVMTypeRef {
     unsafe { LLVMFunctionType(result.0, parameters.as_mut_ptr(), parameters.len() as u32, 0) }
 }
 
-impl Module {
+impl<'m> Module<'m> {
     /// The global variables, defined or declared.
-    pub fn variables(self) -> impl Iterator<Item = Value> {
-        walk(unsafe { LLVMGetFirstGlobal(self.0) }, LLVMGetNextGlobal).map(Value)
+    pub fn variables(self) -> impl Iterator<Item = Value<'m>> {
+        walk(unsafe { LLVMGetFirstGlobal(self.0) }, LLVMGetNextGlobal).map(Value::new)
     }
 }
 
-impl Function {
-    pub fn result_type(self) -> Type {
-        Type(unsafe { LLVMGetReturnType(LLVMGlobalGetValueType(self.0)) })
+impl<'m> Function<'m> {
+    pub fn result_type(self) -> Type<'m> {
+        Type::new(unsafe { LLVMGetReturnType(LLVMGlobalGetValueType(self.0)) })
     }
 
     /// Whether this is called, and nothing but plain calls in this module depends on its signature.
@@ -45,25 +45,25 @@ impl Function {
     /// Moves the body, name and uses to a function with as many parameters, of other types.
     ///
     /// The caller mends the uses of the old parameters, the returns and the calls, and then erases `self`.
-    pub fn move_body(self, result: Type, parameters: &[Type]) -> Function {
-        Function(unsafe { lanepack_move_body(self.0, signature(result, parameters)) })
+    pub fn move_body(self, result: Type<'m>, parameters: &[Type<'m>]) -> Function<'m> {
+        Function::new(unsafe { lanepack_move_body(self.0, signature(result, parameters)) })
     }
 
     /// Declares this intrinsic for other types.
-    pub fn overload(self, result: Type, parameters: &[Type]) -> Function {
-        Function(unsafe { lanepack_overload(self.0, signature(result, parameters)) })
+    pub fn overload(self, result: Type<'m>, parameters: &[Type<'m>]) -> Function<'m> {
+        Function::new(unsafe { lanepack_overload(self.0, signature(result, parameters)) })
     }
 }
 
-impl Value {
+impl<'m> Value<'m> {
     /// Inserts, before this call or invoke, one like it to another callee with as many arguments.
-    pub fn call_instead(self, callee: Function, arguments: &[Value]) -> Value {
+    pub fn call_instead(self, callee: Function<'m>, arguments: &[Value<'m>]) -> Value<'m> {
         assert_eq!(arguments.len(), self.arguments().count());
-        Value(unsafe { lanepack_call_instead(self.0, callee.0, raw_values(arguments).as_ptr()) })
+        Value::new(unsafe { lanepack_call_instead(self.0, callee.0, raw_values(arguments).as_ptr()) })
     }
 
     /// The type that an alloca or a global variable holds, or that a `getelementptr` steps through.
-    pub fn pointee_type(self) -> Option<Type> {
+    pub fn pointee_type(self) -> Option<Type<'m>> {
         let is_address = self.is_a(LLVMIsAGetElementPtrInst)
             || self.is_constant_expression()
                 && unsafe { LLVMGetConstOpcode(self.0) } == llvm_sys::LLVMOpcode::LLVMGetElementPtr;
@@ -73,27 +73,27 @@ impl Value {
             () if self.is_a(LLVMIsAGlobalVariable) => LLVMGlobalGetValueType,
             () => return None,
         };
-        Some(Type(unsafe { get(self.0) }))
+        Some(Type::new(unsafe { get(self.0) }))
     }
 
     /// The contents of a global variable, unless it is only declared.
-    pub fn initial_contents(self) -> Option<Value> {
+    pub fn initial_contents(self) -> Option<Value<'m>> {
         Value::present(unsafe { LLVMGetInitializer(self.0) })
     }
 
     /// Gives a global variable the type of `contents`, and the contents too if it is a definition. It keeps its
     /// alignment.
-    pub fn retype_variable(self, contents: Value) {
+    pub fn retype_variable(self, contents: Value<'m>) {
         unsafe { lanepack_retype_global(self.0, contents.0) }
     }
 
-    pub fn set_allocated_type(self, ty: Type) {
+    pub fn set_allocated_type(self, ty: Type<'m>) {
         unsafe { lanepack_set_allocated_type(self.0, ty.0) }
     }
 
     /// Inserts, before a `getelementptr`, the same address as an offset in bytes.
-    pub fn address_in_bytes(self) -> Value {
-        Value(unsafe { lanepack_address_in_bytes(self.0) })
+    pub fn address_in_bytes(self) -> Value<'m> {
+        Value::new(unsafe { lanepack_address_in_bytes(self.0) })
     }
 
     /// Turns a call of `llvm.vp.*` into plain and masked operations, as far as LLVM can, which may erase it. Tells
@@ -103,7 +103,7 @@ impl Value {
     }
 
     /// Makes a load or store as volatile and as atomic as another.
-    pub fn order_like(self, access: Value) {
+    pub fn order_like(self, access: Value<'m>) {
         unsafe {
             LLVMSetVolatile(self.0, LLVMGetVolatile(access.0));
             LLVMSetOrdering(self.0, LLVMGetOrdering(access.0));
@@ -131,7 +131,7 @@ impl Value {
     }
 
     /// Erases those of the values that are unused instructions with no effect, and whatever only they used.
-    pub fn erase_unused(values: &[Value]) {
+    pub fn erase_unused(values: &[Value<'m>]) {
         unsafe { lanepack_erase_unused(raw_values(values).as_ptr(), values.len()) }
     }
 }
@@ -141,14 +141,14 @@ fn align_attribute() -> u32 {
     unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }
 }
 
-impl Builder {
-    pub fn stack_slot(&self, ty: Type) -> Value {
-        Value(unsafe { LLVMBuildAlloca(self.raw, ty.0, c"".as_ptr()) })
+impl<'m> Builder<'m> {
+    pub fn stack_slot(&self, ty: Type<'m>) -> Value<'m> {
+        Value::new(unsafe { LLVMBuildAlloca(self.raw, ty.0, c"".as_ptr()) })
     }
 
     /// `fcmp olt`: false where either side is NaN.
-    pub fn float_less(&self, left: Value, right: Value) -> Value {
+    pub fn float_less(&self, left: Value<'m>, right: Value<'m>) -> Value<'m> {
         let less = llvm_sys::LLVMRealPredicate::LLVMRealOLT;
-        Value(unsafe { LLVMBuildFCmp(self.raw, less, left.0, right.0, c"".as_ptr()) })
+        Value::new(unsafe { LLVMBuildFCmp(self.raw, less, left.0, right.0, c"".as_ptr()) })
     }
 }

@@ -4,29 +4,29 @@ use std::fmt;
 
 use llvm_sys::{LLVMTypeKind, core::*, prelude::*};
 
-use super::take_message;
+use super::{Borrow, take_message};
 
 /// Where types and constants live.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Context(pub(super) LLVMContextRef);
+pub struct Context<'m>(pub(super) LLVMContextRef, pub(super) Borrow<'m>);
 
-impl Context {
-    pub fn int(self, bits: u32) -> Type {
-        Type(unsafe { LLVMIntTypeInContext(self.0, bits) })
+impl<'m> Context<'m> {
+    pub fn int(self, bits: u32) -> Type<'m> {
+        Type::new(unsafe { LLVMIntTypeInContext(self.0, bits) })
     }
 
-    pub fn float(self) -> Type {
-        Type(unsafe { LLVMFloatTypeInContext(self.0) })
+    pub fn float(self) -> Type<'m> {
+        Type::new(unsafe { LLVMFloatTypeInContext(self.0) })
     }
 }
 
 /// An LLVM type. Types are unique, so equal handles mean equal types.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Type(pub(super) LLVMTypeRef);
+pub struct Type<'m>(pub(super) LLVMTypeRef, pub(super) Borrow<'m>);
 
 /// The outermost structure of a [`Type`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TypeKind {
+pub enum TypeKind<'m> {
     Void,
     Int {
         bits: u32,
@@ -36,11 +36,11 @@ pub enum TypeKind {
     },
     Pointer,
     Vector {
-        element: Type,
+        element: Type<'m>,
         lanes: u32,
     },
     Array {
-        element: Type,
+        element: Type<'m>,
         length: u64,
     },
     Struct,
@@ -48,11 +48,11 @@ pub enum TypeKind {
     Other,
 }
 
-impl Type {
-    pub fn kind(self) -> TypeKind {
+impl<'m> Type<'m> {
+    pub fn kind(self) -> TypeKind<'m> {
         use LLVMTypeKind::*;
         unsafe {
-            let element = || Type(LLVMGetElementType(self.0));
+            let element = || Type::new(LLVMGetElementType(self.0));
             match LLVMGetTypeKind(self.0) {
                 LLVMVoidTypeKind => TypeKind::Void,
                 LLVMIntegerTypeKind => TypeKind::Int { bits: LLVMGetIntTypeWidth(self.0) },
@@ -70,13 +70,13 @@ impl Type {
         }
     }
 
-    pub fn context(self) -> Context {
-        Context(unsafe { LLVMGetTypeContext(self.0) })
+    pub fn context(self) -> Context<'m> {
+        Context::new(unsafe { LLVMGetTypeContext(self.0) })
     }
 
     /// The fixed vector of `lanes` elements of this type.
-    pub fn vector(self, lanes: u32) -> Type {
-        Type(unsafe { LLVMVectorType(self.0, lanes) })
+    pub fn vector(self, lanes: u32) -> Type<'m> {
+        Type::new(unsafe { LLVMVectorType(self.0, lanes) })
     }
 
     /// The width of a scalar integer.
@@ -98,7 +98,7 @@ impl Type {
     /// The lane width of a scalable vector of integers.
     pub fn scalable_width(self) -> Option<u32> {
         let is_scalable = unsafe { LLVMGetTypeKind(self.0) } == LLVMTypeKind::LLVMScalableVectorTypeKind;
-        is_scalable.then(|| Type(unsafe { LLVMGetElementType(self.0) }))?.int_bits()
+        is_scalable.then(|| Type::new(unsafe { LLVMGetElementType(self.0) }))?.int_bits()
     }
 
     /// Whether this is a fixed vector of integers narrower than a byte.
@@ -116,13 +116,13 @@ impl Type {
     }
 }
 
-impl fmt::Display for Type {
+impl<'m> fmt::Display for Type<'m> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&unsafe { take_message(LLVMPrintTypeToString(self.0)) })
     }
 }
 
-impl fmt::Debug for Type {
+impl<'m> fmt::Debug for Type<'m> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         fmt::Display::fmt(self, formatter)
     }

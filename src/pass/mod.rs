@@ -35,7 +35,7 @@ pub struct Options {
 }
 
 /// Lowers every function of a module that passes LLVM's verifier.
-pub fn run(module: Module, options: Options) -> Report {
+pub fn run(module: Module<'_>, options: Options) -> Report<'_> {
     let mut catalogs = Catalogs::default();
     let mut report = Report { changed: prepare::run(module, &mut catalogs), functions: Vec::new() };
     let is_spirv = module.triple().starts_with("spir");
@@ -67,7 +67,7 @@ pub fn run(module: Module, options: Options) -> Report {
 }
 
 /// Lowers one function, and tells what it lowered, unless it changed nothing.
-fn lower(function: Function, catalog: &Catalog, options: Options) -> Option<Vec<Lowered>> {
+fn lower<'m>(function: Function<'m>, catalog: &Catalog, options: Options) -> Option<Vec<Lowered<'m>>> {
     let lifted = lift::lift(function, catalog.target)?;
     let plan = plan::plan(&lifted.graph, catalog, options.force_pack);
     let lowered = outcome::lowered(&lifted, &plan);

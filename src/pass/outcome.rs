@@ -21,8 +21,8 @@ pub fn has_narrow_vectors(function: Function) -> bool {
 }
 
 /// The lifted instructions that make or take narrow vectors. Ask before they are erased.
-pub fn lowered(lifted: &Lifted, plan: &Plan) -> Vec<Lowered> {
-    let describe = |&(old, node): &(Value, NodeId)| {
+pub fn lowered<'m>(lifted: &Lifted<'m>, plan: &Plan) -> Vec<Lowered<'m>> {
+    let describe = |&(old, node): &(Value<'m>, NodeId)| {
         let shapes = [old].into_iter().chain(old.operands()).filter_map(|value| shape_of(value.ty()));
         let shape = shapes.filter(|shape| shape.is_narrow()).max_by_key(|shape| shape.width)?;
         let (made, step): (Shape, _) = (lifted.graph[node].shape, plan[node.index()].as_ref());
@@ -47,7 +47,7 @@ pub fn lowered(lifted: &Lifted, plan: &Plan) -> Vec<Lowered> {
 
 fn name(instruction: Value) -> String {
     match instruction.intrinsic() {
-        Some(name) => name.trim_start_matches("llvm.").to_owned(),
+        Some(intrinsic) => intrinsic.name().to_owned(),
         None => {
             format!("{} {}", inspect::opcode_name(instruction), inspect::variant_name(instruction)).trim().to_owned()
         }
@@ -55,10 +55,10 @@ fn name(instruction: Value) -> String {
 }
 
 /// The instructions that are still narrow, other than ordinary masks and what signatures need.
-pub fn missed(function: Function, target: Target) -> Vec<Missed> {
+pub fn missed<'m>(function: Function<'m>, target: Target) -> Vec<Missed<'m>> {
     let (instructions, reasons): (Vec<Value>, Vec<String>) =
         function.instructions().filter_map(|found| Some((found, reason(found, target)?))).unzip();
-    let describe = |((text, reason), found): ((String, String), &Value)| Missed {
+    let describe = |((text, reason), found): ((String, String), &Value<'m>)| Missed {
         instruction: quote(&text),
         reason,
         location: found.location(),

@@ -6,27 +6,27 @@ use crate::llvm::{Function, Location};
 
 /// The outcome for a whole module.
 #[derive(Debug, Default, Serialize)]
-pub struct Report {
+pub struct Report<'m> {
     /// Whether the module changed at all.
     pub changed: bool,
     /// The functions in which something was lowered or stayed narrow, in the module's order.
-    pub functions: Vec<FunctionReport>,
+    pub functions: Vec<FunctionReport<'m>>,
 }
 
 /// The outcome for one function.
 #[derive(Debug, Serialize)]
-pub struct FunctionReport {
+pub struct FunctionReport<'m> {
     /// Valid as long as the module is.
     #[serde(skip)]
-    pub function: Function,
+    pub function: Function<'m>,
     pub name: String,
-    pub lowered: Vec<Lowered>,
-    pub missed: Vec<Missed>,
+    pub lowered: Vec<Lowered<'m>>,
+    pub missed: Vec<Missed<'m>>,
 }
 
 /// An operation that now runs on carriers.
 #[derive(Debug, Serialize)]
-pub struct Lowered {
+pub struct Lowered<'m> {
     /// Such as `add` or `icmp slt`.
     pub operation: String,
     /// Such as `<64 x i4>`.
@@ -35,14 +35,14 @@ pub struct Lowered {
     pub form: String,
     /// The name of the recipe that won.
     pub recipe: String,
-    pub location: Option<Location>,
+    pub location: Option<Location<'m>>,
 }
 
 /// An instruction that stayed narrow.
 #[derive(Debug, Serialize)]
-pub struct Missed {
+pub struct Missed<'m> {
     /// The instruction as IR.
     pub instruction: String,
     pub reason: String,
-    pub location: Option<Location>,
+    pub location: Option<Location<'m>>,
 }

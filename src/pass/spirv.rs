@@ -21,8 +21,8 @@ pub fn split_long_vectors(function: Function) {
 
 /// Masks in place of extending what was truncated from a still wider type, as a lane is from its carrier. The back end
 /// does the same, but leaves the truncation out.
-pub fn mask_truncated(function: Function) {
-    let source = |value: &Value, cast: Opcode| value.is(cast).then(|| value.operand(0));
+pub fn mask_truncated<'m>(function: Function<'m>) {
+    let source = |value: &Value<'m>, cast: Opcode| value.is(cast).then(|| value.operand(0));
     let mut parts = Vec::new();
     for extension in function.instructions().collect::<Vec<_>>() {
         let Some(part) = source(&extension, Opcode::ZExt) else { continue };

@@ -47,16 +47,16 @@ pub enum Action {
     Refuse(String),
 }
 
-struct Decoder {
-    layout: Layout,
+struct Decoder<'m> {
+    layout: Layout<'m>,
     /// The functions and variables met so far. The object with the same index is a symbol's own.
-    symbols: Vec<Value>,
+    symbols: Vec<Value<'m>>,
     memory: Memory,
     exposes_addresses: bool,
 }
 
 /// `first_number` moves all addresses.
-pub fn program(kernel: Function, first_number: usize) -> Result<Program, String> {
+pub fn program(kernel: Function<'_>, first_number: usize) -> Result<Program<'_>, String> {
     let layout = Layout::of(kernel.module());
     let memory = Memory::new(layout.order, layout.data.pointer_bits() as usize, first_number);
     let mut decoder = Decoder { layout, symbols: vec![kernel.value()], memory, exposes_addresses: false };
@@ -76,8 +76,8 @@ pub fn program(kernel: Function, first_number: usize) -> Result<Program, String>
     Ok(Program { layout, routines, variables, memory: decoder.memory, exposes_addresses: decoder.exposes_addresses })
 }
 
-impl Decoder {
-    fn add_variable(&mut self, variable: Value) -> Result<(), String> {
+impl<'m> Decoder<'m> {
+    fn add_variable(&mut self, variable: Value<'m>) -> Result<(), String> {
         let contents = inspect::initializer(variable).expect("only defined variables become symbols");
         let (shape, lanes) = (self.layout.shape(contents.ty())?, self.constant(contents)?);
         let alignment = variable.alignment().max(self.layout.data.alignment(contents.ty())) as usize;
@@ -91,7 +91,7 @@ impl Decoder {
         Ok(())
     }
 
-    fn constant(&mut self, value: Value) -> Result<Lanes, String> {
+    fn constant(&mut self, value: Value<'m>) -> Result<Lanes, String> {
         let shape = self.layout.shape(value.ty())?;
         let splat = |lane| Ok(iter::repeat_n(lane, shape.lanes()).collect());
         if value.is_undefined() {
@@ -132,18 +132,18 @@ impl Decoder {
         }
     }
 
-    fn operation(&mut self, value: Value) -> Result<(Operation, Vec<Value>), String> {
+    fn operation(&mut self, value: Value<'m>) -> Result<(Operation, Vec<Value<'m>>), String> {
         let (operation, operands) = Operation::decode(value, &self.layout)?;
         let name = operation::name_of(value);
         self.exposes_addresses |= name.starts_with("ptrto") || name == "store" && self.holds_pointer(operands[0]);
         Ok((operation, operands))
     }
 
-    fn holds_pointer(&self, value: Value) -> bool {
+    fn holds_pointer(&self, value: Value<'m>) -> bool {
         self.layout.shape(value.ty()).is_ok_and(|shape| shape.leaves.iter().any(|leaf| leaf.kind == Kind::Pointer))
     }
 
-    fn routine(&mut self, function: Function) -> Result<Routine, String> {
+    fn routine(&mut self, function: Function<'m>) -> Result<Routine, String> {
         if function.is_declaration() {
             return Err(format!("it calls @{}, which this module does not define", function.name()));
         }
@@ -177,9 +177,9 @@ impl Decoder {
 
     fn action(
         &mut self,
-        instruction: Value,
-        labels: &FxHashMap<llvm::Block, usize>,
-    ) -> Result<(Action, Vec<Value>), String> {
+        instruction: Value<'m>,
+        labels: &FxHashMap<llvm::Block<'m>, usize>,
+    ) -> Result<(Action, Vec<Value<'m>>), String> {
         let targets = || inspect::successors(instruction).iter().map(|block| labels[block]).collect::<Vec<_>>();
         let first = || instruction.operands().take(1).collect::<Vec<_>>();
         Ok(match instruction.opcode() {
@@ -208,13 +208,13 @@ impl Decoder {
     }
 }
 
-struct Slots {
-    numbers: FxHashMap<Value, usize>,
+struct Slots<'m> {
+    numbers: FxHashMap<Value<'m>, usize>,
     contents: Vec<Lanes>,
 }
 
-impl Slots {
-    fn of(&mut self, value: Value, decoder: &mut Decoder) -> Result<usize, String> {
+impl<'m> Slots<'m> {
+    fn of(&mut self, value: Value<'m>, decoder: &mut Decoder<'m>) -> Result<usize, String> {
         if !self.numbers.contains_key(&value) {
             self.contents.push(decoder.constant(value)?);
             self.numbers.insert(value, self.contents.len() - 1);

@@ -58,25 +58,25 @@ pub struct Notes {
 }
 
 /// A kernel with all the functions and variables that it names.
-pub struct Program {
-    pub layout: Layout,
+pub struct Program<'m> {
+    pub layout: Layout<'m>,
     /// By the index of the object that is its address. The kernel is first.
     routines: Vec<Result<Routine, String>>,
     /// The variables that may be written, each with the index of its object.
-    pub variables: Vec<(Value, usize)>,
+    pub variables: Vec<(Value<'m>, usize)>,
     /// Memory as it is before the first call.
     pub memory: Memory,
     /// Whether an address may find its way into a result.
     pub exposes_addresses: bool,
 }
 
-impl Program {
-    pub fn new(kernel: Function) -> Result<Program, String> {
+impl<'m> Program<'m> {
+    pub fn new(kernel: Function<'m>) -> Result<Program<'m>, String> {
         decode::program(kernel, 1)
     }
 
     /// The same program with every object at another address.
-    pub fn moved(kernel: Function) -> Result<Program, String> {
+    pub fn moved(kernel: Function<'m>) -> Result<Program<'m>, String> {
         decode::program(kernel, 6)
     }
 

@@ -51,14 +51,14 @@ pub struct Address {
 /// An opcode with its predicate, or an intrinsic without its prefix.
 pub fn name_of(operation: Value) -> String {
     match operation.intrinsic() {
-        Some(intrinsic) => intrinsic.trim_start_matches("llvm.").to_owned(),
+        Some(intrinsic) => intrinsic.name().to_owned(),
         None => format!("{} {}", inspect::opcode_name(operation), inspect::variant_name(operation)).trim().to_owned(),
     }
 }
 
 impl Operation {
     /// Gives the operation and the operands that it reads.
-    pub fn decode(operation: Value, layout: &Layout) -> Result<(Operation, Vec<Value>), String> {
+    pub fn decode<'m>(operation: Value<'m>, layout: &Layout<'m>) -> Result<(Operation, Vec<Value<'m>>), String> {
         let name = name_of(operation);
         if HINTS.contains(&name.as_str()) {
             return Ok((Operation::Pick(Vec::new()), Vec::new()));

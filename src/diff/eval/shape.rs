@@ -65,17 +65,17 @@ impl Shape {
 
 /// How a module lays its types out.
 #[derive(Clone, Copy)]
-pub struct Layout {
-    pub data: DataLayout,
+pub struct Layout<'m> {
+    pub data: DataLayout<'m>,
     pub order: Order,
 }
 
-impl Layout {
-    pub fn of(module: Module) -> Layout {
+impl<'m> Layout<'m> {
+    pub fn of(module: Module<'m>) -> Layout<'m> {
         Layout { data: DataLayout::of(module), order: if module.is_big_endian() { Order::Big } else { Order::Little } }
     }
 
-    pub fn shape(&self, ty: Type) -> Result<Shape, String> {
+    pub fn shape(&self, ty: Type<'m>) -> Result<Shape, String> {
         let mut shape = Shape::default();
         if ty.kind() != TypeKind::Void {
             self.add_leaves(ty, 0, &mut shape.leaves)?;
@@ -85,7 +85,7 @@ impl Layout {
     }
 
     /// The only leaf of a scalar or a vector.
-    pub fn leaf(&self, ty: Type) -> Result<Leaf, String> {
+    pub fn leaf(&self, ty: Type<'m>) -> Result<Leaf, String> {
         let (element, lanes) = match ty.kind() {
             TypeKind::Vector { element, lanes } => (element, lanes as usize),
             _ => (ty, 1),
@@ -103,13 +103,13 @@ impl Layout {
     }
 
     /// The bytes from one element of an array to the next, for a type that is fully known.
-    pub fn stride(&self, ty: Type) -> Result<u64, String> {
+    pub fn stride(&self, ty: Type<'m>) -> Result<u64, String> {
         let known = DataLayout::covers(ty) && !ty.to_string().contains("vscale");
         known.then(|| self.data.stride(ty)).ok_or_else(|| unknown(ty))
     }
 
     /// The members of a struct or an array, each after its offset.
-    pub fn members(&self, ty: Type) -> Result<Option<Vec<(u64, Type)>>, String> {
+    pub fn members(&self, ty: Type<'m>) -> Result<Option<Vec<(u64, Type<'m>)>>, String> {
         if self.stride(ty)? > LARGEST_OBJECT as u64 {
             return Err(format!("the type {ty} is larger than {LARGEST_OBJECT} bytes"));
         }
@@ -123,7 +123,7 @@ impl Layout {
         })
     }
 
-    fn add_leaves(&self, ty: Type, offset: usize, leaves: &mut Vec<Leaf>) -> Result<(), String> {
+    fn add_leaves(&self, ty: Type<'m>, offset: usize, leaves: &mut Vec<Leaf>) -> Result<(), String> {
         match self.members(ty)? {
             Some(members) => members.iter().try_for_each(|&(at, ty)| self.add_leaves(ty, offset + at as usize, leaves)),
             None => self.leaf(ty).map(|leaf| leaves.push(Leaf { offset, ..leaf })),

@@ -17,8 +17,8 @@ use crate::{
     },
 };
 
-impl Emitter<'_> {
-    pub(super) fn read(&self, source: u32, offset: u32, bytes: u32, kind: Kind) -> Value {
+impl<'m> Emitter<'_, 'm> {
+    pub(super) fn read(&self, source: u32, offset: u32, bytes: u32, kind: Kind) -> Value<'m> {
         let (build, origin) = (&self.build, self.lifted.origins[source as usize]);
         match origin {
             Origin::Memory(load) => return self.load(load, offset, bytes, kind),
@@ -46,7 +46,7 @@ impl Emitter<'_> {
     }
 
     /// An origin's bits, frozen: as an integer of at most 64 bits, or as a vector of ordinary elements.
-    fn enter(&self, origin: Origin) -> Value {
+    fn enter(&self, origin: Origin<'m>) -> Value<'m> {
         let build = &self.build;
         match origin {
             Origin::Memory(_) | Origin::Bytes(..) => unreachable!("memory is read in parts"),
@@ -66,7 +66,7 @@ impl Emitter<'_> {
     }
 
     /// The value of type `ty` that words in `form` stand for: lane for lane if it has their shape, else bit for bit.
-    pub(super) fn leave(&self, words: &[Word], form: Form, shape: Shape, ty: Type) -> Value {
+    pub(super) fn leave(&self, words: &[Word], form: Form, shape: Shape, ty: Type<'m>) -> Value<'m> {
         let (build, kind, stride) = (&self.build, words[0].kind, form.layout.stride);
         let joined = |element: u32| {
             build.divide(build.join(words.iter().map(|word| self.view(word.id, element)).collect()), element)

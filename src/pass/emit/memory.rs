@@ -25,9 +25,9 @@ fn pieces(bytes: u32) -> impl Iterator<Item = (u32, u32)> {
     sizes.map(move |size| (bytes & !(2 * size - 1), size))
 }
 
-impl Emitter<'_> {
+impl<'m> Emitter<'_, 'm> {
     /// The address and the alignment of some bytes of an access. `offset` counts from the least significant.
-    fn locate(&self, access: Value, offset: u32, bytes: u32) -> (Value, u32) {
+    fn locate(&self, access: Value<'m>, offset: u32, bytes: u32) -> (Value<'m>, u32) {
         let (data, pointer) = match access.opcode() {
             Some(Opcode::Load) => (access, access.operand(0)),
             _ => (access.operand(0), access.operand(1)),
@@ -38,12 +38,12 @@ impl Emitter<'_> {
         (self.build.offset(pointer, offset), alignment_at(access.alignment(), offset))
     }
 
-    fn load_as(&self, ty: Type, load: Value, offset: u32) -> Value {
+    fn load_as(&self, ty: Type<'m>, load: Value<'m>, offset: u32) -> Value<'m> {
         let (address, alignment) = self.locate(load, offset, ty.bits().expect("it holds bytes") as u32 / 8);
         inherit(self.build.load(ty, address, alignment), load)
     }
 
-    pub(super) fn load(&self, load: Value, offset: u32, bytes: u32, kind: Kind) -> Value {
+    pub(super) fn load(&self, load: Value<'m>, offset: u32, bytes: u32, kind: Kind) -> Value<'m> {
         let (build, target) = (&self.build, self.carriers.target);
         let frozen_bytes = |offset, bytes| build.freeze(self.load_as(build.int(8).vector(bytes), load, offset));
         if kind.is_vector {
@@ -65,14 +65,21 @@ impl Emitter<'_> {
     }
 
     /// Some of the four bytes that one byte of memory extends to.
-    pub(super) fn load_byte(&self, load: Value, signedness: Signedness, offset: u32, bytes: u32, kind: Kind) -> Value {
+    pub(super) fn load_byte(
+        &self,
+        load: Value<'m>,
+        signedness: Signedness,
+        offset: u32,
+        bytes: u32,
+        kind: Kind,
+    ) -> Value<'m> {
         let (build, loaded) = (&self.build, self.load_as(self.build.int(8), load, offset / 4));
         let loaded = if self.extends_in_loads { loaded } else { build.freeze(loaded) };
         let word = build.resize(loaded, build.int(32), signedness == Signedness::Signed);
         build.fit(build.fit(self.shifted_down(word, offset % 4), 8 * bytes), kind.bits)
     }
 
-    pub(super) fn store_bytes(&self, store: Value, words: &[Word]) {
+    pub(super) fn store_bytes(&self, store: Value<'m>, words: &[Word]) {
         for (offset, word) in (0..).zip(words) {
             let (address, alignment) = self.locate(store, offset, 1);
             inherit(self.build.store(self.build.fit(self.value(word.id), 8), address, alignment), store);
@@ -80,7 +87,7 @@ impl Emitter<'_> {
     }
 
     /// A load that extends its sign, if `node` shifts a byte of memory to the top of a word and back.
-    pub(super) fn signed_load(&self, node: &Node) -> Option<Value> {
+    pub(super) fn signed_load(&self, node: &Node) -> Option<Value<'m>> {
         let (build, operand) = (&self.build, |node: &Node, index: usize| &self.nodes[node.operands[index].index()]);
         let shifts = |node: &Node, shift: Op| matches!(node.code, Code::Each { op, .. } if op == shift);
         let raised = (self.extends_in_loads && shifts(node, Op::AShr)).then(|| operand(node, 0))?;
@@ -98,7 +105,7 @@ impl Emitter<'_> {
     ///
     /// The back end moves a freeze up to its load, and then no longer folds the load into the broadcast. A `pshufb`
     /// that moves nothing stops the freeze, and is itself dropped.
-    pub(super) fn broadcast_load(&self, read: Id, element: u32, kind: Kind) -> Option<Value> {
+    pub(super) fn broadcast_load(&self, read: Id, element: u32, kind: Kind) -> Option<Value<'m>> {
         let (build, target) = (&self.build, self.carriers.target);
         let Code::Read { source, offset, bytes } = self.nodes[read.index()].code else { return None };
         let Origin::Memory(load) = self.lifted.origins[source as usize] else { return None };
@@ -110,12 +117,12 @@ impl Emitter<'_> {
         let repeated = build.pick(loaded, loaded, (0..kind.bytes()).map(|at| at % bytes));
         let in_place = build.constant(8, (0..kind.bytes()).map(|at| (at % 16).into()));
         let (shuffle, _) = self.intrinsic_for(Special::Lookup([0; 16]), kind);
-        Some(build.freeze(build.intrinsic(&format!("llvm.{shuffle}"), &[], &[repeated, in_place])))
+        Some(build.freeze(build.intrinsic(shuffle, &[], &[repeated, in_place])))
     }
 
-    pub(super) fn store(&self, store: Value, words: &[Word], shape: Shape) {
+    pub(super) fn store(&self, store: Value<'m>, words: &[Word], shape: Shape) {
         let build = &self.build;
-        let put = |value: Value, offset: u32, bytes: u32| {
+        let put = |value: Value<'m>, offset: u32, bytes: u32| {
             let (address, alignment) = self.locate(store, offset, bytes);
             inherit(build.store(value, address, alignment), store);
         };
@@ -136,7 +143,7 @@ impl Emitter<'_> {
     }
 
     /// An integer without its low `bytes`.
-    pub(super) fn shifted_down(&self, integer: Value, bytes: u32) -> Value {
+    pub(super) fn shifted_down(&self, integer: Value<'m>, bytes: u32) -> Value<'m> {
         let distance = integer.ty().constant((8 * bytes).into());
         if bytes == 0 { integer } else { self.build.binary(Opcode::LShr, integer, distance) }
     }

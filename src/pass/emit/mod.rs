@@ -25,16 +25,16 @@ use crate::{
 };
 use elements::Elements;
 
-struct Emitter<'a> {
-    build: Elements,
-    lifted: &'a Lifted,
+struct Emitter<'a, 'm> {
+    build: Elements<'m>,
+    lifted: &'a Lifted<'m>,
     carriers: &'a Graph,
     nodes: &'a [Node],
-    values: Vec<Option<Value>>,
+    values: Vec<Option<Value<'m>>>,
     /// Words as vectors of other elements than they were made with.
-    views: RefCell<FxHashMap<(Id, u32), Value>>,
+    views: RefCell<FxHashMap<(Id, u32), Value<'m>>>,
     /// For each source that is not memory, its frozen bits.
-    entered: RefCell<FxHashMap<u32, Value>>,
+    entered: RefCell<FxHashMap<u32, Value<'m>>>,
     /// Whether single bytes are loaded unfrozen, since a freeze keeps a load and its extension from being one instruction.
     /// That is on targets without vectors, unless the function counts on a freeze of its own.
     extends_in_loads: bool,
@@ -102,29 +102,29 @@ pub fn emit(lifted: &Lifted, assembly: &Assembly) {
     emitter.replace(replacements, assembly);
 }
 
-impl Emitter<'_> {
+impl<'m> Emitter<'_, 'm> {
     fn move_to(&mut self, place: Place) {
         self.place = place;
         self.build.move_before(self.lifted.anchors[place.position as usize]);
     }
 
     /// The type of a word with elements that are at least bytes, and as near to `element` bits as can be.
-    fn type_of(&self, kind: Kind, element: u32) -> Type {
+    fn type_of(&self, kind: Kind, element: u32) -> Type<'m> {
         let element = element.next_power_of_two().max(8);
         if kind.is_vector { self.build.int(element).vector(kind.bits / element) } else { self.build.int(kind.bits) }
     }
 
     /// A word in whatever type it has.
-    fn value(&self, id: Id) -> Value {
+    fn value(&self, id: Id) -> Value<'m> {
         self.values[id.index()].unwrap_or_else(|| self.view(id, 8))
     }
 
-    fn as_type(&self, id: Id, ty: Type) -> Value {
+    fn as_type(&self, id: Id, ty: Type<'m>) -> Value<'m> {
         self.view(id, ty.int_vector().map_or(8, |(_, element)| element))
     }
 
     /// A word as elements of `element` bits. An integer word stays an integer.
-    fn view(&self, id: Id, element: u32) -> Value {
+    fn view(&self, id: Id, element: u32) -> Value<'m> {
         let Node { code, kind, .. } = &self.nodes[id.index()];
         let ty = self.type_of(*kind, element);
         if let Some(value) = self.values[id.index()].filter(|value| value.ty() == ty) {
@@ -147,7 +147,7 @@ impl Emitter<'_> {
     }
 
     /// Gives the old instructions' uses to their replacements, and erases them and all that turned out unused.
-    fn replace(&self, replacements: Vec<(Value, Option<Value>, Value)>, assembly: &Assembly) {
+    fn replace(&self, replacements: Vec<(Value<'m>, Option<Value<'m>>, Value<'m>)>, assembly: &Assembly) {
         for (old, user, new) in replacements {
             match user {
                 None => old.replace_uses_with(new),

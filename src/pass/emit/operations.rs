@@ -3,17 +3,17 @@
 use super::{Emitter, elements::count};
 use crate::{
     lane::{Op, Signedness},
-    llvm::{Opcode, Predicate, Value},
+    llvm::{Intrinsic, Opcode, Predicate, Value},
     recipe::carrier::{Code, Id, Node},
     target::Isa,
 };
 
-impl Emitter<'_> {
-    pub(super) fn operation(&self, node: &Node) -> Value {
+impl<'m> Emitter<'_, 'm> {
+    pub(super) fn operation(&self, node: &Node) -> Value<'m> {
         let (build, ids, kind) = (&self.build, &node.operands[..], node.kind);
         let view = |index: usize, element: u32| self.view(ids[index], element);
         let integer = |index: usize, bits: u32| build.fit(self.value(ids[index]), bits);
-        let as_word = |integer: Value| build.fit(integer, kind.bits);
+        let as_word = |integer: Value<'m>| build.fit(integer, kind.bits);
         match node.code {
             Code::Constant(_) | Code::Input(_) => unreachable!("constants and phis are made apart"),
             Code::Read { source, offset, bytes } => self.read(source, offset, bytes, kind),
@@ -72,7 +72,7 @@ impl Emitter<'_> {
     }
 
     /// The mask that a word was extended from, if it is a compare's, and the size of its elements.
-    fn condition(&self, id: Id) -> Option<(Value, u32)> {
+    fn condition(&self, id: Id) -> Option<(Value<'m>, u32)> {
         let (Code::Compare { element, .. } | Code::FromBits { element }) = self.nodes[id.index()].code else {
             return None;
         };
@@ -81,7 +81,7 @@ impl Emitter<'_> {
     }
 
     /// The mask of the top bits of a word's elements.
-    pub(super) fn signs(&self, id: Id, element: u32) -> Value {
+    pub(super) fn signs(&self, id: Id, element: u32) -> Value<'m> {
         match self.condition(id) {
             Some((mask, size)) if size == element => mask,
             _ => {
@@ -92,7 +92,7 @@ impl Emitter<'_> {
     }
 
     /// Logic takes any elements, so it takes those of an operand.
-    fn logic(&self, code: &Code, ids: &[Id]) -> Value {
+    fn logic(&self, code: &Code, ids: &[Id]) -> Value<'m> {
         let opcode = match code {
             Code::And => Opcode::And,
             Code::Or => Opcode::Or,
@@ -105,7 +105,7 @@ impl Emitter<'_> {
         self.build.binary(opcode, left, self.as_type(ids[1], left.ty()))
     }
 
-    fn blend(&self, ids: &[Id]) -> Value {
+    fn blend(&self, ids: &[Id]) -> Value<'m> {
         let build = &self.build;
         if let Some((mask, element)) = self.condition(ids[0]) {
             return build.select(mask, self.view(ids[1], element), self.view(ids[2], element));
@@ -116,14 +116,14 @@ impl Emitter<'_> {
         build.binary(Opcode::Or, build.binary(Opcode::And, mask, yes), build.binary(Opcode::And, inverse, no))
     }
 
-    fn splat_like(&self, like: Value, value: u64) -> Value {
+    fn splat_like(&self, like: Value<'m>, value: u64) -> Value<'m> {
         match like.ty().int_vector() {
             Some((count, element)) => self.build.constant(element, (0..count).map(|_| value)),
             None => like.ty().constant(value),
         }
     }
 
-    fn each(&self, op: Op, x: &[Value]) -> Value {
+    fn each(&self, op: Op, x: &[Value<'m>]) -> Value<'m> {
         let build = &self.build;
         let opcode = match op {
             Op::And => Opcode::And,
@@ -149,13 +149,15 @@ impl Emitter<'_> {
             _ => {
                 let never_poison = matches!(op, Op::Abs | Op::Ctlz | Op::Cttz).then(|| build.int(1).zero());
                 let arguments: Vec<Value> = x.iter().copied().chain(never_poison).collect();
-                return build.intrinsic(&format!("llvm.{}", op.name()), &[x[0].ty()], &arguments);
+                let intrinsic = Intrinsic::named(op.name()).expect("what has no instruction is an intrinsic");
+                return build.intrinsic(intrinsic, &[x[0].ty()], &arguments);
             }
         };
         build.binary(opcode, x[0], x[1])
     }
 
-    fn reduce(&self, op: Op, vector: Value) -> Value {
-        self.build.intrinsic(&format!("llvm.vector.reduce.{}", op.name()), &[vector.ty()], &[vector])
+    fn reduce(&self, op: Op, vector: Value<'m>) -> Value<'m> {
+        let reduction = Intrinsic::reduction(op.name()).expect("LLVM has each reduction");
+        self.build.intrinsic(reduction, &[vector.ty()], &[vector])
     }
 }

@@ -3,41 +3,44 @@
 use super::Emitter;
 use crate::{
     lane::Signedness,
-    llvm::{Type, Value},
+    llvm::{
+        TargetIntrinsic::{self, *},
+        Type, Value,
+    },
     recipe::carrier::{Id, Kind, Special},
     target::Isa,
 };
 
 /// An argument of an intrinsic.
-enum Argument {
+enum Argument<'m> {
     Word(Id),
-    Constant(Value),
+    Constant(Value<'m>),
 }
 
-/// The name of an x86 intrinsic at 128, 256 and 512 bits.
-fn x86_names(special: Special) -> [&'static str; 3] {
+/// An x86 intrinsic at 128, 256 and 512 bits.
+fn x86_intrinsics(special: Special) -> [TargetIntrinsic; 3] {
     use Signedness::{Signed, Unsigned};
     match special {
-        Special::Lookup(_) => ["ssse3.pshuf.b.128", "avx2.pshuf.b", "avx512.pshuf.b.512"],
-        Special::LookupLow(_) => ["avx512.permvar.qi.128", "avx512.permvar.qi.256", "avx512.permvar.qi.512"],
-        Special::Affine { .. } => ["vgf2p8affineqb.128", "vgf2p8affineqb.256", "vgf2p8affineqb.512"],
-        Special::MultiShift => ["avx512.pmultishift.qb.128", "avx512.pmultishift.qb.256", "avx512.pmultishift.qb.512"],
-        Special::SumDistances => ["sse2.psad.bw", "avx2.psad.bw", "avx512.psad.bw.512"],
-        Special::MultiplyAddBytes => ["ssse3.pmadd.ub.sw.128", "avx2.pmadd.ub.sw", "avx512.pmaddubs.w.512"],
-        Special::MultiplyAddPairs => ["sse2.pmadd.wd", "avx2.pmadd.wd", "avx512.pmaddw.d.512"],
-        Special::Dot { .. } => ["avx512.vpdpbusd.128", "avx512.vpdpbusd.256", "avx512.vpdpbusd.512"],
-        Special::Pack { element: 16, to: Signed } => ["sse2.packsswb.128", "avx2.packsswb", "avx512.packsswb.512"],
-        Special::Pack { element: 16, to: Unsigned } => ["sse2.packuswb.128", "avx2.packuswb", "avx512.packuswb.512"],
-        Special::Pack { to: Signed, .. } => ["sse2.packssdw.128", "avx2.packssdw", "avx512.packssdw.512"],
-        Special::Pack { to: Unsigned, .. } => ["sse41.packusdw", "avx2.packusdw", "avx512.packusdw.512"],
-        Special::Deposit => ["bmi.pdep.64"; 3],
-        Special::Compress => ["bmi.pext.64"; 3],
+        Special::Lookup(_) => [Pshufb128, Pshufb256, Pshufb512],
+        Special::LookupLow(_) => [Vpermb128, Vpermb256, Vpermb512],
+        Special::Affine { .. } => [Gf2p8affine128, Gf2p8affine256, Gf2p8affine512],
+        Special::MultiShift => [Vpmultishiftqb128, Vpmultishiftqb256, Vpmultishiftqb512],
+        Special::SumDistances => [Psadbw128, Psadbw256, Psadbw512],
+        Special::MultiplyAddBytes => [Pmaddubsw128, Pmaddubsw256, Pmaddubsw512],
+        Special::MultiplyAddPairs => [Pmaddwd128, Pmaddwd256, Pmaddwd512],
+        Special::Dot { .. } => [Vpdpbusd128, Vpdpbusd256, Vpdpbusd512],
+        Special::Pack { element: 16, to: Signed } => [Packsswb128, Packsswb256, Packsswb512],
+        Special::Pack { element: 16, to: Unsigned } => [Packuswb128, Packuswb256, Packuswb512],
+        Special::Pack { to: Signed, .. } => [Packssdw128, Packssdw256, Packssdw512],
+        Special::Pack { to: Unsigned, .. } => [Packusdw128, Packusdw256, Packusdw512],
+        Special::Deposit => [Pdep64; 3],
+        Special::Compress => [Pext64; 3],
         Special::AddPairs { .. } => unreachable!("x86 has no {special:?}"),
     }
 }
 
-impl Emitter<'_> {
-    pub(super) fn special(&self, special: Special, ids: &[Id], kind: Kind) -> Value {
+impl<'m> Emitter<'_, 'm> {
+    pub(super) fn special(&self, special: Special, ids: &[Id], kind: Kind) -> Value<'m> {
         let bytes = |byte: &dyn Fn(usize) -> u8| {
             Argument::Constant(self.build.constant(8, (0..kind.bytes() as usize).map(|at| byte(at).into())))
         };
@@ -52,27 +55,27 @@ impl Emitter<'_> {
             _ => {}
         }
 
-        let (name, overloads) = self.intrinsic_for(special, kind);
-        let callee = self.lifted.anchors[0].block().function().module().intrinsic(&format!("llvm.{name}"), &overloads);
-        let pass = |(argument, parameter): (Argument, Value)| match argument {
+        let (intrinsic, overloads) = self.intrinsic_for(special, kind);
+        let callee = self.lifted.anchors[0].block().function().module().intrinsic(intrinsic, &overloads);
+        let pass = |(argument, parameter): (Argument<'m>, Value<'m>)| match argument {
             Argument::Word(id) => self.as_type(id, parameter.ty()),
             Argument::Constant(value) => value,
         };
         self.build.call(callee, &arguments.into_iter().zip(callee.parameters()).map(pass).collect::<Vec<_>>())
     }
 
-    pub(super) fn intrinsic_for(&self, special: Special, kind: Kind) -> (String, Vec<Type>) {
-        let (name, elements): (&str, &[u32]) = match (self.carriers.target.isa, special) {
-            (Isa::X86, _) => return (format!("x86.{}", x86_names(special)[kind.bits as usize / 256]), Vec::new()),
-            (Isa::Neon, Special::Lookup(_)) => ("aarch64.neon.tbl1", &[8]),
-            (Isa::Neon, Special::Dot { a: Signedness::Unsigned, .. }) => ("aarch64.neon.udot", &[32, 8]),
-            (Isa::Neon, Special::Dot { .. }) => ("aarch64.neon.sdot", &[32, 8]),
-            (Isa::Neon, Special::AddPairs { element }) => ("aarch64.neon.uaddlp", &[2 * element, element]),
-            (Isa::Wasm, Special::Lookup(_)) => ("wasm.swizzle", &[]),
-            (Isa::Wasm, Special::MultiplyAddPairs) => ("wasm.dot", &[]),
-            (Isa::Wasm, Special::AddPairs { element }) => ("wasm.extadd.pairwise.unsigned", &[2 * element]),
+    pub(super) fn intrinsic_for(&self, special: Special, kind: Kind) -> (TargetIntrinsic, Vec<Type<'m>>) {
+        let (intrinsic, elements): (TargetIntrinsic, &[u32]) = match (self.carriers.target.isa, special) {
+            (Isa::X86, _) => return (x86_intrinsics(special)[kind.bits as usize / 256], Vec::new()),
+            (Isa::Neon, Special::Lookup(_)) => (NeonTbl1, &[8]),
+            (Isa::Neon, Special::Dot { a: Signedness::Unsigned, .. }) => (NeonUdot, &[32, 8]),
+            (Isa::Neon, Special::Dot { .. }) => (NeonSdot, &[32, 8]),
+            (Isa::Neon, Special::AddPairs { element }) => (NeonUaddlp, &[2 * element, element]),
+            (Isa::Wasm, Special::Lookup(_)) => (WasmSwizzle, &[]),
+            (Isa::Wasm, Special::MultiplyAddPairs) => (WasmDot, &[]),
+            (Isa::Wasm, Special::AddPairs { element }) => (WasmExtaddPairwiseUnsigned, &[2 * element]),
             (isa, _) => unreachable!("{isa:?} has no {special:?}"),
         };
-        (name.to_owned(), elements.iter().map(|&element| self.type_of(kind, element)).collect())
+        (intrinsic, elements.iter().map(|&element| self.type_of(kind, element)).collect())
     }
 }

@@ -17,26 +17,26 @@ const BYTE_IN_WORD: Form = Form { layout: Layout { stride: 32, base: 32 }, fill:
 
 /// What a source reads.
 #[derive(Clone, Copy)]
-pub enum Origin {
+pub enum Origin<'m> {
     /// The memory of this load.
-    Memory(Value),
+    Memory(Value<'m>),
     /// The memory of this load, with each byte extended to a word.
-    Bytes(Value, Signedness),
+    Bytes(Value<'m>, Signedness),
     /// The bits of a value of any type.
-    Bits(Value),
+    Bits(Value<'m>),
     /// The lanes of a vector, extended to elements of this size.
-    Lanes(Value, u32),
+    Lanes(Value<'m>, u32),
 }
 
 /// Where a sink's value goes.
 #[derive(Clone, Copy)]
-pub enum Exit {
+pub enum Exit<'m> {
     /// To the memory of this store.
-    Memory(Value),
+    Memory(Value<'m>),
     /// To the memory of this store, a byte from each word.
-    Bytes(Value),
+    Bytes(Value<'m>),
     /// In place of an instruction: for one user, or for all.
-    Uses { of: Value, user: Option<Value> },
+    Uses { of: Value<'m>, user: Option<Value<'m>> },
 }
 
 /// The size of the elements that hold a type's lanes, or that would steer them.
@@ -48,9 +48,9 @@ fn element_bits(ty: Type) -> u32 {
     bits.next_power_of_two().clamp(8, 64)
 }
 
-impl Lifter {
+impl<'m> Lifter<'m> {
     /// The node for a vector operand. One from a deeper loop is copied, so that it changes form outside that loop.
-    pub(super) fn input(&mut self, value: Value) -> NodeId {
+    pub(super) fn input(&mut self, value: Value<'m>) -> NodeId {
         let node = self.node_of(value);
         self.carried_here(node)
     }
@@ -61,7 +61,7 @@ impl Lifter {
         if is_deeper { graph.plain(Way::Copy(node), graph[node].shape) } else { node }
     }
 
-    pub(super) fn node_of(&mut self, value: Value) -> NodeId {
+    pub(super) fn node_of(&mut self, value: Value<'m>) -> NodeId {
         if self.gives_bits(value) {
             self.read_back.insert(value);
         } else if let Some(&node) = self.nodes.get(&value) {
@@ -92,12 +92,12 @@ impl Lifter {
     }
 
     /// Whether this is a lifted bitcast to a type that has no form. Its node is that of its operand.
-    fn gives_bits(&self, value: Value) -> bool {
+    fn gives_bits(&self, value: Value<'m>) -> bool {
         self.region.get(&value) == Some(&Operation::Bitcast) && natural_shape(value.ty()).is_none()
     }
 
     /// The lanes of a constant that has no expression. An undefined lane is like the first, so a splat stays one.
-    fn constant_lanes(&self, value: Value) -> Option<Vec<u64>> {
+    fn constant_lanes(&self, value: Value<'m>) -> Option<Vec<u64>> {
         let lanes = value.constant_lanes()?;
         let defined = lanes.iter().find_map(|lane| if let Lane::Int(value) = lane { Some(*value) } else { None });
         let number = |index: u32| match lanes[self.lane(index, lanes.len() as u32) as usize] {
@@ -109,7 +109,7 @@ impl Lifter {
     }
 
     /// The low `width` bits of an integer, with zeros above its own.
-    pub(super) fn scalar(&mut self, value: Value, width: u32) -> NodeId {
+    pub(super) fn scalar(&mut self, value: Value<'m>, width: u32) -> NodeId {
         let shape = Shape::scalar(width);
         match value.as_int().or(value.is_undefined().then_some(0)) {
             Some(constant) => self.graph().constant(shape, [constant]),
@@ -118,7 +118,7 @@ impl Lifter {
     }
 
     /// The bits of a value that is no vector of the graph's. If it was loaded just for this, they come from memory.
-    pub(super) fn bits(&mut self, value: Value, shape: Shape) -> NodeId {
+    pub(super) fn bits(&mut self, value: Value<'m>, shape: Shape) -> NodeId {
         let is_whole = value.ty().bits() == Some(8 * u64::from(shape.bytes()));
         if is_whole && value.is(Opcode::Load) && value.is_simple_access() && value.users().nth(1).is_none() {
             return self.load(value, shape);
@@ -128,13 +128,13 @@ impl Lifter {
     }
 
     /// The bytes of an access that the back end would split into them. The planner then sees what words cost.
-    fn as_bytes(&self, access: Value, shape: Shape) -> Option<Shape> {
+    fn as_bytes(&self, access: Value<'m>, shape: Shape) -> Option<Shape> {
         let is_split = self.lifted.graph.target.has(Capability::BytewiseAccess) && access.alignment() == 1;
         let has_bytes = !shape.is_scalar() && matches!(shape.width, 4 | 8) && shape.bits().is_multiple_of(8);
         (is_split && has_bytes).then(|| Shape::new(shape.bytes(), 8))
     }
 
-    pub(super) fn load(&mut self, load: Value, shape: Shape) -> NodeId {
+    pub(super) fn load(&mut self, load: Value<'m>, shape: Shape) -> NodeId {
         let spot = self.spots[&load];
         let Some(bytes) = self.as_bytes(load, shape) else {
             return self.source(Origin::Memory(load), shape, Form::natural(shape), spot);
@@ -148,13 +148,13 @@ impl Lifter {
         })
     }
 
-    fn source(&mut self, origin: Origin, shape: Shape, form: Form, spot: Spot) -> NodeId {
+    fn source(&mut self, origin: Origin<'m>, shape: Shape, form: Form, spot: Spot) -> NodeId {
         let (source, in_memory) = (self.lifted.origins.len() as u32, matches!(origin, Origin::Memory(_)));
         self.lifted.origins.push(origin);
         self.graph().at(spot, |graph| graph.plain(Way::Source { source, form, in_memory }, shape))
     }
 
-    pub(super) fn store(&mut self, store: Value) -> NodeId {
+    pub(super) fn store(&mut self, store: Value<'m>) -> NodeId {
         let node = self.input(store.operand(0));
         let shape = self.lifted.graph[node].shape;
         if let Some(bytes) = self.as_bytes(store, shape) {
@@ -167,7 +167,7 @@ impl Lifter {
     }
 
     /// Makes an instruction's value again for those of its users that stay: beside it, or where its loop has ended.
-    pub(super) fn serve_outside_users(&mut self, instruction: Value) {
+    pub(super) fn serve_outside_users(&mut self, instruction: Value<'m>) {
         let is_read = self.read_back.contains(&instruction);
         let mut users: Vec<Value> = instruction.users().filter(|&user| is_read || !self.is_lifted(user)).collect();
         users.sort_by_key(|user| self.spots[user].place.position);
@@ -175,7 +175,7 @@ impl Lifter {
         let Some(&first) = users.first() else { return };
 
         let depth = self.spot_of(instruction).depth;
-        let is_after_loop = |user: &Value| self.spots[user].depth < depth && !user.is(Opcode::Phi);
+        let is_after_loop = |user: &Value<'m>| self.spots[user].depth < depth && !user.is(Opcode::Phi);
         let each = !is_read && users.iter().all(is_after_loop);
         for user in if each { users.into_iter().map(Some).collect() } else { vec![None] } {
             self.move_to(user.unwrap_or(instruction));
@@ -190,7 +190,7 @@ impl Lifter {
         }
     }
 
-    fn exit_form(&self, instruction: Value, node: NodeId, user: Value) -> Form {
+    fn exit_form(&self, instruction: Value<'m>, node: NodeId, user: Value<'m>) -> Form {
         let shape = self.lifted.graph[node].shape;
         match shape.width {
             _ if self.gives_bits(instruction) || shape.is_scalar() => Form::natural(shape),
@@ -206,7 +206,7 @@ impl Lifter {
         }
     }
 
-    fn sink(&mut self, exit: Exit, node: NodeId, form: Form) {
+    fn sink(&mut self, exit: Exit<'m>, node: NodeId, form: Form) {
         let graph = &mut self.lifted.graph;
         graph.sinks.push(Sink { node, form, spot: graph.spot, clears_padding: matches!(exit, Exit::Memory(_)) });
         self.lifted.exits.push(exit);

@@ -21,8 +21,8 @@ fn shape(vector: Value) -> Shape {
     shape_of(vector.ty()).expect("operations are on vectors that have shapes")
 }
 
-impl Lifter {
-    pub(super) fn lift(&mut self, instruction: Value) -> NodeId {
+impl<'m> Lifter<'m> {
+    pub(super) fn lift(&mut self, instruction: Value<'m>) -> NodeId {
         if let Some(&member) = self.members.get(&instruction) {
             return self.accumulate(instruction, member);
         }
@@ -33,7 +33,7 @@ impl Lifter {
             Operation::Phi => self.graph().open_phi(shape(instruction)),
             Operation::Lanes(op) => {
                 let lanes = shape(instruction).lanes;
-                let input = |value: Value| match shape_of(value.ty()) {
+                let input = |value: Value<'m>| match shape_of(value.ty()) {
                     Some(_) => self.input(value),
                     None => self.splat(value, Shape::new(lanes, 1)),
                 };
@@ -70,7 +70,7 @@ impl Lifter {
         }
     }
 
-    pub(super) fn close_phi(&mut self, phi: Value) {
+    pub(super) fn close_phi(&mut self, phi: Value<'m>) {
         let member = self.members.get(&phi).copied();
         let incoming = |(value, _)| match member {
             Some(member) => self.partials(value, member),
@@ -85,7 +85,7 @@ impl Lifter {
     }
 
     /// A scalar in every lane. One that LLVM knows to be small is spread in narrow lanes and extended.
-    fn splat(&mut self, scalar: Value, shape: Shape) -> NodeId {
+    fn splat(&mut self, scalar: Value<'m>, shape: Shape) -> NodeId {
         if let Some(value) = scalar.as_int() {
             return self.graph().constant(shape, [value]);
         }
@@ -102,7 +102,7 @@ impl Lifter {
     }
 
     /// The narrowest of the usual widths that holds a scalar, and how it extends.
-    fn significant_bits(&self, scalar: Value, width: u32) -> (u32, Signedness) {
+    fn significant_bits(&self, scalar: Value<'m>, width: u32) -> (u32, Signedness) {
         let module = self.lifted.anchors[0].block().function().module();
         let (unsigned, signed) = (width - module.leading_zeros(scalar), width + 1 - module.sign_bits(scalar));
         let usual = |bits: u32| bits.next_power_of_two().max(4).min(width);
@@ -114,7 +114,7 @@ impl Lifter {
     }
 
     /// A vector with its lanes numbered as LLVM does, for operations that take or give a lane's number at run time.
-    fn in_llvm_order(&mut self, vector: Value) -> NodeId {
+    fn in_llvm_order(&mut self, vector: Value<'m>) -> NodeId {
         let (node, shape) = (self.input(vector), shape(vector));
         if !self.is_big_endian {
             return node;
@@ -122,7 +122,7 @@ impl Lifter {
         self.job(Job::Shuffle((0..shape.lanes).rev().map(Some).collect()), &[node], shape)
     }
 
-    fn extract(&mut self, vector: Value, index: Value) -> NodeId {
+    fn extract(&mut self, vector: Value<'m>, index: Value<'m>) -> NodeId {
         let Shape { lanes, width } = shape(vector);
         match index.as_int() {
             Some(index) => {
@@ -137,7 +137,7 @@ impl Lifter {
         }
     }
 
-    fn insert(&mut self, vector: Value, scalar: Value, index: Value) -> NodeId {
+    fn insert(&mut self, vector: Value<'m>, scalar: Value<'m>, index: Value<'m>) -> NodeId {
         let (shape, vector) = (shape(vector), self.input(vector));
         if let Some(index) = index.as_int() {
             let lane = self.lane(index.min(u64::from(shape.lanes) - 1) as u32, shape.lanes);
@@ -154,7 +154,7 @@ impl Lifter {
     }
 
     /// Each lane compares its own number with the index, and takes that of `others` if they are equal.
-    fn insert_by_lane(&mut self, vector: NodeId, others: NodeId, index: Value) -> NodeId {
+    fn insert_by_lane(&mut self, vector: NodeId, others: NodeId, index: Value<'m>) -> NodeId {
         let shape = self.lifted.graph[vector].shape;
         let numbering = shape.with_width(if shape.lanes <= 1 << 8 { 8 } else { 16 });
         let numbers: Vec<u64> = (0..shape.lanes).map(|lane| self.lane(lane, shape.lanes).into()).collect();
@@ -165,7 +165,7 @@ impl Lifter {
     }
 
     /// Each group of lanes finds how far into it the lane lies, and shifts a mask there.
-    fn insert_by_group(&mut self, vector: NodeId, others: NodeId, index: Value) -> NodeId {
+    fn insert_by_group(&mut self, vector: NodeId, others: NodeId, index: Value<'m>) -> NodeId {
         let shape = self.lifted.graph[vector].shape;
         let (groups, index) = (Shape::new(shape.bits() / GROUP_BITS, GROUP_BITS), self.scalar(index, GROUP_BITS));
         // Big-endian lanes are numbered from the top.
@@ -188,7 +188,7 @@ impl Lifter {
         graph.lanewise(Op::Xor, &[vector, change])
     }
 
-    fn shuffle(&mut self, shuffle: Value) -> NodeId {
+    fn shuffle(&mut self, shuffle: Value<'m>) -> NodeId {
         let (lanes, result) = (shape(shuffle.operand(0)).lanes, shape(shuffle));
         let is_defined = |from: &u32| !shuffle.operand(from / lanes).is_undefined();
         let mut mask: Vec<Option<u32>> =
@@ -210,7 +210,7 @@ impl Lifter {
         self.job(Job::Shuffle(mask.into()), &operands, result)
     }
 
-    fn first_set(&mut self, vector: Value) -> NodeId {
+    fn first_set(&mut self, vector: Value<'m>) -> NodeId {
         let mut mask = self.in_llvm_order(vector);
         if shape(vector).width > 1 {
             let zero = self.graph().constant(shape(vector), [0]);
@@ -219,7 +219,7 @@ impl Lifter {
         self.job(Job::FirstSet, &[mask], Shape::scalar(32))
     }
 
-    fn query(&mut self, query: Query, mask: Value) -> NodeId {
+    fn query(&mut self, query: Query, mask: Value<'m>) -> NodeId {
         let (shape, mut mask) = (shape(mask), self.input(mask));
         if let Query::Any(false) | Query::All(false) = query {
             let ones = self.graph().constant(shape, [1]);
@@ -233,7 +233,7 @@ impl Lifter {
         }
     }
 
-    fn accumulate(&mut self, value: Value, member: Member) -> NodeId {
+    fn accumulate(&mut self, value: Value<'m>, member: Member<'m>) -> NodeId {
         match member.total_of.map(|vector| self.input(vector)) {
             Some(vector) if member.op == Op::Add => {
                 let bits = value.ty().int_bits().expect("totals are integers");
@@ -249,7 +249,7 @@ impl Lifter {
     }
 
     /// A vector that reduces to a scalar, or to the same as another vector does.
-    fn partials(&mut self, term: Value, Member { op, partials: shape, .. }: Member) -> NodeId {
+    fn partials(&mut self, term: Value<'m>, Member { op, partials: shape, .. }: Member<'m>) -> NodeId {
         if self.members.contains_key(&term) {
             return self.nodes[&term];
         }

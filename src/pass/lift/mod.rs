@@ -27,33 +27,33 @@ use accumulate::{Members, Search};
 use region::Region;
 
 /// A lane graph, and how it is tied to its function.
-pub struct Lifted {
+pub struct Lifted<'m> {
     pub graph: LaneGraph,
     /// For each position of a [`Place`], the instruction that its code goes before.
-    pub anchors: Vec<Value>,
+    pub anchors: Vec<Value<'m>>,
     /// For each source's number, what it reads.
-    pub origins: Vec<Origin>,
+    pub origins: Vec<Origin<'m>>,
     /// For each of the graph's sinks, where its value goes.
-    pub exits: Vec<Exit>,
+    pub exits: Vec<Exit<'m>>,
     /// The instructions that the graph replaces, in order, each with the node that it makes or stores.
-    pub replaced: Vec<(Value, NodeId)>,
+    pub replaced: Vec<(Value<'m>, NodeId)>,
 }
 
-struct Lifter {
-    lifted: Lifted,
-    region: Region,
-    members: Members,
-    spots: FxHashMap<Value, Spot>,
-    points: Points,
+struct Lifter<'m> {
+    lifted: Lifted<'m>,
+    region: Region<'m>,
+    members: Members<'m>,
+    spots: FxHashMap<Value<'m>, Spot>,
+    points: Points<'m>,
     /// The nodes of lifted instructions, and of the vectors that enter the graph.
-    nodes: FxHashMap<Value, NodeId>,
+    nodes: FxHashMap<Value<'m>, NodeId>,
     /// The values that the graph reads as sources, which must therefore exist even if it makes them too.
-    read_back: FxHashSet<Value>,
+    read_back: FxHashSet<Value<'m>>,
     is_big_endian: bool,
 }
 
 /// `None` if the function has nothing to lower.
-pub fn lift(function: Function, target: Target) -> Option<Lifted> {
+pub fn lift<'m>(function: Function<'m>, target: Target) -> Option<Lifted<'m>> {
     region::seeds(function, target).first()?;
     function.tidy_control_flow();
     let region = region::grow(region::seeds(function, target));
@@ -65,9 +65,9 @@ pub fn lift(function: Function, target: Target) -> Option<Lifted> {
             anchors.push(instruction);
         }
     }
-    let weight = &|instruction: Value| spots[&instruction].weight();
+    let weight = &|instruction: Value<'m>| spots[&instruction].weight();
     let members = Search { instructions: &anchors, region: &region, target, weight }.members();
-    let is_lifted = |instruction: &Value| region.contains_key(instruction) || members.contains_key(instruction);
+    let is_lifted = |instruction: &Value<'m>| region.contains_key(instruction) || members.contains_key(instruction);
     let instructions: Vec<Value> = anchors.iter().copied().filter(is_lifted).collect();
 
     let (origins, exits, replaced, nodes, read_back, points) = Default::default();
@@ -90,26 +90,26 @@ pub fn lift(function: Function, target: Target) -> Option<Lifted> {
     Some(lifter.lifted)
 }
 
-impl Lifter {
+impl<'m> Lifter<'m> {
     fn graph(&mut self) -> &mut LaneGraph {
         &mut self.lifted.graph
     }
 
-    fn is_lifted(&self, instruction: Value) -> bool {
+    fn is_lifted(&self, instruction: Value<'m>) -> bool {
         self.region.contains_key(&instruction) || self.members.contains_key(&instruction)
     }
 
     /// Where the code that stands for an instruction goes.
-    fn spot_of(&self, instruction: Value) -> Spot {
+    fn spot_of(&self, instruction: Value<'m>) -> Spot {
         if instruction.is(Opcode::Phi) { self.spot_after(instruction) } else { self.spots[&instruction] }
     }
 
     /// The first spot at which a value can be used.
-    fn spot_after(&self, value: Value) -> Spot {
+    fn spot_after(&self, value: Value<'m>) -> Spot {
         self.spots[&if value.is_constant() { self.lifted.anchors[0] } else { self.points.after(value) }]
     }
 
-    fn move_to(&mut self, instruction: Value) {
+    fn move_to(&mut self, instruction: Value<'m>) {
         self.lifted.graph.spot = self.spot_of(instruction);
         self.lifted.graph.uses = instruction.users().collect::<FxHashSet<_>>().len().max(1) as u32;
     }

@@ -2,12 +2,12 @@
 
 use crate::{
     lane::{MAX_LANES, Op, Predicate, Shape, Signedness, ones},
-    llvm::{self, Lane, Opcode, Type, Value},
+    llvm::{self, Intrinsic, Lane, Opcode, Type, Value},
     pass::prepare::points::has_room_after,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Operation {
+pub enum Operation<'m> {
     Load,
     Store,
     Lanes(Op),
@@ -19,11 +19,11 @@ pub enum Operation {
     Insert,
     Shuffle,
     /// A shuffle that repeats this scalar.
-    Splat(Value),
+    Splat(Value<'m>),
     Reduce(Op),
     FirstSet,
     /// A question about an integer that was this mask, which is best put to the mask.
-    Query(Query, Value),
+    Query(Query, Value<'m>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,8 +55,8 @@ pub fn is_mask(value: Value) -> bool {
     shape_of(value.ty()).is_some_and(|shape| shape.width == 1)
 }
 
-impl Operation {
-    pub fn of(instruction: Value) -> Option<Operation> {
+impl<'m> Operation<'m> {
+    pub fn of(instruction: Value<'m>) -> Option<Operation<'m>> {
         let opcode = instruction.opcode()?;
         let operand = |index: u32| instruction.operand(index);
         let (makes, takes) = (|| shape_of(instruction.ty()), || shape_of(operand(0).ty()));
@@ -122,7 +122,7 @@ fn can_do(op: Op, shape: Shape, instruction: Value) -> bool {
 }
 
 /// The back end is as good at ordinary shuffles as any recipe, so of those only splats count.
-fn shuffle(shuffle: Value) -> Option<Operation> {
+fn shuffle(shuffle: Value<'_>) -> Option<Operation<'_>> {
     let first = shuffle.operand(0);
     let inserted = (first.is(Opcode::InsertElement)).then(|| first.operand(2).as_int()).flatten();
     let repeats = |lane: u64| shuffle.shuffle_mask().into_iter().flatten().all(|from| u64::from(from) == lane);
@@ -136,32 +136,32 @@ fn shuffle(shuffle: Value) -> Option<Operation> {
     }
 }
 
-fn intrinsic(call: Value) -> Option<Operation> {
+fn intrinsic(call: Value<'_>) -> Option<Operation<'_>> {
     let first = call.arguments().next()?;
     if let Some(mask) = mask_of(first) {
-        return match call.intrinsic()?.as_str() {
-            "llvm.ctpop" => Some(Operation::Query(Query::Count, mask)),
-            "llvm.cttz" => Some(Operation::Query(Query::TrailingZeros, mask)),
+        return match call.intrinsic()? {
+            Intrinsic::Ctpop => Some(Operation::Query(Query::Count, mask)),
+            Intrinsic::Cttz => Some(Operation::Query(Query::TrailingZeros, mask)),
             _ => None,
         };
     }
     shape_of(first.ty())?;
-    let (name, named) = (call.intrinsic()?, |name: &str| Op::all().find(|op| op.name() == name));
-    match name.strip_prefix("llvm.vector.reduce.") {
+    let (called, named) = (call.intrinsic()?, |name: &str| Op::all().find(|op| op.name() == name));
+    match called.reduces_by() {
         Some(op) => named(op).map(Operation::Reduce),
-        None if name == "llvm.experimental.cttz.elts" => Some(Operation::FirstSet),
-        None => named(name.strip_prefix("llvm.")?).map(Operation::Lanes),
+        None if called == Intrinsic::CttzElts => Some(Operation::FirstSet),
+        None => named(called.name()).map(Operation::Lanes),
     }
 }
 
 /// The mask that an integer was bitcast from.
-fn mask_of(integer: Value) -> Option<Value> {
+fn mask_of(integer: Value<'_>) -> Option<Value<'_>> {
     let is_cast = integer.is(Opcode::BitCast) && integer.ty().int_bits().is_some();
     is_cast.then(|| integer.operand(0)).filter(|&mask| is_mask(mask))
 }
 
 /// A test of a mask's bits for all zeros or all ones.
-fn comparison(compare: Value) -> Option<Operation> {
+fn comparison(compare: Value<'_>) -> Option<Operation<'_>> {
     let (mask, bound) = (mask_of(compare.operand(0))?, compare.operand(1));
     let lane = [false, true].into_iter().find(|&lane| bound == bound.ty().signed_constant(-i64::from(lane)))?;
     match compare.predicate() {

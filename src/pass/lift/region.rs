@@ -13,16 +13,16 @@ use crate::{
     target::{Capability, Target},
 };
 
-pub type Region = FxHashMap<Value, Operation>;
+pub type Region<'m> = FxHashMap<Value<'m>, Operation<'m>>;
 
 /// The instructions that must be lowered.
-pub fn seeds(function: Function, target: Target) -> Vec<(Value, Operation)> {
+pub fn seeds(function: Function<'_>, target: Target) -> Vec<(Value<'_>, Operation<'_>)> {
     let narrow = function.instructions().filter(|&found| found.operands().chain([found]).any(is_narrow));
     let known = narrow.filter_map(|instruction| Some((instruction, Operation::of(instruction)?)));
     known.filter(|&(instruction, operation)| is_seed(instruction, operation, target)).collect()
 }
 
-pub fn grow(seeds: Vec<(Value, Operation)>) -> Region {
+pub fn grow<'m>(seeds: Vec<(Value<'m>, Operation<'m>)>) -> Region<'m> {
     let mut order: Vec<Value> = seeds.iter().map(|&(instruction, _)| instruction).collect();
     let mut region: Region = seeds.into_iter().collect();
 
@@ -31,7 +31,7 @@ pub fn grow(seeds: Vec<(Value, Operation)>) -> Region {
         next += 1;
         let is_vector = shape_of(value.ty()).is_some();
         for user in value.users() {
-            let follows = |operation: &Operation| is_vector || matches!(operation, Operation::Query(..));
+            let follows = |operation: &Operation<'m>| is_vector || matches!(operation, Operation::Query(..));
             if !region.contains_key(&user)
                 && let Some(operation) = Operation::of(user).filter(follows)
             {
@@ -50,7 +50,7 @@ pub fn grow(seeds: Vec<(Value, Operation)>) -> Region {
             }
             let uses = outside_uses.entry(operand).or_insert_with(|| operand.users().count());
             *uses -= 1;
-            let joins = |operation: &Operation| match operation {
+            let joins = |operation: &Operation<'m>| match operation {
                 Operation::Splat(_) => true,
                 Operation::Resize(_) if !is_mask(operand.operand(0)) && !operand.is(Opcode::Trunc) => true,
                 Operation::Insert => false,

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::llvm::{Block, Builder, Function, Opcode, Type, Value};
 
-pub fn split(function: Function, survey: &mut Survey) -> bool {
+pub fn split<'m>(function: Function<'m>, survey: &mut Survey<'m>) -> bool {
     let mut splitter = Splitter { survey, shapes: FxHashMap::default(), values: FxHashMap::default() };
     let packed = Packed::within(function, splitter.survey);
     if !function.instructions().any(|instruction| splitter.must_split(instruction, &packed)) {
@@ -63,27 +63,27 @@ pub fn split(function: Function, survey: &mut Survey) -> bool {
     true
 }
 
-struct Splitter<'a> {
-    survey: &'a mut Survey,
-    shapes: FxHashMap<Type, Option<Rc<[Part]>>>,
+struct Splitter<'a, 'm> {
+    survey: &'a mut Survey<'m>,
+    shapes: FxHashMap<Type<'m>, Option<Rc<[Part<'m>]>>>,
     /// The parts of the aggregates that have been seen into.
-    values: FxHashMap<Value, Vec<Value>>,
+    values: FxHashMap<Value<'m>, Vec<Value<'m>>>,
 }
 
-impl Splitter<'_> {
-    fn try_shape(&mut self, ty: Type) -> Option<Rc<[Part]>> {
+impl<'m> Splitter<'_, 'm> {
+    fn try_shape(&mut self, ty: Type<'m>) -> Option<Rc<[Part<'m>]>> {
         self.shapes.entry(ty).or_insert_with(|| parts(ty, self.survey).map(Rc::from)).clone()
     }
 
-    fn shape(&mut self, ty: Type) -> Rc<[Part]> {
+    fn shape(&mut self, ty: Type<'m>) -> Rc<[Part<'m>]> {
         self.try_shape(ty).expect("no larger than a type that was checked")
     }
 
-    fn is_splittable(&mut self, value: Value) -> bool {
+    fn is_splittable(&mut self, value: Value<'m>) -> bool {
         value.ty().is_aggregate() && self.survey.is_narrow(value.ty()) && self.try_shape(value.ty()).is_some()
     }
 
-    fn must_split(&mut self, instruction: Value, packed: &Packed) -> bool {
+    fn must_split(&mut self, instruction: Value<'m>, packed: &Packed<'m>) -> bool {
         let whole = match instruction.opcode() {
             Some(Opcode::Load | Opcode::Store) => {
                 return accessed(instruction).is_some_and(|it| self.is_splittable(it));
@@ -99,16 +99,16 @@ impl Splitter<'_> {
         self.is_splittable(whole) && packed.contains(whole, self.survey)
     }
 
-    fn moves_member(&mut self, instruction: Value) -> bool {
+    fn moves_member(&mut self, instruction: Value<'m>) -> bool {
         matches!(instruction.opcode(), Some(Opcode::InsertValue | Opcode::ExtractValue))
             && self.is_splittable(instruction.operand(0))
     }
 
-    fn is_known(&self, whole: Value) -> bool {
+    fn is_known(&self, whole: Value<'m>) -> bool {
         whole.is_constant() || self.values.contains_key(&whole)
     }
 
-    fn parts_of(&mut self, builder: &Builder, whole: Value) -> Vec<Value> {
+    fn parts_of(&mut self, builder: &Builder<'m>, whole: Value<'m>) -> Vec<Value<'m>> {
         match self.values.get(&whole) {
             Some(parts) => parts.clone(),
             None => take_apart(builder, whole, &self.shape(whole.ty())),
@@ -116,18 +116,18 @@ impl Splitter<'_> {
     }
 
     /// Gives the uses of `old` to the whole that has these parts.
-    fn stand_in(&mut self, builder: &Builder, old: Value, values: Vec<Value>) {
+    fn stand_in(&mut self, builder: &Builder<'m>, old: Value<'m>, values: Vec<Value<'m>>) {
         let whole = put_together(builder, old.ty(), &self.shape(old.ty()), &values);
         old.replace_uses_with(whole);
         self.values.insert(whole, values);
     }
 
     /// One load, phi, select or freeze for each part.
-    fn make_parts(&mut self, builder: &Builder, old: Value) -> Vec<Value> {
+    fn make_parts(&mut self, builder: &Builder<'m>, old: Value<'m>) -> Vec<Value<'m>> {
         let shape = self.shape(old.ty());
         match old.opcode() {
             Some(Opcode::Load) => {
-                let load = |part: &Part| {
+                let load = |part: &Part<'m>| {
                     let (pointer, alignment) = address(builder, old, old.operand(0), part);
                     inherit(builder.load(part.ty, pointer, alignment), old)
                 };
@@ -142,7 +142,7 @@ impl Splitter<'_> {
         }
     }
 
-    fn store(&mut self, builder: &Builder, old: Value) {
+    fn store(&mut self, builder: &Builder<'m>, old: Value<'m>) {
         let whole = old.operand(0);
         for (part, value) in self.shape(whole.ty()).iter().zip(self.parts_of(builder, whole)) {
             let (pointer, alignment) = address(builder, old, old.operand(1), part);
@@ -150,7 +150,7 @@ impl Splitter<'_> {
         }
     }
 
-    fn insert(&mut self, builder: &Builder, old: Value) {
+    fn insert(&mut self, builder: &Builder<'m>, old: Value<'m>) {
         let (mut values, member) = (self.parts_of(builder, old.operand(0)), old.operand(1));
         match locate(&self.shape(old.ty()), &old.member_path()) {
             Place::Inside(index, rest) => values[index] = builder.insert_member(values[index], member, &rest),
@@ -159,7 +159,7 @@ impl Splitter<'_> {
         self.values.insert(old, values);
     }
 
-    fn extract(&mut self, builder: &Builder, old: Value) {
+    fn extract(&mut self, builder: &Builder<'m>, old: Value<'m>) {
         let values = self.parts_of(builder, old.operand(0));
         match locate(&self.shape(old.operand(0).ty()), &old.member_path()) {
             Place::Inside(index, rest) => old.replace_uses_with(builder.extract_member(values[index], &rest)),
@@ -167,7 +167,7 @@ impl Splitter<'_> {
         }
     }
 
-    fn connect(&mut self, old: Value, phis: &[Value]) {
+    fn connect(&mut self, old: Value<'m>, phis: &[Value<'m>]) {
         // A block that has two edges to the phi must give the same value along both.
         let mut given: FxHashMap<Block, Vec<Value>> = FxHashMap::default();
         for (whole, from) in old.incoming() {
@@ -201,7 +201,7 @@ fn locate(shape: &[Part], path: &[u32]) -> Place {
 }
 
 /// The address and the alignment of one part of what a load or store moves.
-fn address(builder: &Builder, access: Value, pointer: Value, part: &Part) -> (Value, u32) {
+fn address<'m>(builder: &Builder<'m>, access: Value<'m>, pointer: Value<'m>, part: &Part<'m>) -> (Value<'m>, u32) {
     let (module, whole) = (access.block().function().module(), accessed(access).expect("a load or store").ty());
     let (offset, _) = part.path.iter().fold((0, whole), |(start, ty), &index| {
         let (offset, member) = module.member_of(ty, index);

@@ -3,7 +3,7 @@
 //! These hold for scalars as for vectors, at any width below 64.
 
 use super::lanes::{range, resize, splat, width, with_width};
-use crate::llvm::{Builder, Opcode::*, Predicate::*, Value};
+use crate::llvm::{Builder, Intrinsic, Opcode::*, Predicate::*, Value};
 
 /// An intrinsic that comes in a signed and an unsigned kind.
 #[derive(Clone, Copy)]
@@ -23,26 +23,26 @@ enum Operation {
 }
 
 impl Arithmetic {
-    pub fn named(intrinsic: &str) -> Option<Arithmetic> {
-        let name = intrinsic.strip_prefix("llvm.")?;
-        if name == "clmul" {
-            return Some(Arithmetic { operation: Operation::Carryless, signed: false });
-        }
-        let operation = match name.strip_prefix(['s', 'u'])? {
-            "add.with.overflow" => Operation::CheckedAdd,
-            "sub.with.overflow" => Operation::CheckedSub,
-            "mul.with.overflow" => Operation::CheckedMul,
-            "cmp" => Operation::Order,
-            fixed @ ("mul.fix" | "mul.fix.sat" | "div.fix" | "div.fix.sat") => {
-                Operation::Fixed { divides: fixed.starts_with("div"), saturates: fixed.ends_with("sat") }
-            }
+    pub fn of(intrinsic: Intrinsic) -> Option<Arithmetic> {
+        use Intrinsic::*;
+        let fixed = |divides, saturates| Operation::Fixed { divides, saturates };
+        let (operation, signed) = match intrinsic {
+            Clmul => (Operation::Carryless, false),
+            SAddWithOverflow | UAddWithOverflow => (Operation::CheckedAdd, intrinsic == SAddWithOverflow),
+            SSubWithOverflow | USubWithOverflow => (Operation::CheckedSub, intrinsic == SSubWithOverflow),
+            SMulWithOverflow | UMulWithOverflow => (Operation::CheckedMul, intrinsic == SMulWithOverflow),
+            SCmp | UCmp => (Operation::Order, intrinsic == SCmp),
+            SMulFix | UMulFix => (fixed(false, false), intrinsic == SMulFix),
+            SMulFixSat | UMulFixSat => (fixed(false, true), intrinsic == SMulFixSat),
+            SDivFix | UDivFix => (fixed(true, false), intrinsic == SDivFix),
+            SDivFixSat | UDivFixSat => (fixed(true, true), intrinsic == SDivFixSat),
             _ => return None,
         };
-        Some(Arithmetic { operation, signed: name.starts_with('s') })
+        Some(Arithmetic { operation, signed })
     }
 
     /// Builds the value of a call of this intrinsic.
-    pub fn expand(self, builder: &Builder, call: Value) -> Value {
+    pub fn expand<'m>(self, builder: &Builder<'m>, call: Value<'m>) -> Value<'m> {
         let (a, b) = (call.operand(0), call.operand(1));
         let (result, overflows) = match self.operation {
             Operation::Order => return self.order(builder, call),
@@ -55,30 +55,30 @@ impl Arithmetic {
         builder.insert_member(builder.insert_member(call.ty().poison(), result, &[0]), overflows, &[1])
     }
 
-    fn checked_add(self, builder: &Builder, a: Value, b: Value) -> (Value, Value) {
+    fn checked_add<'m>(self, builder: &Builder<'m>, a: Value<'m>, b: Value<'m>) -> (Value<'m>, Value<'m>) {
         let sum = builder.binary(Add, a, b);
         (sum, if self.signed { sign_differs_from_both(builder, sum, a, b) } else { builder.compare(Ult, sum, a) })
     }
 
-    fn checked_sub(self, builder: &Builder, a: Value, b: Value) -> (Value, Value) {
+    fn checked_sub<'m>(self, builder: &Builder<'m>, a: Value<'m>, b: Value<'m>) -> (Value<'m>, Value<'m>) {
         let rest = builder.binary(Sub, a, b);
         (rest, if self.signed { sign_differs_from_both(builder, a, rest, b) } else { builder.compare(Ult, a, b) })
     }
 
-    fn checked_mul(self, builder: &Builder, a: Value, b: Value) -> (Value, Value) {
+    fn checked_mul<'m>(self, builder: &Builder<'m>, a: Value<'m>, b: Value<'m>) -> (Value<'m>, Value<'m>) {
         let exact = builder.binary(Mul, self.doubled(builder, a), self.doubled(builder, b));
         let product = builder.resize(exact, a.ty(), false);
         (product, builder.compare(Ne, self.doubled(builder, product), exact))
     }
 
     /// -1, 0 or 1.
-    fn order(self, builder: &Builder, call: Value) -> Value {
+    fn order<'m>(self, builder: &Builder<'m>, call: Value<'m>) -> Value<'m> {
         let (a, b, ty) = (call.operand(0), call.operand(1), call.ty());
         if width(a.ty()) >= 8 && a.ty().int_vector().is_some() {
             // Only the result is narrow, and the back end knows how to order ordinary lanes.
             let bytes = with_width(ty, 8);
-            let name = if self.signed { "llvm.scmp" } else { "llvm.ucmp" };
-            return builder.resize(builder.intrinsic(name, &[bytes, a.ty()], &[a, b]), ty, true);
+            let order = if self.signed { Intrinsic::SCmp } else { Intrinsic::UCmp };
+            return builder.resize(builder.intrinsic(order, &[bytes, a.ty()], &[a, b]), ty, true);
         }
         let less = if self.signed { Slt } else { Ult };
         let (below, above) = (builder.compare(less, a, b), builder.compare(less, b, a));
@@ -86,7 +86,7 @@ impl Arithmetic {
     }
 
     /// Rounds down, as LLVM's back ends do.
-    fn fixed(self, builder: &Builder, call: Value, divides: bool, saturates: bool) -> Value {
+    fn fixed<'m>(self, builder: &Builder<'m>, call: Value<'m>, divides: bool, saturates: bool) -> Value<'m> {
         let (a, b) = (self.doubled(builder, call.operand(0)), self.doubled(builder, call.operand(1)));
         let wide = a.ty();
         let scale = splat(wide, call.operand(2).as_int().expect("an immediate") as i64);
@@ -102,23 +102,24 @@ impl Arithmetic {
     }
 
     /// Extends to ordinary lanes that hold any product.
-    fn doubled(self, builder: &Builder, value: Value) -> Value {
+    fn doubled<'m>(self, builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
         resize(builder, value, (2 * width(value.ty())).next_power_of_two().max(8), self.signed)
     }
 }
 
 /// The nearest value that a narrower integer can hold.
-pub fn clamp(builder: &Builder, value: Value, narrow_width: u32, signed: bool) -> Value {
+pub fn clamp<'m>(builder: &Builder<'m>, value: Value<'m>, narrow_width: u32, signed: bool) -> Value<'m> {
     let (ty, (least, greatest)) = (value.ty(), range(narrow_width, signed));
-    let bound = |name: &str, value: Value, limit| builder.intrinsic(name, &[ty], &[value, splat(ty, limit)]);
+    let bound =
+        |extreme: Intrinsic, value: Value<'m>, limit| builder.intrinsic(extreme, &[ty], &[value, splat(ty, limit)]);
     match signed {
-        true => bound("llvm.smin", bound("llvm.smax", value, least), greatest),
-        false => bound("llvm.umin", value, greatest),
+        true => bound(Intrinsic::SMin, bound(Intrinsic::SMax, value, least), greatest),
+        false => bound(Intrinsic::UMin, value, greatest),
     }
 }
 
 /// The xor of `a` shifted to each set bit of `b`.
-fn carryless_product(builder: &Builder, a: Value, b: Value) -> Value {
+fn carryless_product<'m>(builder: &Builder<'m>, a: Value<'m>, b: Value<'m>) -> Value<'m> {
     let (ty, top) = (a.ty(), i64::from(width(a.ty())) - 1);
     let term = |bit: i64| {
         let is_set = builder.binary(AShr, builder.binary(Shl, b, splat(ty, top - bit)), splat(ty, top));
@@ -128,12 +129,12 @@ fn carryless_product(builder: &Builder, a: Value, b: Value) -> Value {
 }
 
 /// A signed sum has overflowed when its sign is that of neither term.
-fn sign_differs_from_both(builder: &Builder, sum: Value, a: Value, b: Value) -> Value {
+fn sign_differs_from_both<'m>(builder: &Builder<'m>, sum: Value<'m>, a: Value<'m>, b: Value<'m>) -> Value<'m> {
     let differs = builder.binary(And, builder.binary(Xor, sum, a), builder.binary(Xor, sum, b));
     builder.compare(Slt, differs, sum.ty().zero())
 }
 
-fn floor_divide(builder: &Builder, a: Value, b: Value) -> Value {
+fn floor_divide<'m>(builder: &Builder<'m>, a: Value<'m>, b: Value<'m>) -> Value<'m> {
     let quotient = builder.binary(SDiv, a, b);
     let inexact = builder.compare(Ne, builder.binary(Mul, quotient, b), a);
     let negative = builder.compare(Slt, builder.binary(Xor, a, b), a.ty().zero());

@@ -5,12 +5,12 @@ use crate::llvm::{Builder, Opcode, Type, TypeKind, Value, inspect};
 
 /// The integers that convert well to and from a float type. Signed conversions serve for unsigned lanes too, since
 /// those fit, and they are the ones that every CPU has.
-fn partner(floats: Type, narrow: Type) -> Type {
+fn partner<'m>(floats: Type<'m>, narrow: Type<'m>) -> Type<'m> {
     with_width(floats, (width(narrow) + 1).next_power_of_two().max(width(floats).min(32)))
 }
 
 /// Builds the value of a cast that has a narrow vector on one side and no ordinary integers on the other.
-pub fn convert(builder: &Builder, cast: Value, opcode: Opcode) -> Value {
+pub fn convert<'m>(builder: &Builder<'m>, cast: Value<'m>, opcode: Opcode) -> Value<'m> {
     let (mut source, to) = (cast.operand(0), cast.ty());
     if source.is_constant() {
         // Or the builder could fold addresses into narrow constant expressions.
@@ -38,12 +38,12 @@ fn is_bfloat(floats: Type) -> bool {
     matches!(floats.kind(), TypeKind::Vector { element, .. } if inspect::is_bfloat(element))
 }
 
-fn from_floats(builder: &Builder, floats: Value, to: Type) -> Value {
+fn from_floats<'m>(builder: &Builder<'m>, floats: Value<'m>, to: Type<'m>) -> Value<'m> {
     builder.resize(builder.cast(Opcode::FPToSI, floats, partner(floats.ty(), to)), to, false)
 }
 
 /// `fptosi.sat` or `fptoui.sat`. Every float type holds a narrow lane's bounds exactly, so the floats are clamped.
-pub fn saturate(builder: &Builder, call: Value, signed: bool) -> Value {
+pub fn saturate<'m>(builder: &Builder<'m>, call: Value<'m>, signed: bool) -> Value<'m> {
     let (floats, to) = (call.operand(0), call.ty());
     let bound = |value| builder.cast(Opcode::SIToFP, splat(with_width(to, 32), value), floats.ty());
     let (least, greatest) = range(width(to), signed);

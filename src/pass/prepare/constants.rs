@@ -11,7 +11,7 @@ use super::{
 use crate::llvm::{Builder, Function, Module, Value};
 
 /// Folds the narrow expressions in a function, and makes instructions of those that depend on an address.
-pub fn rewrite(function: Function, survey: &mut Survey) -> bool {
+pub fn rewrite<'m>(function: Function<'m>, survey: &mut Survey<'m>) -> bool {
     let (mut folded, mut built) = (FxHashMap::default(), FxHashMap::default());
     let instructions: Vec<Value> = function.instructions().collect();
     // Constant expressions cannot trap, so the entry, which dominates every use, may compute them all.
@@ -34,12 +34,17 @@ pub fn rewrite(function: Function, survey: &mut Survey) -> bool {
     changed
 }
 
-fn operands_if_narrow(constant: Value, survey: &mut Survey) -> Vec<Value> {
+fn operands_if_narrow<'m>(constant: Value<'m>, survey: &mut Survey<'m>) -> Vec<Value<'m>> {
     if survey.has_narrow_expression(constant) { constant_operands(constant) } else { Vec::new() }
 }
 
 /// The same constant, with as few narrow expressions as can be.
-pub fn fold(module: Module, constant: Value, known: &mut FxHashMap<Value, Value>, survey: &mut Survey) -> Value {
+pub fn fold<'m>(
+    module: Module<'m>,
+    constant: Value<'m>,
+    known: &mut FxHashMap<Value<'m>, Value<'m>>,
+    survey: &mut Survey<'m>,
+) -> Value<'m> {
     let survey = std::cell::RefCell::new(survey);
     let children = |constant| operands_if_narrow(constant, &mut survey.borrow_mut());
     bottom_up(constant, known, children, |old, operands| {
@@ -58,7 +63,12 @@ pub fn fold(module: Module, constant: Value, known: &mut FxHashMap<Value, Value>
 }
 
 /// The same value, with instructions for its narrow expressions.
-fn build(builder: &Builder, constant: Value, known: &mut FxHashMap<Value, Value>, survey: &mut Survey) -> Value {
+fn build<'m>(
+    builder: &Builder<'m>,
+    constant: Value<'m>,
+    known: &mut FxHashMap<Value<'m>, Value<'m>>,
+    survey: &mut Survey<'m>,
+) -> Value<'m> {
     let children = |constant| operands_if_narrow(constant, survey);
     bottom_up(constant, known, children, |old, operands| {
         let (ty, numbered) = (old.ty(), (0..).zip(operands.iter().copied()));
@@ -79,7 +89,7 @@ fn build(builder: &Builder, constant: Value, known: &mut FxHashMap<Value, Value>
 }
 
 /// Describes a narrow constant to the debugger by an integer with its bits, or else as optimized out.
-pub fn rewrite_debug_records(function: Function, survey: &mut Survey) -> bool {
+pub fn rewrite_debug_records<'m>(function: Function<'m>, survey: &mut Survey<'m>) -> bool {
     let (module, mut changed) = (function.module(), false);
     function.replace_debug_constants(|constant, is_plain| {
         if !survey.is_narrow(constant.ty()) && !survey.has_narrow_expression(constant) {

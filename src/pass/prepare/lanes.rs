@@ -25,7 +25,7 @@ pub fn is_within_limit(ty: Type) -> bool {
 }
 
 /// An integer of this width, or a vector of them with as many lanes as `ty`.
-pub fn with_width(ty: Type, width: u32) -> Type {
+pub fn with_width(ty: Type<'_>, width: u32) -> Type<'_> {
     let lane = ty.context().int(width);
     match ty.kind() {
         TypeKind::Vector { lanes, .. } => lane.vector(lanes),
@@ -34,7 +34,7 @@ pub fn with_width(ty: Type, width: u32) -> Type {
 }
 
 /// A constant of an integer type, or the same in each lane of a vector.
-pub fn splat(ty: Type, value: i64) -> Value {
+pub fn splat(ty: Type<'_>, value: i64) -> Value<'_> {
     let lane = ty.context().int(width(ty));
     let constant = lane.signed_constant(value);
     if lane == ty { constant } else { Value::vector(std::iter::repeat_n(constant, count(ty) as usize)) }
@@ -47,12 +47,12 @@ pub fn range(width: u32, signed: bool) -> (i64, i64) {
 }
 
 /// Extends or truncates each lane.
-pub fn resize(builder: &Builder, value: Value, width: u32, signed: bool) -> Value {
+pub fn resize<'m>(builder: &Builder<'m>, value: Value<'m>, width: u32, signed: bool) -> Value<'m> {
     builder.resize(value, with_width(value.ty(), width), signed)
 }
 
 /// Drops the last lanes of a vector, or adds lanes of zero.
-pub fn with_count(builder: &Builder, vector: Value, lanes: u32) -> Value {
+pub fn with_count<'m>(builder: &Builder<'m>, vector: Value<'m>, lanes: u32) -> Value<'m> {
     let present = count(vector.ty());
     if present == lanes {
         return vector;
@@ -66,21 +66,21 @@ pub fn store_size(ty: Type) -> u32 {
 }
 
 /// A narrow vector as it lies in memory, with zeros for padding, as another type of its store size.
-pub fn to_stored(builder: &Builder, vector: Value, stored: Type) -> Value {
+pub fn to_stored<'m>(builder: &Builder<'m>, vector: Value<'m>, stored: Type<'m>) -> Value<'m> {
     // Without the freeze, one poison lane would spoil the lanes beside it.
     let frozen = builder.freeze(vector);
     through_integer(builder, frozen, stored)
 }
 
 /// The narrow vector that a load would read from the bits of `stored`.
-pub fn from_stored(builder: &Builder, stored: Value, vector: Type) -> Value {
+pub fn from_stored<'m>(builder: &Builder<'m>, stored: Value<'m>, vector: Type<'m>) -> Value<'m> {
     let frozen = builder.freeze(stored);
     through_integer(builder, frozen, vector)
 }
 
 /// In either byte order, padding is the top of the integer that has a vector's bits.
-fn through_integer(builder: &Builder, value: Value, to: Type) -> Value {
-    let integer = |ty: Type| builder.context().int(count(ty) * width(ty));
+fn through_integer<'m>(builder: &Builder<'m>, value: Value<'m>, to: Type<'m>) -> Value<'m> {
+    let integer = |ty: Type<'m>| builder.context().int(count(ty) * width(ty));
     if integer(value.ty()) == integer(to) {
         return builder.bitcast(value, to);
     }

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::llvm::{Function, Module, Opcode, Type, TypeKind, Value};
 
-pub fn retype_variables(module: Module, survey: &mut Survey) -> bool {
+pub fn retype_variables<'m>(module: Module<'m>, survey: &mut Survey<'m>) -> bool {
     let (mut layout, mut folded, mut changed) = (Layout::new(module), FxHashMap::default(), false);
     for variable in module.variables() {
         let ty = variable.pointee_type().expect("a variable has a type");
@@ -35,7 +35,7 @@ pub fn retype_variables(module: Module, survey: &mut Survey) -> bool {
     changed
 }
 
-pub fn retype_addresses(function: Function, survey: &mut Survey) -> bool {
+pub fn retype_addresses<'m>(function: Function<'m>, survey: &mut Survey<'m>) -> bool {
     let mut layout = Layout::new(function.module());
     let addresses: Vec<Value> = function.instructions().filter(|&address| survey.points_to_narrow(address)).collect();
     for &address in &addresses {
@@ -47,21 +47,21 @@ pub fn retype_addresses(function: Function, survey: &mut Survey) -> bool {
     !addresses.is_empty()
 }
 
-struct Layout {
-    module: Module,
-    types: FxHashMap<Type, Type>,
-    constants: FxHashMap<Value, Option<Value>>,
+struct Layout<'m> {
+    module: Module<'m>,
+    types: FxHashMap<Type<'m>, Type<'m>>,
+    constants: FxHashMap<Value<'m>, Option<Value<'m>>>,
 }
 
-impl Layout {
-    fn new(module: Module) -> Layout {
+impl<'m> Layout<'m> {
+    fn new(module: Module<'m>) -> Layout<'m> {
         Layout { module, types: FxHashMap::default(), constants: FxHashMap::default() }
     }
 
     /// A type of the same size whose other members lie where they did. It may need less alignment.
-    fn ty(&mut self, ty: Type, survey: &mut Survey) -> Type {
+    fn ty(&mut self, ty: Type<'m>, survey: &mut Survey<'m>) -> Type<'m> {
         let module = self.module;
-        let children = |ty: Type| if survey.is_narrow(ty) { ty.member_types() } else { Vec::new() };
+        let children = |ty: Type<'m>| if survey.is_narrow(ty) { ty.member_types() } else { Vec::new() };
         bottom_up(ty, &mut self.types, children, |ty, members| match ty.kind() {
             _ if ty.is_narrow_vector() => bytes(module, module.stride_of(ty)),
             _ if members.is_empty() => ty,
@@ -71,9 +71,9 @@ impl Layout {
     }
 
     /// A constant with the same bytes, of the type that [`Layout::ty`] gives; `None` if a lane depends on an address.
-    fn contents(&mut self, constant: Value, survey: &mut Survey) -> Option<Value> {
+    fn contents(&mut self, constant: Value<'m>, survey: &mut Survey<'m>) -> Option<Value<'m>> {
         let (module, survey) = (self.module, RefCell::new(survey));
-        let children = |constant: Value| {
+        let children = |constant: Value<'m>| {
             let has_narrow_member = constant.ty().is_aggregate() && survey.borrow_mut().is_narrow(constant.ty());
             if has_narrow_member { constant_operands(constant) } else { Vec::new() }
         };
@@ -96,12 +96,12 @@ impl Layout {
     }
 }
 
-fn bytes(module: Module, count: u64) -> Type {
+fn bytes(module: Module<'_>, count: u64) -> Type<'_> {
     module.context().int(8).array(count)
 }
 
 /// The bytes that a store of a narrow constant writes, and then zeros up to the size of its type.
-fn pack(module: Module, constant: Value) -> Option<Value> {
+fn pack<'m>(module: Module<'m>, constant: Value<'m>) -> Option<Value<'m>> {
     let byte = module.context().int(8);
     let stored = module.reinterpret(constant, byte.vector(store_size(constant.ty())))?;
     let bytes = (0..module.stride_of(constant.ty()) as u32).map(|index| stored.element(index).unwrap_or(byte.zero()));
@@ -109,7 +109,12 @@ fn pack(module: Module, constant: Value) -> Option<Value> {
 }
 
 /// The stand-ins for the fields of a struct, with a filler for each gap between or after them.
-fn with_padding<T: Copy>(module: Module, structure: Type, fields: &[T], filler: impl Fn(Type) -> T) -> Vec<T> {
+fn with_padding<'m, T: Copy>(
+    module: Module<'m>,
+    structure: Type<'m>,
+    fields: &[T],
+    filler: impl Fn(Type<'m>) -> T,
+) -> Vec<T> {
     let gap = |from: u64, to: u64| (to > from).then(|| filler(bytes(module, to - from)));
     let (mut padded, mut end) = (Vec::new(), 0);
     for (index, &field) in (0..).zip(fields) {

@@ -3,7 +3,7 @@
 //! Lanes lie where an unmasked access would find them. A byte is touched only if a lane that is on has a bit in it.
 
 use super::lanes::{count, from_stored, resize, store_size, to_stored, with_count, with_width};
-use crate::llvm::{Builder, Opcode, Predicate, Type, Value};
+use crate::llvm::{Builder, Intrinsic, Opcode, Predicate, Type, Value};
 
 #[derive(Clone, Copy)]
 pub enum Masked {
@@ -14,23 +14,23 @@ pub enum Masked {
 }
 
 impl Masked {
-    pub fn named(intrinsic: &str) -> Option<Masked> {
+    pub fn of(intrinsic: Intrinsic) -> Option<Masked> {
         Some(match intrinsic {
-            "llvm.masked.load" => Masked::Load,
-            "llvm.masked.store" => Masked::Store,
-            "llvm.masked.expandload" => Masked::ExpandLoad,
-            "llvm.masked.compressstore" => Masked::CompressStore,
+            Intrinsic::MaskedLoad => Masked::Load,
+            Intrinsic::MaskedStore => Masked::Store,
+            Intrinsic::MaskedExpandLoad => Masked::ExpandLoad,
+            Intrinsic::MaskedCompressStore => Masked::CompressStore,
             _ => return None,
         })
     }
 
     /// The vector that a call of this intrinsic loads or stores.
-    pub fn data(self, call: Value) -> Value {
+    pub fn data(self, call: Value<'_>) -> Value<'_> {
         if matches!(self, Masked::Load | Masked::ExpandLoad) { call } else { call.operand(0) }
     }
 
     /// Builds what a call of this intrinsic does.
-    pub fn expand(self, builder: &Builder, call: Value) -> Value {
+    pub fn expand<'m>(self, builder: &Builder<'m>, call: Value<'m>) -> Value<'m> {
         let [first, second, third] = [0, 1, 2].map(|index| call.operand(index));
         let triple = &call.block().function().module().triple();
         let memory = |pointer| Memory { builder, pointer, alignment: call.pointer_argument_alignment(), triple };
@@ -48,12 +48,12 @@ impl Masked {
             Masked::ExpandLoad => {
                 let (dense, scratch) = (memory(first).load(ty, as_many_first(builder, second)), scratch());
                 builder.store(resize(builder, dense, 8, false), scratch.pointer, 1);
-                let spread = scratch.read("llvm.masked.expandload", &[], second);
+                let spread = scratch.read(Intrinsic::MaskedExpandLoad, &[], second);
                 builder.select(second, builder.resize(spread, ty, false), third)
             }
             Masked::CompressStore => {
                 let (sparse, scratch) = (resize(builder, first, 8, false), scratch());
-                scratch.write("llvm.masked.compressstore", &[], sparse, third);
+                scratch.write(Intrinsic::MaskedCompressStore, &[], sparse, third);
                 let dense = builder.resize(builder.load(wide, scratch.pointer, 1), ty, false);
                 memory(second).store(dense, as_many_first(builder, third))
             }
@@ -62,31 +62,31 @@ impl Masked {
 }
 
 /// The mask with as many lanes on as `mask`, all at its start.
-fn as_many_first(builder: &Builder, mask: Value) -> Value {
+fn as_many_first<'m>(builder: &Builder<'m>, mask: Value<'m>) -> Value<'m> {
     let (lanes, word) = (count(mask.ty()), builder.context().int(32));
     let ones = resize(builder, mask, 32, false);
-    let total = builder.intrinsic("llvm.vector.reduce.add", &[ones.ty()], &[ones]);
+    let total = builder.intrinsic(Intrinsic::ReduceAdd, &[ones.ty()], &[ones]);
     let first = builder.insert_element(ones.ty().poison(), total, word.zero());
     let totals = builder.shuffle(first, ones.ty().poison(), (0..lanes).map(|_| Some(0)));
     builder.compare(Predicate::Ult, Value::vector((0..lanes).map(|lane| word.constant(lane.into()))), totals)
 }
 
-struct Memory<'a> {
-    builder: &'a Builder,
-    pointer: Value,
+struct Memory<'a, 'm> {
+    builder: &'a Builder<'m>,
+    pointer: Value<'m>,
     alignment: u32,
     triple: &'a str,
 }
 
-impl Memory<'_> {
+impl<'m> Memory<'_, 'm> {
     /// A vector whose lanes that are off hold anything.
-    fn load(&self, ty: Type, mask: Value) -> Value {
+    fn load(&self, ty: Type<'m>, mask: Value<'m>) -> Value<'m> {
         let on = self.bytes_of(self.builder.resize(mask, ty, true));
         from_stored(self.builder, self.load_bytes(self.nonzero(on)), ty)
     }
 
     /// A byte that is shared with a lane that is off is read first. Padding is stored as zero.
-    fn store(&self, vector: Value, mask: Value) -> Value {
+    fn store(&self, vector: Value<'m>, mask: Value<'m>) -> Value<'m> {
         let builder = self.builder;
         let (ty, mask) = (vector.ty(), builder.freeze(mask));
         let touched = self.nonzero(self.bytes_of(builder.resize(mask, ty, true)));
@@ -94,15 +94,15 @@ impl Memory<'_> {
         let shared = builder.binary(Opcode::And, touched, self.nonzero(kept));
         let old = builder.binary(Opcode::And, builder.freeze(self.load_bytes(shared)), kept);
         let merged = builder.binary(Opcode::Or, old, self.bytes_of(builder.select(mask, vector, ty.zero())));
-        self.write("llvm.masked.store", &[self.pointer.ty()], merged, touched)
+        self.write(Intrinsic::MaskedStore, &[self.pointer.ty()], merged, touched)
     }
 
-    fn load_bytes(&self, mask: Value) -> Value {
-        self.read("llvm.masked.load", &[self.pointer.ty()], mask)
+    fn load_bytes(&self, mask: Value<'m>) -> Value<'m> {
+        self.read(Intrinsic::MaskedLoad, &[self.pointer.ty()], mask)
     }
 
     /// Calls an intrinsic that loads bytes. It is overloaded on their type, and then on `overloads`.
-    fn read(&self, intrinsic: &str, overloads: &[Type], mask: Value) -> Value {
+    fn read(&self, intrinsic: Intrinsic, overloads: &[Type<'m>], mask: Value<'m>) -> Value<'m> {
         let padded = self.padded(mask);
         let bytes = with_width(padded.ty(), 8);
         let load =
@@ -111,7 +111,7 @@ impl Memory<'_> {
         with_count(self.builder, load, count(mask.ty()))
     }
 
-    fn write(&self, intrinsic: &str, overloads: &[Type], bytes: Value, mask: Value) -> Value {
+    fn write(&self, intrinsic: Intrinsic, overloads: &[Type<'m>], bytes: Value<'m>, mask: Value<'m>) -> Value<'m> {
         let (bytes, mask) = (self.padded(bytes), self.padded(mask));
         let store =
             self.builder.intrinsic(intrinsic, &[&[bytes.ty()], overloads].concat(), &[bytes, self.pointer, mask]);
@@ -120,7 +120,7 @@ impl Memory<'_> {
     }
 
     /// Adds lanes that are off, where LLVM 22 miscompiles an access of this length.
-    fn padded(&self, vector: Value) -> Value {
+    fn padded(&self, vector: Value<'m>) -> Value<'m> {
         let lanes = match count(vector.ty()) {
             // Masks of these lengths are garbled on their way to integers.
             lanes @ (32 | 64) if self.triple.starts_with("wasm") => lanes + 1,
@@ -131,11 +131,11 @@ impl Memory<'_> {
         with_count(self.builder, vector, lanes)
     }
 
-    fn bytes_of(&self, vector: Value) -> Value {
+    fn bytes_of(&self, vector: Value<'m>) -> Value<'m> {
         to_stored(self.builder, vector, self.builder.context().int(8).vector(store_size(vector.ty())))
     }
 
-    fn nonzero(&self, bytes: Value) -> Value {
+    fn nonzero(&self, bytes: Value<'m>) -> Value<'m> {
         self.builder.compare(Predicate::Ne, bytes, bytes.ty().zero())
     }
 }

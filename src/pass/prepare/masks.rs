@@ -8,22 +8,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{lanes::count, origin::Packed, survey::Survey};
 use crate::{
     lane::{MAX_LANES, ones},
-    llvm::{Builder, Function, Lane, Opcode, Value},
+    llvm::{Builder, Function, Intrinsic, Lane, Opcode, Value},
     target::{Capability, Target},
 };
 
 /// Tells whether the function changed.
-pub fn narrow(function: Function, target: Target) -> bool {
+pub fn narrow<'m>(function: Function<'m>, target: Target) -> bool {
     if !function.instructions().any(extends_mask) {
         return false;
     }
     let survey = &mut Survey::default();
     let packed = Packed::within(function, survey);
     // With mask registers, widening the bits of an integer is an instruction, which intrinsics and recipes ask for.
-    let is_deliberate = |mask: Value| target.has(Capability::Predicates16) && !mask.is(Opcode::Load);
-    let mut is_data = |mask: Value| packed.contains(mask, survey) && !is_deliberate(mask);
+    let is_deliberate = |mask: Value<'m>| target.has(Capability::Predicates16) && !mask.is(Opcode::Load);
+    let mut is_data = |mask: Value<'m>| packed.contains(mask, survey) && !is_deliberate(mask);
     let mut order: Vec<Value> = function.blocks_in_order().iter().flat_map(|(block, _)| block.instructions()).collect();
-    let mut can_join = |found: Value| match found.opcode() {
+    let mut can_join = |found: Value<'m>| match found.opcode() {
         Some(Opcode::SExt) => extends_mask(found) && is_data(found.operand(0)),
         Some(Opcode::And | Opcode::Or | Opcode::Xor | Opcode::Select | Opcode::Phi | Opcode::Freeze) => true,
         Some(Opcode::ShuffleVector) => is_cheap_on_bits(found),
@@ -64,7 +64,7 @@ fn is_cheap_on_bits(shuffle: Value) -> bool {
 }
 
 /// The operands that hold wide lanes.
-fn wide_operands(member: Value) -> impl Iterator<Item = Value> {
+fn wide_operands(member: Value<'_>) -> impl Iterator<Item = Value<'_>> {
     member.operands().skip(matches!(member.opcode(), Some(Opcode::SExt | Opcode::Select)).into())
 }
 
@@ -77,12 +77,12 @@ fn is_constant_mask(value: Value) -> bool {
 }
 
 /// All that shares wide lanes with `start`, unless some of it is no candidate, or it has been seen before.
-fn closed_web(
-    start: Value,
-    candidates: &FxHashSet<Value>,
-    hints: &FxHashSet<Value>,
-    seen: &mut FxHashSet<Value>,
-) -> Option<Vec<Value>> {
+fn closed_web<'m>(
+    start: Value<'m>,
+    candidates: &FxHashSet<Value<'m>>,
+    hints: &FxHashSet<Value<'m>>,
+    seen: &mut FxHashSet<Value<'m>>,
+) -> Option<Vec<Value<'m>>> {
     let (mut web, mut pending, mut is_closed) = (Vec::new(), vec![start], true);
     while let Some(value) = pending.pop() {
         if !candidates.contains(&value) {
@@ -99,13 +99,13 @@ fn closed_web(
 }
 
 /// The calls of `llvm.assume`, and what is computed only for them. rustc assumes that masks are well formed.
-fn hints(order: &[Value]) -> FxHashSet<Value> {
+fn hints<'m>(order: &[Value<'m>]) -> FxHashSet<Value<'m>> {
     use Opcode::*;
     let mut hints = FxHashSet::default();
     for &found in order.iter().rev() {
         let is_pure = matches!(found.opcode(), Some(Add | And | Or | Xor | ICmp | BitCast));
         let serves_hints = || found.users().all(|user| hints.contains(&user));
-        if is_pure && serves_hints() || found.intrinsic().is_some_and(|name| name == "llvm.assume") {
+        if is_pure && serves_hints() || found.intrinsic() == Some(Intrinsic::Assume) {
             hints.insert(found);
         }
     }
@@ -113,7 +113,7 @@ fn hints(order: &[Value]) -> FxHashSet<Value> {
 }
 
 /// Erases the hints that depend on members.
-fn drop_hints(members: &[Value], mut hints: FxHashSet<Value>) {
+fn drop_hints<'m>(members: &[Value<'m>], mut hints: FxHashSet<Value<'m>>) {
     let (mut pending, mut dropped) = (members.to_vec(), Vec::new());
     while let Some(value) = pending.pop() {
         for user in value.users().filter(|user| hints.remove(user)) {
@@ -125,10 +125,10 @@ fn drop_hints(members: &[Value], mut hints: FxHashSet<Value>) {
 }
 
 /// Replaces the members of closed webs, which come in an order where only phis use what follows them.
-fn rebuild(members: &[Value]) {
+fn rebuild<'m>(members: &[Value<'m>]) {
     let mut narrowed: FxHashMap<Value, Value> = FxHashMap::default();
-    let mask_type = |wide: Value| wide.ty().context().int(1).vector(count(wide.ty()));
-    let bits_of = |narrowed: &FxHashMap<Value, Value>, builder: &Builder, wide: Value| {
+    let mask_type = |wide: Value<'m>| wide.ty().context().int(1).vector(count(wide.ty()));
+    let bits_of = |narrowed: &FxHashMap<Value<'m>, Value<'m>>, builder: &Builder<'m>, wide: Value<'m>| {
         narrowed.get(&wide).copied().unwrap_or_else(|| builder.resize(wide, mask_type(wide), false))
     };
     for &old in members {

@@ -10,7 +10,7 @@ use super::{
     survey::Survey,
     widened::Route,
 };
-use crate::llvm::{Builder, Function, Opcode, TypeKind, Value};
+use crate::llvm::{Builder, Function, Intrinsic, Opcode, TypeKind, Value};
 
 enum Rewrite {
     Cast(Opcode),
@@ -23,7 +23,7 @@ enum Rewrite {
     Widened(Route),
 }
 
-pub fn rewrite(function: Function, survey: &mut Survey) -> bool {
+pub fn rewrite<'m>(function: Function<'m>, survey: &mut Survey<'m>) -> bool {
     let mut changed = false;
     for call in choose(function, survey, |chooser, call| chooser.is_predicated(call).then_some(call)) {
         changed |= call.expand_predicated();
@@ -45,44 +45,46 @@ pub fn rewrite(function: Function, survey: &mut Survey) -> bool {
     changed
 }
 
-fn choose<T>(function: Function, survey: &mut Survey, choice: impl Fn(&mut Chooser, Value) -> Option<T>) -> Vec<T> {
+fn choose<'m, T>(
+    function: Function<'m>,
+    survey: &mut Survey<'m>,
+    choice: impl Fn(&mut Chooser<'_, 'm>, Value<'m>) -> Option<T>,
+) -> Vec<T> {
     let mut chooser = Chooser { packed: Packed::within(function, survey), survey };
     let is_short =
-        |instruction: &Value| instruction.operands().chain([*instruction]).map(Value::ty).all(is_within_limit);
+        |instruction: &Value<'m>| instruction.operands().chain([*instruction]).map(Value::ty).all(is_within_limit);
     function.instructions().filter(is_short).filter_map(|instruction| choice(&mut chooser, instruction)).collect()
 }
 
-struct Chooser<'a> {
-    packed: Packed,
-    survey: &'a mut Survey,
+struct Chooser<'a, 'm> {
+    packed: Packed<'m>,
+    survey: &'a mut Survey<'m>,
 }
 
-impl Chooser<'_> {
+impl<'m> Chooser<'_, 'm> {
     /// Whether an instruction makes or takes packed data, rather than only ordinary masks.
-    fn touches_packed(&mut self, instruction: Value) -> bool {
+    fn touches_packed(&mut self, instruction: Value<'m>) -> bool {
         instruction.operands().chain([instruction]).any(|value| self.packed.contains(value, self.survey))
     }
 
     /// Whether this is a `vp` intrinsic whose data are packed. Those of ordinary data may take any mask.
-    fn is_predicated(&mut self, call: Value) -> bool {
-        let Some(name) = call.intrinsic().filter(|name| name.starts_with("llvm.vp.")) else { return false };
-        let data = match name.as_str() {
-            "llvm.vp.select" | "llvm.vp.merge" => 1,
-            reduction if reduction.starts_with("llvm.vp.reduce.") => 1,
-            _ => 0,
-        };
-        let compares = name.ends_with("cmp");
+    fn is_predicated(&mut self, call: Value<'m>) -> bool {
+        let Some(called) = call.intrinsic().filter(|called| called.is_predicated()) else { return false };
+        let data_is_second =
+            matches!(called, Intrinsic::VpSelect | Intrinsic::VpMerge) || called.is_predicated_reduction();
+        let data = u32::from(data_is_second);
+        let compares = matches!(called, Intrinsic::VpICmp | Intrinsic::VpFCmp);
         (call.operand(data).ty().is_narrow_vector() || !compares && call.ty().is_narrow_vector())
             && self.touches_packed(call)
     }
 
-    fn rewrite(&mut self, instruction: Value) -> Option<Rewrite> {
+    fn rewrite(&mut self, instruction: Value<'m>) -> Option<Rewrite> {
         use Opcode::*;
-        let narrow = |value: Value| value.ty().is_narrow_vector();
+        let narrow = |value: Value<'m>| value.ty().is_narrow_vector();
         let opcode = instruction.opcode()?;
-        let is_very_wide = |value: Value| value.ty().int_vector().is_some_and(|_| width(value.ty()) > 64);
+        let is_very_wide = |value: Value<'m>| value.ty().int_vector().is_some_and(|_| width(value.ty()) > 64);
         let wanted = match opcode {
-            Call => return self.intrinsic(instruction, &instruction.intrinsic()?),
+            Call => return self.intrinsic(instruction, instruction.intrinsic()?),
             GetElementPtr => return self.touches_packed(instruction).then_some(Rewrite::Indices),
             FPToSI | FPToUI | PtrToInt => narrow(instruction),
             Trunc => narrow(instruction) && is_very_wide(instruction.operand(0)),
@@ -94,25 +96,25 @@ impl Chooser<'_> {
         wanted.then_some(Rewrite::Cast(opcode))
     }
 
-    fn intrinsic(&mut self, call: Value, name: &str) -> Option<Rewrite> {
-        let narrow = |value: Value| value.ty().is_narrow_vector();
+    fn intrinsic(&mut self, call: Value<'m>, called: Intrinsic) -> Option<Rewrite> {
+        let narrow = |value: Value<'m>| value.ty().is_narrow_vector();
         let takes_narrow = call.arguments().next().is_some_and(narrow);
         let is_fixed = call.ty().kind() != TypeKind::Other;
-        if let Some(arithmetic) = Arithmetic::named(name) {
+        if let Some(arithmetic) = Arithmetic::of(called) {
             (takes_narrow || narrow(call)).then_some(Rewrite::Arithmetic(arithmetic))
-        } else if let Some(masked) = Masked::named(name) {
+        } else if let Some(masked) = Masked::of(called) {
             narrow(masked.data(call)).then_some(Rewrite::Masked(masked))
-        } else if let Some(shuffle) = Shuffle::named(name) {
+        } else if let Some(shuffle) = Shuffle::of(called) {
             (takes_narrow && is_fixed && self.touches_packed(call)).then_some(Rewrite::Shuffle(shuffle))
-        } else if let Some(route) = Route::named(name) {
+        } else if let Some(route) = Route::of(called) {
             let data = route.data(call);
             (narrow(data) && is_fixed && (data == call || self.touches_packed(call))).then_some(Rewrite::Widened(route))
         } else {
-            match name {
-                "llvm.fptosi.sat" | "llvm.fptoui.sat" if narrow(call) => {
-                    Some(Rewrite::Saturate { signed: name == "llvm.fptosi.sat" })
+            match called {
+                Intrinsic::FPToSISat | Intrinsic::FPToUISat if narrow(call) => {
+                    Some(Rewrite::Saturate { signed: called == Intrinsic::FPToSISat })
                 }
-                "llvm.fake.use" if takes_narrow && self.touches_packed(call) => Some(Rewrite::KeepAlive),
+                Intrinsic::FakeUse if takes_narrow && self.touches_packed(call) => Some(Rewrite::KeepAlive),
                 _ => None,
             }
         }

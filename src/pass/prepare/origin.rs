@@ -6,22 +6,22 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::survey::{Content, Survey};
-use crate::llvm::{Function, Opcode, Value};
+use crate::llvm::{Function, Intrinsic, Opcode, Value};
 
 /// The values that are, or hold, packed data. It describes the code as it was, so ask before changing any.
-pub struct Packed {
-    values: FxHashSet<Value>,
+pub struct Packed<'m> {
+    values: FxHashSet<Value<'m>>,
     /// The functions that may return packed data.
-    results: FxHashSet<Function>,
+    results: FxHashSet<Function<'m>>,
 }
 
-impl Packed {
-    pub fn within(function: Function, survey: &mut Survey) -> Packed {
+impl<'m> Packed<'m> {
+    pub fn within(function: Function<'m>, survey: &mut Survey<'m>) -> Packed<'m> {
         Packed::across(&[function], &[], survey)
     }
 
     /// Also follows values into and out of `private`, all of whose callers are among `functions`.
-    pub fn across(functions: &[Function], private: &[Function], survey: &mut Survey) -> Packed {
+    pub fn across(functions: &[Function<'m>], private: &[Function<'m>], survey: &mut Survey<'m>) -> Packed<'m> {
         let private: FxHashMap<Function, Vec<Value>> =
             private.iter().map(|&function| (function, function.parameters().collect())).collect();
         let mut packed = Packed { values: FxHashSet::default(), results: FxHashSet::default() };
@@ -52,22 +52,22 @@ impl Packed {
         packed
     }
 
-    pub fn contains(&self, value: Value, survey: &mut Survey) -> bool {
+    pub fn contains(&self, value: Value<'m>, survey: &mut Survey<'m>) -> bool {
         self.values.contains(&value) || survey.content(value.ty()) == Content::Fields
     }
 
-    pub fn is_returned_by(&self, function: Function, survey: &mut Survey) -> bool {
+    pub fn is_returned_by(&self, function: Function<'m>, survey: &mut Survey<'m>) -> bool {
         self.results.contains(&function) || survey.content(function.result_type()) == Content::Fields
     }
 }
 
-fn is_source(value: Value, survey: &mut Survey) -> bool {
+fn is_source<'m>(value: Value<'m>, survey: &mut Survey<'m>) -> bool {
     match survey.content(value.ty()) {
         Content::Ordinary => false,
         Content::Fields => true,
         Content::Bits => {
             matches!(value.opcode(), Some(Opcode::Load | Opcode::BitCast))
-                || value.intrinsic().is_some_and(|name| name.ends_with("load") || name.ends_with("gather"))
+                || value.intrinsic().is_some_and(Intrinsic::is_load)
         }
     }
 }

@@ -8,14 +8,14 @@ use crate::llvm::{Builder, Type, TypeKind, Value};
 const MOST_MEMBERS: usize = 1024;
 
 /// A narrow vector, or a member with none inside it.
-pub struct Part {
+pub struct Part<'m> {
     /// The indices that lead to it, as `extractvalue` takes them.
     pub path: Vec<u32>,
-    pub ty: Type,
+    pub ty: Type<'m>,
 }
 
 /// The parts of a type, in order. Anything but an aggregate with narrow vectors is its own only part.
-pub fn parts(ty: Type, survey: &mut Survey) -> Option<Vec<Part>> {
+pub fn parts<'m>(ty: Type<'m>, survey: &mut Survey<'m>) -> Option<Vec<Part<'m>>> {
     let (mut parts, mut pending, mut seen) = (Vec::new(), vec![Part { path: Vec::new(), ty }], 0);
     while let Some(part) = pending.pop() {
         if !part.ty.is_aggregate() || !survey.is_narrow(part.ty) {
@@ -36,10 +36,10 @@ pub fn parts(ty: Type, survey: &mut Survey) -> Option<Vec<Part>> {
     Some(parts)
 }
 
-pub fn take_apart(builder: &Builder, whole: Value, parts: &[Part]) -> Vec<Value> {
+pub fn take_apart<'m>(builder: &Builder<'m>, whole: Value<'m>, parts: &[Part<'m>]) -> Vec<Value<'m>> {
     parts.iter().map(|part| builder.extract_member(whole, &part.path)).collect()
 }
 
-pub fn put_together(builder: &Builder, ty: Type, parts: &[Part], values: &[Value]) -> Value {
+pub fn put_together<'m>(builder: &Builder<'m>, ty: Type<'m>, parts: &[Part<'m>], values: &[Value<'m>]) -> Value<'m> {
     parts.iter().zip(values).fold(ty.poison(), |whole, (part, &value)| builder.insert_member(whole, value, &part.path))
 }

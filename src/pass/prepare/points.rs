@@ -19,14 +19,14 @@ pub fn has_room_after(value: Value) -> bool {
 
 /// The points of one function. They hold until an instruction is erased.
 #[derive(Default)]
-pub struct Points {
+pub struct Points<'m> {
     /// For each block, the point after its phis. `None` stands for the arguments.
-    starts: RefCell<FxHashMap<Option<Block>, Value>>,
+    starts: RefCell<FxHashMap<Option<Block<'m>>, Value<'m>>>,
 }
 
-impl Points {
+impl<'m> Points<'m> {
     /// The instruction before which code may use an argument, or an instruction that [has room](has_room_after).
-    pub fn after(&self, value: Value) -> Value {
+    pub fn after(&self, value: Value<'m>) -> Value<'m> {
         let find = || value.first_point_after().expect("it has room");
         match value.opcode() {
             Some(Opcode::Phi) => *self.starts.borrow_mut().entry(Some(value.block())).or_insert_with(find),

@@ -1,7 +1,7 @@
 //! The intrinsics that move lanes, as `shufflevector`.
 
 use super::lanes::{count, with_count};
-use crate::llvm::{Builder, Opcode, Value};
+use crate::llvm::{Builder, Intrinsic, Opcode, Value};
 
 #[derive(Clone, Copy)]
 pub enum Shuffle {
@@ -17,27 +17,31 @@ pub enum Shuffle {
 }
 
 impl Shuffle {
-    pub fn named(intrinsic: &str) -> Option<Shuffle> {
-        Some(match intrinsic.trim_end_matches(|last: char| last.is_ascii_digit()) {
-            "llvm.vector.reverse" => Shuffle::Reverse,
-            "llvm.vector.splice.left" => Shuffle::SpliceLeft,
-            "llvm.vector.splice.right" => Shuffle::SpliceRight,
-            "llvm.vector.interleave" => Shuffle::Interleave,
-            "llvm.vector.deinterleave" => Shuffle::Deinterleave,
-            "llvm.vector.insert" => Shuffle::Insert,
-            "llvm.vector.extract" => Shuffle::Extract,
-            "llvm.matrix.transpose" => Shuffle::Transpose,
-            "llvm.vector.partial.reduce.add" => Shuffle::PartialSum,
+    pub fn of(intrinsic: Intrinsic) -> Option<Shuffle> {
+        use Intrinsic::*;
+        Some(match intrinsic {
+            Reverse => Shuffle::Reverse,
+            SpliceLeft => Shuffle::SpliceLeft,
+            SpliceRight => Shuffle::SpliceRight,
+            Interleave2 | Interleave3 | Interleave4 | Interleave5 | Interleave6 | Interleave7 | Interleave8 => {
+                Shuffle::Interleave
+            }
+            Deinterleave2 | Deinterleave3 | Deinterleave4 | Deinterleave5 | Deinterleave6 | Deinterleave7
+            | Deinterleave8 => Shuffle::Deinterleave,
+            VectorInsert => Shuffle::Insert,
+            VectorExtract => Shuffle::Extract,
+            MatrixTranspose => Shuffle::Transpose,
+            PartialReduceAdd => Shuffle::PartialSum,
             _ => return None,
         })
     }
 
     /// Builds the value of a call of this intrinsic.
-    pub fn expand(self, builder: &Builder, call: Value) -> Value {
+    pub fn expand<'m>(self, builder: &Builder<'m>, call: Value<'m>) -> Value<'m> {
         let first = call.operand(0);
         let lanes = count(first.ty());
         let immediate = |index| call.operand(index).as_int().expect("an immediate") as u32;
-        let pick = |second: Value, length: u32, source: &dyn Fn(u32) -> u32| {
+        let pick = |second: Value<'m>, length: u32, source: &dyn Fn(u32) -> u32| {
             builder.shuffle(first, second, (0..length).map(|lane| Some(source(lane))))
         };
         let none = first.ty().poison();
@@ -74,7 +78,7 @@ impl Shuffle {
 }
 
 /// Interleaves the even vectors with the odd ones, so that a power of two takes only two-way interleaves.
-fn interleave(builder: &Builder, vectors: &[Value]) -> Value {
+fn interleave<'m>(builder: &Builder<'m>, vectors: &[Value<'m>]) -> Value<'m> {
     if let [only] = vectors {
         return *only;
     }

@@ -12,8 +12,8 @@ use super::{
 use crate::llvm::{Builder, Function, Opcode, Type, Value};
 
 /// Changes the signatures that it may, and updates `functions`, which holds all that involve narrow vectors.
-pub fn pass_carriers(functions: &mut [Function], survey: &mut Survey) -> bool {
-    let is_private = |&function: &Function| survey.in_signature(function) && function.has_private_signature();
+pub fn pass_carriers<'m>(functions: &mut [Function<'m>], survey: &mut Survey<'m>) -> bool {
+    let is_private = |&function: &Function<'m>| survey.in_signature(function) && function.has_private_signature();
     let private: Vec<Function> = functions.iter().copied().filter(is_private).collect();
     if private.is_empty() {
         return false;
@@ -24,7 +24,7 @@ pub fn pass_carriers(functions: &mut [Function], survey: &mut Survey) -> bool {
 
     // An invoke's result is unpacked in a block of its own.
     for function in functions.iter() {
-        let invokes_planned = |end: Value| end.callee().is_some_and(|callee| plans.contains_key(&callee));
+        let invokes_planned = |end: Value<'m>| end.callee().is_some_and(|callee| plans.contains_key(&callee));
         if function.blocks().any(|block| invokes_planned(block.terminator())) {
             function.tidy_control_flow();
         }
@@ -38,14 +38,14 @@ pub fn pass_carriers(functions: &mut [Function], survey: &mut Survey) -> bool {
     changed
 }
 
-struct Signature {
-    result: Passing,
-    parameters: Vec<Passing>,
+struct Signature<'m> {
+    result: Passing<'m>,
+    parameters: Vec<Passing<'m>>,
 }
 
-impl Signature {
+impl<'m> Signature<'m> {
     /// `None` if nothing would change.
-    fn of(function: Function, packed: &Packed, survey: &mut Survey) -> Option<Signature> {
+    fn of(function: Function<'m>, packed: &Packed<'m>, survey: &mut Survey<'m>) -> Option<Signature<'m>> {
         let result = Passing::new(function.result_type(), packed.is_returned_by(function, survey), survey);
         let parameters: Vec<Passing> = function
             .parameters()
@@ -55,7 +55,7 @@ impl Signature {
         changes.then_some(Signature { result, parameters })
     }
 
-    fn apply(&self, old: Function) -> Function {
+    fn apply(&self, old: Function<'m>) -> Function<'m> {
         let carriers: Vec<Type> = self.parameters.iter().map(Passing::carrier).collect();
         let new = old.move_body(self.result.carrier(), &carriers);
 
@@ -72,7 +72,7 @@ impl Signature {
 
         for call in new.value().users().collect::<Vec<_>>() {
             let builder = &Builder::before(call);
-            let pack = |(argument, passing): (Value, &Passing)| passing.pack(builder, argument);
+            let pack = |(argument, passing): (Value<'m>, &Passing<'m>)| passing.pack(builder, argument);
             let result = call.call_instead(new, &call.arguments().zip(&self.parameters).map(pack).collect::<Vec<_>>());
             if call.users().next().is_none() && call.is(Opcode::Invoke) {
                 call.erase();
@@ -86,19 +86,19 @@ impl Signature {
 }
 
 /// How one parameter or result travels.
-struct Passing {
-    ty: Type,
+struct Passing<'m> {
+    ty: Type<'m>,
     /// `None` if it travels as it is. An aggregate travels as a flat struct of its parts.
-    parts: Option<Vec<Part>>,
+    parts: Option<Vec<Part<'m>>>,
 }
 
-impl Passing {
-    fn new(ty: Type, is_packed: bool, survey: &mut Survey) -> Passing {
+impl<'m> Passing<'m> {
+    fn new(ty: Type<'m>, is_packed: bool, survey: &mut Survey<'m>) -> Passing<'m> {
         let parts = is_packed.then(|| parts(ty, survey)).flatten();
         Passing { ty, parts: parts.filter(|parts| parts.iter().all(|part| is_within_limit(part.ty))) }
     }
 
-    fn carrier(&self) -> Type {
+    fn carrier(&self) -> Type<'m> {
         let Some(parts) = &self.parts else { return self.ty };
         let carriers: Vec<Type> = parts.iter().map(|part| carrier(part.ty)).collect();
         if self.ty.is_aggregate() { self.ty.context().structure(&carriers, false) } else { carriers[0] }
@@ -109,28 +109,29 @@ impl Passing {
         if self.ty.is_aggregate() { vec![index] } else { Vec::new() }
     }
 
-    fn pack(&self, builder: &Builder, value: Value) -> Value {
+    fn pack(&self, builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
         let Some(parts) = &self.parts else { return value };
         (0..).zip(take_apart(builder, value, parts)).fold(self.carrier().poison(), |whole, (index, part)| {
             builder.insert_member(whole, pack(builder, part), &self.slot(index))
         })
     }
 
-    fn unpack(&self, builder: &Builder, whole: Value) -> Value {
+    fn unpack(&self, builder: &Builder<'m>, whole: Value<'m>) -> Value<'m> {
         let Some(parts) = &self.parts else { return whole };
-        let part =
-            |(index, part): (u32, &Part)| unpack(builder, builder.extract_member(whole, &self.slot(index)), part.ty);
+        let part = |(index, part): (u32, &Part<'m>)| {
+            unpack(builder, builder.extract_member(whole, &self.slot(index)), part.ty)
+        };
         put_together(builder, self.ty, parts, &(0..).zip(parts).map(part).collect::<Vec<_>>())
     }
 }
 
 /// A narrow vector with its width and its lanes rounded up to powers of two, and to a byte in all.
-fn rounded(vector: Type) -> Type {
+fn rounded(vector: Type<'_>) -> Type<'_> {
     let width = width(vector).next_power_of_two();
     vector.context().int(width).vector(count(vector).next_power_of_two().max(8 / width))
 }
 
-fn carrier(ty: Type) -> Type {
+fn carrier(ty: Type<'_>) -> Type<'_> {
     if !ty.is_narrow_vector() {
         return ty;
     }
@@ -142,7 +143,7 @@ fn carrier(ty: Type) -> Type {
     }
 }
 
-fn pack(builder: &Builder, value: Value) -> Value {
+fn pack<'m>(builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
     if !value.ty().is_narrow_vector() {
         return value;
     }
@@ -152,7 +153,7 @@ fn pack(builder: &Builder, value: Value) -> Value {
     builder.bitcast(padded, carrier(value.ty()))
 }
 
-fn unpack(builder: &Builder, carrier: Value, ty: Type) -> Value {
+fn unpack<'m>(builder: &Builder<'m>, carrier: Value<'m>, ty: Type<'m>) -> Value<'m> {
     if !ty.is_narrow_vector() {
         return carrier;
     }

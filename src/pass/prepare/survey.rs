@@ -18,14 +18,14 @@ pub enum Content {
 
 /// Remembers its answers, since types and constants share their parts.
 #[derive(Default)]
-pub struct Survey {
-    aggregates: FxHashMap<Type, Content>,
-    constants: FxHashMap<Value, bool>,
+pub struct Survey<'m> {
+    aggregates: FxHashMap<Type<'m>, Content>,
+    constants: FxHashMap<Value<'m>, bool>,
 }
 
-impl Survey {
-    pub fn content(&mut self, ty: Type) -> Content {
-        let own = |ty: Type| match ty.int_vector() {
+impl<'m> Survey<'m> {
+    pub fn content(&mut self, ty: Type<'m>) -> Content {
+        let own = |ty: Type<'m>| match ty.int_vector() {
             Some((_, 1)) => Content::Bits,
             Some((_, 2..8)) => Content::Fields,
             _ => Content::Ordinary,
@@ -38,23 +38,23 @@ impl Survey {
         })
     }
 
-    pub fn is_narrow(&mut self, ty: Type) -> bool {
+    pub fn is_narrow(&mut self, ty: Type<'m>) -> bool {
         self.content(ty) != Content::Ordinary
     }
 
     /// Whether this is an alloca, a global variable or an address computation whose layout has a narrow vector.
-    pub fn points_to_narrow(&mut self, value: Value) -> bool {
+    pub fn points_to_narrow(&mut self, value: Value<'m>) -> bool {
         value.pointee_type().is_some_and(|ty| self.is_narrow(ty))
     }
 
     /// Whether this is a constant in which an expression makes or takes a narrow vector, or makes a lane of one.
-    pub fn has_narrow_expression(&mut self, value: Value) -> bool {
+    pub fn has_narrow_expression(&mut self, value: Value<'m>) -> bool {
         if !value.is_composite_constant() {
             return false;
         }
         let mut known = std::mem::take(&mut self.constants);
         let found = bottom_up(value, &mut known, constant_operands, |constant, operands| {
-            let narrow = |value: Value| value.ty().is_narrow_vector();
+            let narrow = |value: Value<'m>| value.ty().is_narrow_vector();
             operands.contains(&true)
                 || if constant.is_constant_expression() {
                     narrow(constant) || constant.operands().any(narrow) || self.points_to_narrow(constant)
@@ -66,13 +66,13 @@ impl Survey {
         found
     }
 
-    pub fn in_signature(&mut self, function: Function) -> bool {
+    pub fn in_signature(&mut self, function: Function<'m>) -> bool {
         function.parameters().map(Value::ty).chain([function.result_type()]).any(|ty| self.is_narrow(ty))
     }
 
     /// Whether this is a definition with a narrow vector anywhere in it.
-    pub fn involves(&mut self, function: Function) -> bool {
-        let in_instruction = |survey: &mut Survey, instruction: Value| {
+    pub fn involves(&mut self, function: Function<'m>) -> bool {
+        let in_instruction = |survey: &mut Survey<'m>, instruction: Value<'m>| {
             survey.is_narrow(instruction.ty())
                 || survey.points_to_narrow(instruction)
                 || (instruction.operands())
@@ -84,7 +84,7 @@ impl Survey {
 }
 
 /// The constants that a constant is made of. A global is an address, and is not made of its contents.
-pub fn constant_operands(constant: Value) -> Vec<Value> {
+pub fn constant_operands(constant: Value<'_>) -> Vec<Value<'_>> {
     if constant.is_composite_constant() { constant.operands().collect() } else { Vec::new() }
 }
 

@@ -7,7 +7,7 @@ use crate::llvm::{Builder, Function, Opcode, Type, Value};
 pub const ACCESS_METADATA: &[&str] = &["alias.scope", "noalias", "nontemporal", "invariant.load", "llvm.access.group"];
 
 /// The value that a load or store moves.
-pub fn accessed(instruction: Value) -> Option<Value> {
+pub fn accessed(instruction: Value<'_>) -> Option<Value<'_>> {
     match instruction.opcode()? {
         Opcode::Load => Some(instruction),
         Opcode::Store => Some(instruction.operand(0)),
@@ -16,7 +16,7 @@ pub fn accessed(instruction: Value) -> Option<Value> {
 }
 
 /// Gives an access the ordering and the metadata of the one that it is part of.
-pub fn inherit(access: Value, from: Value) -> Value {
+pub fn inherit<'m>(access: Value<'m>, from: Value<'m>) -> Value<'m> {
     access.order_like(from);
     access.copy_metadata(from, ACCESS_METADATA);
     access
@@ -43,7 +43,7 @@ pub fn rewrite(function: Function) -> bool {
 }
 
 /// The type of a vector's store size that back ends move in the fewest accesses.
-fn unit(vector: Type) -> Type {
+fn unit(vector: Type<'_>) -> Type<'_> {
     let (bytes, context) = (store_size(vector), vector.context());
     if bytes <= 8 {
         return context.int(8 * bytes);

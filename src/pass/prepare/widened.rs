@@ -1,7 +1,7 @@
 //! The general route: call the same intrinsic on ordinary lanes, and truncate what it gives.
 
 use super::lanes::{resize, with_width};
-use crate::llvm::{Builder, Type, Value};
+use crate::llvm::{Builder, Intrinsic, Type, Value};
 
 /// How to call one intrinsic on wider lanes.
 #[derive(Clone, Copy)]
@@ -16,36 +16,36 @@ pub struct Route {
 
 impl Route {
     /// An intrinsic has a route only if its low result bits do not depend on the width of its lanes.
-    pub fn named(intrinsic: &str) -> Option<Route> {
-        let name = intrinsic.strip_prefix("llvm.")?;
+    pub fn of(intrinsic: Intrinsic) -> Option<Route> {
+        use Intrinsic::*;
         let bytes = |arguments, result| Route { arguments, result, width: 8, signed: false };
         let words = |arguments, result| Route { width: 32, ..bytes(arguments, result) };
-        Some(match name.strip_prefix("experimental.").unwrap_or(name) {
-            "matrix.multiply" | "vp.splice" => bytes(&[0, 1], true),
-            "expect" | "expect.with.probability" => bytes(&[0, 1], true),
-            "vp.reverse" => bytes(&[0], true),
-            "vector.compress" | "vector.extract.last.active" => bytes(&[0, 2], true),
-            "vector.match" => bytes(&[0, 1], false),
-            "is.constant" | "vp.cttz.elts" => bytes(&[0], false),
+        Some(match intrinsic {
+            MatrixMultiply | VpSplice => bytes(&[0, 1], true),
+            Expect | ExpectWithProbability => bytes(&[0, 1], true),
+            VpReverse => bytes(&[0], true),
+            VectorCompress | ExtractLastActive => bytes(&[0, 2], true),
+            VectorMatch => bytes(&[0, 1], false),
+            IsConstant | VpCttzElts => bytes(&[0], false),
             // Each lane has an address of its own, and so a whole byte, as a scalar of its type would.
-            "masked.gather" => bytes(&[2], true),
-            "vp.strided.load" => bytes(&[], true),
-            "masked.scatter" | "vp.strided.store" => bytes(&[0], false),
-            "llrint" => Route { width: 64, ..bytes(&[], true) },
-            "lrint" | "lround" | "constrained.fptosi" | "constrained.fptoui" => words(&[], true),
-            "constrained.uitofp" => words(&[0], false),
-            "constrained.sitofp" => Route { signed: true, ..words(&[0], false) },
+            MaskedGather => bytes(&[2], true),
+            VpStridedLoad => bytes(&[], true),
+            MaskedScatter | VpStridedStore => bytes(&[0], false),
+            Llrint => Route { width: 64, ..bytes(&[], true) },
+            Lrint | Lround | ConstrainedFPToSI | ConstrainedFPToUI => words(&[], true),
+            ConstrainedUIToFP => words(&[0], false),
+            ConstrainedSIToFP => Route { signed: true, ..words(&[0], false) },
             _ => return None,
         })
     }
 
     /// A value of the call whose type is that of the data.
-    pub fn data(self, call: Value) -> Value {
+    pub fn data(self, call: Value<'_>) -> Value<'_> {
         self.arguments.first().map_or(call, |&index| call.operand(index as u32))
     }
 
     /// Builds the value of a call of this intrinsic.
-    pub fn expand(self, builder: &Builder, call: Value) -> Value {
+    pub fn expand<'m>(self, builder: &Builder<'m>, call: Value<'m>) -> Value<'m> {
         let mut arguments: Vec<Value> = call.arguments().collect();
         for &index in self.arguments {
             arguments[index] = resize(builder, arguments[index], self.width, self.signed);

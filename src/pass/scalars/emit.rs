@@ -44,27 +44,27 @@ pub fn apply(function: Function, plan: &Plan) {
 
 /// The container that an odd value starts in.
 #[derive(Clone, Copy)]
-struct Home {
-    container: Value,
+struct Home<'m> {
+    container: Value<'m>,
     /// Its other forms go before this instruction, where they dominate all that the value does.
-    end: Value,
+    end: Value<'m>,
 }
 
-struct Emitter<'a> {
-    function: Function,
-    plan: &'a Plan,
-    points: Points,
-    homes: FxHashMap<Value, Home>,
-    forms: FxHashMap<(Value, Form), Value>,
+struct Emitter<'a, 'm> {
+    function: Function<'m>,
+    plan: &'a Plan<'m>,
+    points: Points<'m>,
+    homes: FxHashMap<Value<'m>, Home<'m>>,
+    forms: FxHashMap<(Value<'m>, Form), Value<'m>>,
 }
 
-fn container_type(odd: Value) -> Type {
+fn container_type(odd: Value<'_>) -> Type<'_> {
     odd.ty().context().int(container(odd_width(odd).expect("an odd scalar")))
 }
 
-impl Emitter<'_> {
+impl<'m> Emitter<'_, 'm> {
     /// Gives the instruction's replacement, or `None` if it was changed in place.
-    fn emit(&mut self, step: &Step) -> Option<Value> {
+    fn emit(&mut self, step: &Step<'m>) -> Option<Value<'m>> {
         use Opcode::*;
         let (old, builder) = (step.instruction, &Builder::before(step.instruction));
         let (opcode, ty) = (old.opcode()?, if step.result.is_some() { container_type(old) } else { old.ty() });
@@ -73,7 +73,7 @@ impl Emitter<'_> {
             self.homes.insert(old, Home { container, end });
             return Some(container);
         }
-        let take = |(value, form): (Value, &Option<Form>)| form.map_or(value, |form| self.in_form(value, form));
+        let take = |(value, form): (Value<'m>, &Option<Form>)| form.map_or(value, |form| self.in_form(value, form));
         let mut operands: Vec<Value> = old.operands().zip(&step.operands).map(take).collect();
         let new = match opcode {
             Switch | Alloca | GetElementPtr | ExtractElement | InsertElement => {
@@ -93,7 +93,7 @@ impl Emitter<'_> {
             Call => {
                 // What follows the operands is a flag that would allow poison.
                 operands.extend(old.arguments().skip(operands.len()).map(|flag| flag.ty().zero()));
-                builder.intrinsic(&old.intrinsic().expect("it has a rule"), &[ty], &operands)
+                builder.intrinsic(old.intrinsic().expect("it has a rule"), &[ty], &operands)
             }
             _ => builder.binary(opcode, operands[0], operands[1]),
         };
@@ -106,7 +106,7 @@ impl Emitter<'_> {
     }
 
     /// The container that holds an odd value in this form.
-    fn in_form(&mut self, value: Value, form: Form) -> Value {
+    fn in_form(&mut self, value: Value<'m>, form: Form) -> Value<'m> {
         let (width, ty) = (odd_width(value).expect("an odd scalar"), container_type(value));
         if let Some(constant) = value.as_int().or(value.is_undefined().then_some(0)) {
             return ty.constant(form.place(constant, width, 0));
@@ -120,7 +120,7 @@ impl Emitter<'_> {
     }
 
     /// A value from an edge gets its home when it is first wanted.
-    fn home(&mut self, value: Value, width: u32) -> Home {
+    fn home(&mut self, value: Value<'m>, width: u32) -> Home<'m> {
         *self.homes.entry(value).or_insert_with(|| {
             let end = if value.is_instruction() {
                 Some(self.points.after(value))
@@ -135,7 +135,7 @@ impl Emitter<'_> {
 }
 
 /// Moves a value of this width from the top or the bottom of its container into a form.
-fn convert(home: Home, is_top: bool, width: u32, form: Form) -> Value {
+fn convert(home: Home<'_>, is_top: bool, width: u32, form: Form) -> Value<'_> {
     use Opcode::{AShr, And, LShr, Or, Shl};
     let (builder, value, ty) = (Builder::before(home.end), home.container, home.container.ty());
     let with = |opcode, value, constant| builder.binary(opcode, value, ty.constant(constant));
@@ -155,16 +155,16 @@ fn convert(home: Home, is_top: bool, width: u32, form: Form) -> Value {
 }
 
 /// A whole number of bytes that is accessed at once.
-struct Piece {
-    ty: Type,
-    pointer: Value,
+struct Piece<'m> {
+    ty: Type<'m>,
+    pointer: Value<'m>,
     alignment: u32,
     /// Where it lies in the container, in bits.
-    shift: Value,
+    shift: Value<'m>,
 }
 
 /// Covers exactly the bytes of an odd scalar, with the largest piece first.
-fn pieces(builder: &Builder, access: Value, odd: Value, pointer: Value) -> Vec<Piece> {
+fn pieces<'m>(builder: &Builder<'m>, access: Value<'m>, odd: Value<'m>, pointer: Value<'m>) -> Vec<Piece<'m>> {
     let bytes = odd_width(odd).expect("an odd scalar").div_ceil(8);
     let is_big_endian = access.block().function().module().is_big_endian();
     let piece = |size: u32| {
@@ -180,12 +180,12 @@ fn pieces(builder: &Builder, access: Value, odd: Value, pointer: Value) -> Vec<P
     [8, 4, 2, 1].into_iter().filter(|size| bytes & size != 0).map(piece).collect()
 }
 
-fn shifted(builder: &Builder, opcode: Opcode, value: Value, amount: Value) -> Value {
+fn shifted<'m>(builder: &Builder<'m>, opcode: Opcode, value: Value<'m>, amount: Value<'m>) -> Value<'m> {
     if amount.as_int() == Some(0) { value } else { builder.binary(opcode, value, amount) }
 }
 
-fn load(builder: &Builder, old: Value) -> Value {
-    let read = |piece: Piece| {
+fn load<'m>(builder: &Builder<'m>, old: Value<'m>) -> Value<'m> {
+    let read = |piece: Piece<'m>| {
         let bytes = inherit(builder.load(piece.ty, piece.pointer, piece.alignment), old);
         shifted(builder, Opcode::Shl, builder.resize(bytes, container_type(old), false), piece.shift)
     };
@@ -193,8 +193,8 @@ fn load(builder: &Builder, old: Value) -> Value {
     placed.reduce(|whole, piece| builder.binary(Opcode::Or, whole, piece)).expect("at least a byte")
 }
 
-fn store(builder: &Builder, old: Value, container: Value) -> Value {
-    let write = |piece: Piece| {
+fn store<'m>(builder: &Builder<'m>, old: Value<'m>, container: Value<'m>) -> Value<'m> {
+    let write = |piece: Piece<'m>| {
         let bytes = builder.resize(shifted(builder, Opcode::LShr, container, piece.shift), piece.ty, false);
         inherit(builder.store(bytes, piece.pointer, piece.alignment), old)
     };

@@ -2,7 +2,7 @@
 
 use super::{is_odd, odd_width, rules::container};
 use crate::{
-    llvm::{Builder, Function, Opcode, Value},
+    llvm::{Builder, Function, Intrinsic, Opcode, Value},
     pass::prepare::{
         arithmetic::{Arithmetic, clamp},
         lanes::{count, replace, resize, splat, width},
@@ -29,7 +29,7 @@ pub fn simplify(function: Function) -> bool {
 }
 
 /// One member of a pair that was just put together.
-fn member(pair: Value, index: u32) -> Value {
+fn member(pair: Value<'_>, index: u32) -> Value<'_> {
     match pair.opcode() {
         Some(Opcode::InsertValue) if pair.member_path() == [index] => pair.operand(1),
         Some(Opcode::InsertValue) => member(pair.operand(0), index),
@@ -37,26 +37,26 @@ fn member(pair: Value, index: u32) -> Value {
     }
 }
 
-fn expand(builder: &Builder, old: Value) -> Option<Value> {
+fn expand<'m>(builder: &Builder<'m>, old: Value<'m>) -> Option<Value<'m>> {
     if old.is(Opcode::BitCast) {
         return bitcast(builder, old);
     }
-    let name = old.intrinsic()?;
-    if let Some(arithmetic) = Arithmetic::named(&name) {
+    let called = old.intrinsic()?;
+    if let Some(arithmetic) = Arithmetic::of(called) {
         return Some(arithmetic.expand(builder, old));
     }
     let (narrow, source) = (odd_width(old)?, old.operand(0));
     let wide = builder.context().int(container(narrow));
-    let result = match name.as_str() {
-        "llvm.fshl" => funnel_shift(builder, old, true),
-        "llvm.fshr" => funnel_shift(builder, old, false),
-        "llvm.bswap" => {
-            let swapped = builder.intrinsic(&name, &[wide], &[builder.resize(source, wide, false)]);
+    let result = match called {
+        Intrinsic::Fshl => funnel_shift(builder, old, true),
+        Intrinsic::Fshr => funnel_shift(builder, old, false),
+        Intrinsic::Bswap => {
+            let swapped = builder.intrinsic(called, &[wide], &[builder.resize(source, wide, false)]);
             builder.binary(Opcode::LShr, swapped, wide.constant((container(narrow) - narrow).into()))
         }
-        "llvm.fptosi.sat" | "llvm.fptoui.sat" => {
-            let converted = builder.intrinsic(&name, &[wide, source.ty()], &[source]);
-            clamp(builder, converted, narrow, name == "llvm.fptosi.sat")
+        Intrinsic::FPToSISat | Intrinsic::FPToUISat => {
+            let converted = builder.intrinsic(called, &[wide, source.ty()], &[source]);
+            clamp(builder, converted, narrow, called == Intrinsic::FPToSISat)
         }
         _ => return None,
     };
@@ -64,7 +64,7 @@ fn expand(builder: &Builder, old: Value) -> Option<Value> {
 }
 
 /// The half that is shifted away moves in two steps, so that no amount reaches the width.
-fn funnel_shift(builder: &Builder, call: Value, leftward: bool) -> Value {
+fn funnel_shift<'m>(builder: &Builder<'m>, call: Value<'m>, leftward: bool) -> Value<'m> {
     use Opcode::{LShr, Or, Shl, Sub, URem};
     let (high, low, constant) = (call.operand(0), call.operand(1), |value: u32| splat(call.ty(), value.into()));
     let amount = builder.binary(URem, call.operand(2), constant(width(call.ty())));
@@ -75,7 +75,7 @@ fn funnel_shift(builder: &Builder, call: Value, leftward: bool) -> Value {
 }
 
 /// A bitcast between an odd scalar and whole bytes, such as `i24` and `<3 x i8>`, goes through the container.
-fn bitcast(builder: &Builder, cast: Value) -> Option<Value> {
+fn bitcast<'m>(builder: &Builder<'m>, cast: Value<'m>) -> Option<Value<'m>> {
     let source = cast.operand(0);
     let (scalar, vector) = if is_odd(cast) { (cast.ty(), source.ty()) } else { (source.ty(), cast.ty()) };
     let (lanes, lane_width, whole) = (count(vector), width(vector), container(width(scalar)));

@@ -12,31 +12,31 @@ use crate::llvm::{Function, Module, Opcode, Value};
 const KEPT: [Form; 3] = [Form::Zero, Form::Sign, Form::Any];
 
 /// How one instruction runs on containers.
-pub struct Step {
-    pub instruction: Value,
+pub struct Step<'m> {
+    pub instruction: Value<'m>,
     /// For each operand, the form that it is taken in; `None` if it is taken as it is.
     pub operands: Vec<Option<Form>>,
     /// `None` if the result keeps its type.
     pub result: Option<Form>,
 }
 
-pub struct Plan {
+pub struct Plan<'m> {
     /// In reverse post-order.
-    pub steps: Vec<Step>,
+    pub steps: Vec<Step<'m>>,
     /// The forms that each result is in as it stands.
-    natural: FxHashMap<Value, Vec<Form>>,
+    natural: FxHashMap<Value<'m>, Vec<Form>>,
 }
 
-impl Plan {
+impl<'m> Plan<'m> {
     /// Whether the container that a value starts in serves as this form. A value from an edge starts zero-extended.
-    pub fn starts_in(&self, value: Value, form: Form) -> bool {
+    pub fn starts_in(&self, value: Value<'m>, form: Form) -> bool {
         let serves = |held: &Form| *held == form || form == if held.is_top() { Form::Top } else { Form::Any };
         self.natural.get(&value).map_or(&[Form::Zero][..], Vec::as_slice).iter().any(serves)
     }
 }
 
 /// Plans a function that has no unreachable blocks.
-pub fn plan(function: Function) -> Plan {
+pub fn plan<'m>(function: Function<'m>) -> Plan<'m> {
     let order = function.blocks_in_order().into_iter().flat_map(|(block, _)| block.instructions());
     let widened: Vec<Value> = order.filter(|&instruction| is_widened(instruction)).collect();
 
@@ -46,9 +46,9 @@ pub fn plan(function: Function) -> Plan {
     let mut rounds = 0;
     loop {
         let plan = Planner::new(function.module(), &widened, &ruled_out).finish();
-        let failed = |step: &Step| {
+        let failed = |step: &Step<'m>| {
             let (phi, form) = (step.instruction, step.result?);
-            let serves = |value: Value| value.is_constant() || plan.starts_in(value, form);
+            let serves = |value: Value<'m>| value.is_constant() || plan.starts_in(value, form);
             (phi.is(Opcode::Phi) && form != Form::Any && !phi.operands().all(serves)).then_some((phi, form))
         };
         let failures: Vec<(Value, Form)> = plan.steps.iter().filter_map(failed).collect();
@@ -104,38 +104,38 @@ fn is_way_out(truncation: Value) -> bool {
     is_odd(truncation) && !is_odd(truncation.operand(0)) && is_used_only(truncation, is_edge)
 }
 
-fn is_used_only(value: Value, by: impl Fn(Value) -> bool) -> bool {
+fn is_used_only<'m>(value: Value<'m>, by: impl Fn(Value<'m>) -> bool) -> bool {
     value.users().next().is_some() && value.users().all(by)
 }
 
 /// The name by which the rules know an instruction.
 fn operation(instruction: Value) -> Option<String> {
     Some(match instruction.opcode()? {
-        Opcode::Call => instruction.intrinsic()?.strip_prefix("llvm.")?.to_owned(),
+        Opcode::Call => instruction.intrinsic()?.name().to_owned(),
         Opcode::ICmp => format!("icmp {:?}", instruction.predicate()).to_lowercase(),
         opcode => format!("{opcode:?}").to_lowercase(),
     })
 }
 
-struct Planner<'a> {
-    module: Module,
-    plan: Plan,
+struct Planner<'a, 'm> {
+    module: Module<'m>,
+    plan: Plan<'m>,
     /// The instructions that have no step yet.
-    waiting: FxHashSet<Value>,
-    widened: &'a [Value],
-    ruled_out: &'a FxHashSet<(Value, Form)>,
+    waiting: FxHashSet<Value<'m>>,
+    widened: &'a [Value<'m>],
+    ruled_out: &'a FxHashSet<(Value<'m>, Form)>,
     /// The forms that some step has already asked for.
-    made: FxHashSet<(Value, Form)>,
+    made: FxHashSet<(Value<'m>, Form)>,
 }
 
-impl<'a> Planner<'a> {
-    fn new(module: Module, widened: &'a [Value], ruled_out: &'a FxHashSet<(Value, Form)>) -> Self {
+impl<'a, 'm> Planner<'a, 'm> {
+    fn new(module: Module<'m>, widened: &'a [Value<'m>], ruled_out: &'a FxHashSet<(Value<'m>, Form)>) -> Self {
         let plan = Plan { steps: Vec::new(), natural: FxHashMap::default() };
         let waiting = widened.iter().copied().collect();
         Planner { module, plan, waiting, widened, ruled_out, made: FxHashSet::default() }
     }
 
-    fn finish(mut self) -> Plan {
+    fn finish(mut self) -> Plan<'m> {
         for &instruction in self.widened {
             let step = self.step(instruction);
             let wanted = instruction.operands().zip(&step.operands).filter_map(|(value, &form)| Some((value, form?)));
@@ -151,19 +151,19 @@ impl<'a> Planner<'a> {
         self.plan
     }
 
-    fn is_free(&self, value: Value, form: Form) -> bool {
+    fn is_free(&self, value: Value<'m>, form: Form) -> bool {
         value.is_constant() || self.plan.starts_in(value, form) || self.made.contains(&(value, form))
     }
 
     /// The first of `forms` that costs nothing, or else the first.
-    fn cheapest(&self, value: Value, forms: [Form; 2]) -> Form {
+    fn cheapest(&self, value: Value<'m>, forms: [Form; 2]) -> Form {
         forms.into_iter().find(|&form| self.is_free(value, form)).unwrap_or(forms[0])
     }
 
-    fn step(&self, instruction: Value) -> Step {
+    fn step(&self, instruction: Value<'m>) -> Step<'m> {
         use {Form::*, Opcode::*};
         let first = || instruction.operand(0);
-        let has_padding = |value: Value| odd_width(value).is_some_and(|width| width % 8 != 0);
+        let has_padding = |value: Value<'m>| odd_width(value).is_some_and(|width| width % 8 != 0);
         let (taken, result) = match instruction.opcode().expect("a widened instruction") {
             Phi | Select => {
                 let form = self.merged(instruction);
@@ -187,8 +187,9 @@ impl<'a> Planner<'a> {
         Step { instruction, operands, result: (is_odd(instruction) && !only_index).then_some(result) }
     }
 
-    fn merged(&self, instruction: Value) -> Form {
-        let serves = |value: Value, form| !is_odd(value) || self.waiting.contains(&value) || self.is_free(value, form);
+    fn merged(&self, instruction: Value<'m>) -> Form {
+        let serves =
+            |value: Value<'m>, form| !is_odd(value) || self.waiting.contains(&value) || self.is_free(value, form);
         let is_free = |&form: &Form| {
             !self.ruled_out.contains(&(instruction, form)) && instruction.operands().all(|value| serves(value, form))
         };
@@ -196,8 +197,8 @@ impl<'a> Planner<'a> {
     }
 
     /// A truncation that drops only zeros, or only copies of the sign, keeps that extension.
-    fn truncated(&self, instruction: Value) -> (Form, Form) {
-        let (source, bits) = (instruction.operand(0), |value: Value| value.ty().int_bits().expect("a scalar"));
+    fn truncated(&self, instruction: Value<'m>) -> (Form, Form) {
+        let (source, bits) = (instruction.operand(0), |value: Value<'m>| value.ty().int_bits().expect("a scalar"));
         let dropped = bits(source) - bits(instruction);
         let has = |form| !is_odd(source) || self.is_free(source, form);
         let form =
@@ -211,7 +212,7 @@ impl<'a> Planner<'a> {
         (form, form)
     }
 
-    fn by_rule(&self, instruction: Value) -> Step {
+    fn by_rule(&self, instruction: Value<'m>) -> Step<'m> {
         let name = operation(instruction).expect("a widened instruction");
         let is_kept = |promise| instruction.never_wraps(promise == Promise::NoSignedWrap);
         let cost = |forms: &[Form]| {

@@ -7,13 +7,13 @@ use crate::{
     pass::lift::operation::{Operation, shape_of},
 };
 
-impl Search<'_> {
-    pub(super) fn find_extremes(&self, members: &mut Members) {
+impl<'m> Search<'_, 'm> {
+    pub(super) fn find_extremes(&self, members: &mut Members<'m>) {
         for op in [Op::UMin, Op::UMax, Op::SMin, Op::SMax, Op::And, Op::Or] {
             for web in self.scalar_webs(op, |value| self.total(value, op).is_some()) {
                 if let Some(link) = self.link(&web, op).filter(|_| !web.iter().any(|value| members.contains_key(value)))
                 {
-                    let total_of = |value: Value| self.total(value, op).and_then(|total| total.total_of);
+                    let total_of = |value: Value<'m>| self.total(value, op).and_then(|total| total.total_of);
                     members.extend(web.into_iter().map(|value| (value, Member { total_of: total_of(value), ..link })));
                 }
             }
@@ -21,7 +21,7 @@ impl Search<'_> {
     }
 
     /// A reduction, perhaps extended, that steps of `step` on the scalar carry on.
-    fn total(&self, value: Value, step: Op) -> Option<Member> {
+    fn total(&self, value: Value<'m>, step: Op) -> Option<Member<'m>> {
         value.ty().int_bits().filter(|&width| width <= 64)?;
         let (total, reading) = match value.opcode()? {
             Opcode::ZExt => (value.operand(0), Signedness::Unsigned),
@@ -40,12 +40,12 @@ impl Search<'_> {
     }
 
     /// A step or a phi of a web, if its totals are alike and all else that enters it fits their lanes.
-    fn link(&self, web: &[Value], step: Op) -> Option<Member> {
+    fn link(&self, web: &[Value<'m>], step: Op) -> Option<Member<'m>> {
         let mut totals = web.iter().filter_map(|&value| self.total(value, step));
         let (first, width) = (totals.next()?, web[0].ty().int_bits()?);
         let Member { partials: Shape { width: lane_width, .. }, reading, .. } = first;
         let is_inside: rustc_hash::FxHashSet<Value> = web.iter().copied().collect();
-        let fits = |entry: Value| {
+        let fits = |entry: Value<'m>| {
             let is_extended = |bits: u64| reading.read(bits, lane_width) as u64 & ones(width) == bits;
             lane_width == width || is_inside.contains(&entry) || entry.as_int().is_some_and(is_extended)
         };

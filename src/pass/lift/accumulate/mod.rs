@@ -20,29 +20,29 @@ use crate::{
 const MOST_INCOMING: usize = 64;
 
 #[derive(Clone, Copy)]
-pub struct Member {
+pub struct Member<'m> {
     pub op: Op,
     pub partials: Shape,
     /// How lanes extend to the member's own width.
     pub reading: Signedness,
     /// The vector that it is the reduction of, unless it is a step or a phi.
-    pub total_of: Option<Value>,
+    pub total_of: Option<Value<'m>>,
 }
 
-pub type Members = FxHashMap<Value, Member>;
+pub type Members<'m> = FxHashMap<Value<'m>, Member<'m>>;
 
 /// What the search for webs knows of a function.
-pub struct Search<'a> {
-    pub instructions: &'a [Value],
-    pub region: &'a Region,
+pub struct Search<'a, 'm> {
+    pub instructions: &'a [Value<'m>],
+    pub region: &'a Region<'m>,
     pub target: Target,
     /// How often an instruction runs.
-    pub weight: &'a dyn Fn(Value) -> f64,
+    pub weight: &'a dyn Fn(Value<'m>) -> f64,
 }
 
-impl Search<'_> {
+impl<'m> Search<'_, 'm> {
     /// The members of the webs that are worth holding as vectors.
-    pub fn members(&self) -> Members {
+    pub fn members(&self) -> Members<'m> {
         let mut members = Members::default();
         if self.target.vector_bits.is_some() {
             self.find_sums(&mut members);
@@ -52,14 +52,14 @@ impl Search<'_> {
     }
 
     /// The scalar webs of `op` that take totals more often than they are used, or take anything else.
-    fn scalar_webs(&self, op: Op, is_total: impl Fn(Value) -> bool) -> Vec<Vec<Value>> {
-        let later_links = |value: Value| value.users().filter(|&user| is_link(user, op)).collect::<Vec<_>>();
-        let feeds_web = |&found: &Value| is_total(found) && !later_links(found).is_empty();
+    fn scalar_webs(&self, op: Op, is_total: impl Fn(Value<'m>) -> bool) -> Vec<Vec<Value<'m>>> {
+        let later_links = |value: Value<'m>| value.users().filter(|&user| is_link(user, op)).collect::<Vec<_>>();
+        let feeds_web = |&found: &Value<'m>| is_total(found) && !later_links(found).is_empty();
         let linked = reach(&self.instructions.iter().copied().filter(feeds_web).collect::<Vec<_>>(), later_links);
 
         let is_linked: FxHashSet<Value> = linked.iter().copied().collect();
-        let is_outside = |other: &Value| !is_linked.contains(other);
-        let pays = |web: &Vec<Value>| {
+        let is_outside = |other: &Value<'m>| !is_linked.contains(other);
+        let pays = |web: &Vec<Value<'m>>| {
             let saved: f64 = web.iter().copied().filter(|&value| !is_link(value, op)).map(self.weight).sum();
             let exits =
                 web.iter().flat_map(|value| value.users().filter(|user| is_outside(user) || !is_link(*user, op)));
@@ -67,7 +67,7 @@ impl Search<'_> {
             exits.chain(entries.filter(|entry| entry.is_instruction())).map(self.weight).sum::<f64>() < saved
         };
         // No code fits between a phi's total and a vector that is made from it.
-        let is_spread = |value: &Value| {
+        let is_spread = |value: &Value<'m>| {
             value.is(Opcode::Phi)
                 && value.users().any(|user| shape_of(user.ty()).is_some() || self.region.contains_key(&user))
         };
@@ -79,22 +79,22 @@ impl Search<'_> {
 fn is_link(value: Value, op: Op) -> bool {
     let is_step = match value.opcode() {
         Some(Opcode::Phi) => value.operands().nth(MOST_INCOMING).is_none(),
-        Some(Opcode::Call) => value.intrinsic().is_some_and(|name| name.strip_prefix("llvm.") == Some(op.name())),
+        Some(Opcode::Call) => value.intrinsic().is_some_and(|called| called.name() == op.name()),
         other => other.and_then(super::operation::binary) == Some(op),
     };
     is_step && value.operands().chain([value]).all(has_room_after)
 }
 
 /// What a link combines. A total has no inputs.
-fn inputs(value: Value, op: Op) -> impl Iterator<Item = Value> {
+fn inputs(value: Value<'_>, op: Op) -> impl Iterator<Item = Value<'_>> {
     let is_link = is_link(value, op);
     value.operands().filter(move |operand| is_link && operand.as_function().is_none())
 }
 
 /// Splits a set of values into those that links join.
-fn components(values: Vec<Value>, op: Op) -> Vec<Vec<Value>> {
+fn components<'m>(values: Vec<Value<'m>>, op: Op) -> Vec<Vec<Value<'m>>> {
     let mut unvisited: FxHashSet<Value> = values.iter().copied().collect();
-    let component = |start: Value| {
+    let component = |start: Value<'m>| {
         unvisited.contains(&start).then_some(())?;
         let web = reach(&[start], |value| {
             let neighbours = value.users().filter(|&user| is_link(user, op)).chain(inputs(value, op));
@@ -107,7 +107,7 @@ fn components(values: Vec<Value>, op: Op) -> Vec<Vec<Value>> {
 }
 
 /// The starts and all that `next` leads to from them.
-fn reach(starts: &[Value], next: impl Fn(Value) -> Vec<Value>) -> Vec<Value> {
+fn reach<'m>(starts: &[Value<'m>], next: impl Fn(Value<'m>) -> Vec<Value<'m>>) -> Vec<Value<'m>> {
     let mut seen = FxHashSet::default();
     let mut found: Vec<Value> = starts.iter().copied().filter(|&start| seen.insert(start)).collect();
     let mut index = 0;

@@ -16,16 +16,16 @@ use crate::{
 /// How many values to look at for the size of the data behind a sum.
 const SEARCH_LIMIT: usize = 32;
 
-impl Search<'_> {
-    pub(super) fn find_sums(&self, members: &mut Members) {
-        let total_of = |value: Value| total_of(value, self.region);
+impl<'m> Search<'_, 'm> {
+    pub(super) fn find_sums(&self, members: &mut Members<'m>) {
+        let total_of = |value: Value<'m>| total_of(value, self.region);
         for web in self.scalar_webs(Op::Add, |value| total_of(value).is_some()) {
             let bits = web.iter().filter_map(|&value| data_bits(total_of(value)?.0, self.region, self.target)).max();
             let Some(link) = bits.zip(web[0].ty().int_bits()).map(|(bits, width)| link(width, bits, self.target))
             else {
                 continue;
             };
-            let total = |(vector, reading): (Value, Signedness)| Member { total_of: Some(vector), reading, ..link };
+            let total = |(vector, reading): (Value<'m>, Signedness)| Member { total_of: Some(vector), reading, ..link };
             members.extend(web.into_iter().map(|value| (value, total_of(value).map_or(link, total))));
         }
         members.extend(vector_webs(self));
@@ -33,28 +33,28 @@ impl Search<'_> {
 }
 
 /// An add or a phi, for totals of `width` bits over this much data.
-fn link(width: u32, data_bits: u32, target: Target) -> Member {
+fn link<'m>(width: u32, data_bits: u32, target: Target) -> Member<'m> {
     let element = width.next_power_of_two().max(32);
     let bits = data_bits.next_power_of_two().clamp(128, target.vector_bits.unwrap_or(128));
     Member { op: Op::Add, partials: Shape::new(bits / element, element), reading: Signedness::Unsigned, total_of: None }
 }
 
 /// Wide accumulators whose lanes are only ever added up. Which lane a term goes to then makes no difference.
-fn vector_webs(&Search { instructions, region, target, .. }: &Search) -> Members {
-    let is_total = |value: &Value| region.get(value) == Some(&Operation::Reduce(Op::Add));
-    let width = |value: &Value| shape_of(value.ty()).map_or(0, |shape| shape.width);
-    let is_wide_link = |value: &Value| region.contains_key(value) && is_link(*value, Op::Add) && width(value) >= 32;
-    let wide_inputs = |value: Value| value.operands().filter(is_wide_link).collect::<Vec<_>>();
+fn vector_webs<'m>(&Search { instructions, region, target, .. }: &Search<'_, 'm>) -> Members<'m> {
+    let is_total = |value: &Value<'m>| region.get(value) == Some(&Operation::Reduce(Op::Add));
+    let width = |value: &Value<'m>| shape_of(value.ty()).map_or(0, |shape| shape.width);
+    let is_wide_link = |value: &Value<'m>| region.contains_key(value) && is_link(*value, Op::Add) && width(value) >= 32;
+    let wide_inputs = |value: Value<'m>| value.operands().filter(is_wide_link).collect::<Vec<_>>();
     let summed: Vec<Value> = instructions.iter().copied().filter(is_total).flat_map(wide_inputs).collect();
     let mut links = reach(&summed, wide_inputs);
 
     let is_linked: FxHashSet<Value> = links.iter().copied().collect();
-    let is_seen = |value: &Value| value.users().any(|user| !is_linked.contains(&user) && !is_total(&user));
+    let is_seen = |value: &Value<'m>| value.users().any(|user| !is_linked.contains(&user) && !is_total(&user));
     let seen: Vec<Value> = links.iter().copied().filter(is_seen).collect();
     let needs_lanes: FxHashSet<Value> = reach(&seen, wide_inputs).into_iter().collect();
     links.retain(|link| !needs_lanes.contains(link));
 
-    let members = |web: Vec<Value>| {
+    let members = |web: Vec<Value<'m>>| {
         let terms = web.iter().flat_map(|link| link.operands()).filter(|term| !is_wide_link(term));
         let bits = terms.filter_map(|term| data_bits(term, region, target)).max().unwrap_or_default();
         let member = link(width(&web[0]), bits, target);
@@ -64,7 +64,7 @@ fn vector_webs(&Search { instructions, region, target, .. }: &Search) -> Members
 }
 
 /// The vector whose lanes a scalar is the wrapping sum of, and how they are read.
-fn total_of(value: Value, region: &Region) -> Option<(Value, Signedness)> {
+fn total_of<'m>(value: Value<'m>, region: &Region<'m>) -> Option<(Value<'m>, Signedness)> {
     value.ty().int_bits().filter(|&width| width <= 64)?;
     let opcode = value.opcode()?;
     let is_cast = matches!(opcode, Opcode::Trunc | Opcode::ZExt | Opcode::SExt);

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{BLOCK, LOOKUP_BITS, Lookup};
 use crate::{
-    llvm::{Function, Lane, Module, Opcode, Type, TypeKind, Value},
+    llvm::{Function, Intrinsic, Lane, Module, Opcode, Type, TypeKind, Value},
     pass::prepare::{
         lanes::{count, is_within_limit, width},
         origin::Packed,
@@ -22,26 +22,26 @@ const SEARCH_DEPTH: usize = 6;
 
 /// Where the entries come from.
 #[derive(Clone, Copy)]
-enum Source {
-    Vector(Value),
+enum Source<'m> {
+    Vector(Value<'m>),
     /// A `getelementptr` whose last operand is the index.
-    Memory(Value),
+    Memory(Value<'m>),
 }
 
 /// The lookups that are worth restating. Those whose indices are ordinary data are no concern of this pass.
-pub fn all(function: Function, target: Target, survey: &mut Survey) -> Vec<Lookup> {
+pub fn all<'m>(function: Function<'m>, target: Target, survey: &mut Survey<'m>) -> Vec<Lookup<'m>> {
     let module = function.module();
     let mut lookups: Vec<Lookup> = function.instructions().filter_map(|last| lookup(module, target, last)).collect();
     if !lookups.is_empty() {
         let packed = Packed::within(function, survey);
-        let first_operand = |value: &Value| value.is_instruction().then(|| value.operands().next())?;
-        let inputs = |lookup: &Lookup| successors(Some(lookup.indices), first_operand).take(SEARCH_DEPTH);
+        let first_operand = |value: &Value<'m>| value.is_instruction().then(|| value.operands().next())?;
+        let inputs = |lookup: &Lookup<'m>| successors(Some(lookup.indices), first_operand).take(SEARCH_DEPTH);
         lookups.retain(|lookup| inputs(lookup).any(|input| packed.contains(input, survey)));
     }
     lookups
 }
 
-fn lookup(module: Module, target: Target, last: Value) -> Option<Lookup> {
+fn lookup<'m>(module: Module<'m>, target: Target, last: Value<'m>) -> Option<Lookup<'m>> {
     let TypeKind::Vector { element, lanes: 4.. } = last.ty().kind() else { return None };
     let (source, indices) = chain(last).or_else(|| gather(last)).filter(|_| is_within_limit(last.ty()))?;
     (target.has(Capability::TableIntrinsic) || !is_built(last)).then_some(())?;
@@ -69,7 +69,7 @@ fn is_built(last: Value) -> bool {
     is_block && index.is(Opcode::ExtractElement) && index.operand(0).ty() == last.ty()
 }
 
-fn read_table(address: Value, entry: Type, index_bits: u32) -> Option<Value> {
+fn read_table<'m>(address: Value<'m>, entry: Type<'m>, index_bits: u32) -> Option<Value<'m>> {
     // An address reads its index as signed.
     (index_bits < width(address.operands().last()?.ty())).then_some(())?;
     let entries: Option<Vec<Value>> = (0..1 << index_bits).map(|index| address.read_entry(index, entry)).collect();
@@ -77,16 +77,16 @@ fn read_table(address: Value, entry: Type, index_bits: u32) -> Option<Value> {
 }
 
 /// The source and the indices of a gather of all lanes.
-fn gather(call: Value) -> Option<(Source, Value)> {
-    (call.intrinsic()? == "llvm.masked.gather" && call.operand(0).is(Opcode::GetElementPtr)).then_some(())?;
+fn gather(call: Value<'_>) -> Option<(Source<'_>, Value<'_>)> {
+    (call.intrinsic()? == Intrinsic::MaskedGather && call.operand(0).is(Opcode::GetElementPtr)).then_some(())?;
     let indices = call.operand(0).operands().last().filter(|indices| indices.ty().int_vector().is_some())?;
     let is_whole = call.operand(1).constant_lanes()?.iter().all(|lane| matches!(lane, Lane::Int(1)));
     is_whole.then_some((Source::Memory(call.operand(0)), indices))
 }
 
 /// The source and the indices of a chain of inserts that fills each lane once.
-fn chain(last: Value) -> Option<(Source, Value)> {
-    let is_link = |value: Value| value.is(Opcode::InsertElement);
+fn chain<'m>(last: Value<'m>) -> Option<(Source<'m>, Value<'m>)> {
+    let is_link = |value: Value<'m>| value.is(Opcode::InsertElement);
     // Starting from every link would take quadratic time.
     (!last.users().any(|user| is_link(user) && user.operand(0) == last)).then_some(())?;
     let (mut link, mut found, mut filled) = (last, None, FxHashSet::default());
@@ -103,7 +103,7 @@ fn chain(last: Value) -> Option<(Source, Value)> {
 }
 
 /// The source and the index of one entry.
-fn entry(value: Value) -> Option<(Source, Value)> {
+fn entry(value: Value<'_>) -> Option<(Source<'_>, Value<'_>)> {
     if value.is(Opcode::ExtractElement) {
         return value.operand(0).ty().bits().map(|_| (Source::Vector(value.operand(0)), value.operand(1)));
     }
@@ -112,12 +112,12 @@ fn entry(value: Value) -> Option<(Source, Value)> {
 }
 
 /// The vector and the lane of it that a scalar is the zero extension of. The vectorizer may have extended only a part.
-fn lane_of(index: Value) -> Option<(Value, u32)> {
+fn lane_of<'m>(index: Value<'m>) -> Option<(Value<'m>, u32)> {
     let extract = if index.is(Opcode::ZExt) { index.operand(0) } else { index };
     extract.is(Opcode::ExtractElement).then_some(())?;
     let (vector, lane) = (extract.operand(0), extract.operand(1).as_int()?);
     (lane < count(vector.ty()).into() && vector.ty().int_vector().is_some()).then_some(())?;
-    let earlier = |&(vector, lane): &(Value, u32)| match vector.opcode()? {
+    let earlier = |&(vector, lane): &(Value<'m>, u32)| match vector.opcode()? {
         Opcode::ZExt => Some((vector.operand(0), lane)),
         // A shuffle that keeps the lane count is the program's own, and gives the indices themselves.
         Opcode::ShuffleVector if count(vector.ty()) < count(vector.operand(0).ty()) => {
@@ -129,10 +129,10 @@ fn lane_of(index: Value) -> Option<(Value, u32)> {
     successors(Some((vector, lane as u32)), earlier).take(SEARCH_DEPTH).last()
 }
 
-impl Source {
-    fn is_same_as(self, other: Source) -> bool {
+impl<'m> Source<'m> {
+    fn is_same_as(self, other: Source<'m>) -> bool {
         // All but the index itself.
-        let layout = |address: Value| {
+        let layout = |address: Value<'m>| {
             let mut operands: Vec<Value> = address.operands().collect();
             (address.pointee_type(), operands.pop().map(Value::ty), operands)
         };

@@ -18,15 +18,15 @@ const BLOCK: u32 = 1 << LOOKUP_BITS;
 
 /// An instruction whose lanes are the entries of `table` that `indices` pick.
 #[derive(Clone, Copy)]
-struct Lookup {
-    last: Value,
-    table: Value,
-    indices: Value,
+struct Lookup<'m> {
+    last: Value<'m>,
+    table: Value<'m>,
+    indices: Value<'m>,
     /// How many low bits of an index can be set.
     index_bits: u32,
 }
 
-pub fn rewrite(function: Function, target: Target, survey: &mut Survey) -> bool {
+pub fn rewrite<'m>(function: Function<'m>, target: Target, survey: &mut Survey<'m>) -> bool {
     let lookups = find::all(function, target, survey);
     // A later lookup may use an earlier one, so it is made first.
     for &lookup in lookups.iter().rev() {
