@@ -199,6 +199,12 @@ impl Intrinsic {
     }
 }
 
+impl From<TargetIntrinsic> for Intrinsic {
+    fn from(intrinsic: TargetIntrinsic) -> Intrinsic {
+        Intrinsic::Target(intrinsic)
+    }
+}
+
 /// LLVM's number for an intrinsic, or 0 if it has none by that name.
 pub(super) fn id_of(name: &str) -> u32 {
     let name = format!("llvm.{name}");

@@ -27,7 +27,6 @@ mod module;
 pub mod remark;
 mod reshape;
 pub mod subtarget;
-mod target_intrinsic;
 mod types;
 mod value;
 
@@ -37,9 +36,10 @@ pub use function::{Block, Function};
 pub use instruction::{Location, Opcode, Predicate};
 pub use intrinsic::Intrinsic;
 pub use module::Module;
-pub use target_intrinsic::TargetIntrinsic;
 pub use types::{Context, Type, TypeKind};
 pub use value::Value;
+
+pub use crate::target::TargetIntrinsic;
 
 use std::{
     ffi::{CStr, CString, c_char},

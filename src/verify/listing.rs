@@ -4,10 +4,7 @@ use super::{
     claim::Claim,
     trial::{self, Bytes, Flaw},
 };
-use crate::{
-    lane::Signedness,
-    recipe::carrier::{Code, Id, Kind, Node, Special, read_bits},
-};
+use crate::recipe::carrier::{Code, Id, Kind, Node, read_bits};
 
 /// Operands are `a`, `b` and `c`, with a word's number if they have several.
 fn letter(operand: usize) -> char {
@@ -34,56 +31,14 @@ pub fn name(claim: &Claim, id: Id) -> String {
     }
 }
 
-fn sign(signedness: Signedness) -> char {
-    if signedness == Signedness::Signed { 's' } else { 'u' }
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
-}
-
 /// The operation's name, and a table or a mask that goes with it.
 fn mnemonic(code: &Code) -> (String, Option<String>) {
-    let name = match *code {
-        Code::Constant(_) => "constant".into(),
-        Code::Input(_) => "operand".into(),
+    match *code {
         Code::Read { source, offset, bytes } => {
-            format!("read {}[{offset}..{}]", letter(source as usize), offset + bytes)
+            (format!("read {}[{offset}..{}]", letter(source as usize), offset + bytes), None)
         }
-        Code::And | Code::Or | Code::Xor | Code::Blend => format!("{code:?}").to_lowercase(),
-        Code::Each { op, element } => format!("{op}.{element}"),
-        Code::Compare { predicate, element } => format!("icmp.{predicate:?}.{element}").to_lowercase(),
-        Code::Select { element } => format!("select.{element}"),
-        Code::Shuffle { element, ref mask } => return (format!("shuffle.{element}"), Some(format!("mask {mask:?}"))),
-        Code::Resize { from, to, .. } if to < from => format!("trunc.{from}.{to}"),
-        Code::Resize { from, to, signedness: Signedness::Signed } => format!("sext.{from}.{to}"),
-        Code::Resize { from, to, .. } => format!("zext.{from}.{to}"),
-        Code::Broadcast { element } => format!("broadcast.{element}"),
-        Code::Extract { element, index } => format!("extract.{element}[{index}]"),
-        Code::Insert { element, index } => format!("insert.{element}[{index}]"),
-        Code::Pick { element } => format!("pick.{element}"),
-        Code::Reduce { op, element } => format!("reduce.{op}.{element}"),
-        Code::AnySet => "any-set".into(),
-        Code::SignBits { element } => format!("sign-bits.{element}"),
-        Code::FromBits { element } => format!("from-bits.{element}"),
-        Code::Special(special) => match special {
-            Special::Lookup(table) => return ("lookup".into(), Some(format!("table {}", hex(&table)))),
-            Special::LookupLow(table) => return ("lookup-low".into(), Some(format!("table {}", hex(&table)))),
-            Special::Affine { columns, offset } => {
-                return ("affine".into(), Some(format!("columns {}, offset {offset:02x}", hex(&columns))));
-            }
-            Special::MultiShift => "multishift".into(),
-            Special::SumDistances => "sum-distances".into(),
-            Special::MultiplyAddBytes => "multiply-add.8".into(),
-            Special::MultiplyAddPairs => "multiply-add.16".into(),
-            Special::Dot { a, b } => format!("dot.{}{}", sign(a), sign(b)),
-            Special::AddPairs { element } => format!("add-pairs.{element}"),
-            Special::Pack { element, to } => format!("pack.{}{}", sign(to), element / 2),
-            Special::Deposit => "deposit".into(),
-            Special::Compress => "compress".into(),
-        },
-    };
-    (name, None)
+        _ => (code.to_string(), code.immediate()),
+    }
 }
 
 /// How to show a word: its low `bits`, in fields of `stride`.

@@ -109,7 +109,8 @@ impl<'m> Emitter<'_, 'm> {
         let (build, target) = (&self.build, self.carriers.target);
         let Code::Read { source, offset, bytes } = self.nodes[read.index()].code else { return None };
         let Origin::Memory(load) = self.lifted.origins[source as usize] else { return None };
-        (target.isa == Isa::X86 && target.has(Capability::VariableShift) && 8 * bytes == element).then_some(())?;
+        (target.isa == Isa::X86 && target.has(Capability::VariableShift) && 8 * bytes == element && kind.bits >= 128)
+            .then_some(())?;
 
         build.move_before(load);
         let (address, alignment) = self.locate(load, offset, bytes);

@@ -29,7 +29,12 @@ impl<'m> Emitter<'_, 'm> {
             }
             Code::Select { element } => build.select(self.signs(ids[0], element), view(1, element), view(2, element)),
             Code::Shuffle { element, ref mask } => {
-                build.pick(view(0, element), view(1, element), mask.iter().map(|&index| index.into()))
+                let period = (1..).zip(&mask[1..]).find(|&(at, &index)| index != at).map_or(0, |(at, _)| at);
+                let repeats = period > 0 && (0..).zip(mask.iter()).all(|(at, &index)| index == at % period);
+                let loaded = repeats.then(|| self.broadcast_load(ids[0], u32::from(period) * element, kind)).flatten();
+                loaded.unwrap_or_else(|| {
+                    build.pick(view(0, element), view(1, element), mask.iter().map(|&index| index.into()))
+                })
             }
             Code::Resize { from, to, signedness } => {
                 build.resize(view(0, from), self.type_of(kind, to), signedness == Signedness::Signed)

@@ -79,7 +79,7 @@ impl<'g> Tally<'g> {
                 (true, 8) if isa == Isa::X86 => (8, word.special(Special::SumDistances, &[zero])),
                 (true, 8) if site.has(Capability::UniformDot) => (4, zero.special(unsigned_dot, &[word, units])),
                 (true, 8..) if isa == Isa::Neon || isa == Isa::Wasm && stride < 32 => {
-                    (2, word.special(Special::AddPairs { element: stride }, &[]))
+                    (2, word.special(Special::AddPairs { element: stride, signedness: Signedness::Unsigned }, &[]))
                 }
                 (true, 16) if site.has(Capability::MultiplyAddPairs) && most < 1 << 15 => {
                     (2, word.special(Special::MultiplyAddPairs, &[units]))

@@ -90,6 +90,13 @@ pub enum Special {
     Lookup([u8; 16]),
     /// Each byte replaced by the entry for its low four bits.
     LookupLow([u8; 16]),
+    /// `indices, table`: each byte replaced by the one that its low four bits name in the table's own 128-bit block, or
+    /// by zero if its top bit is set.
+    LookupInBlock,
+    /// `indices, tables...`: each byte replaced by that byte of the joined tables, or by zero past their end.
+    LookupJoined { tables: u32 },
+    /// `indices, tables...`: each element replaced by that element of the joined tables, modulo their count.
+    Permute { element: u32, tables: u32 },
     /// Each byte replaced by `offset` xor the `columns` of its set bits.
     Affine { columns: [u8; 8], offset: u8 },
     /// `offsets, data`: each byte is the eight bits at its offset, modulo 64, in its own 64-bit element of `data`.
@@ -100,14 +107,39 @@ pub enum Special {
     MultiplyAddBytes,
     /// In each 32-bit element, the sum of its two signed 16-bit products.
     MultiplyAddPairs,
+    /// In each 16-bit element, the high half of the unsigned product.
+    MultiplyHigh,
+    /// The exact products of one half of the operands' elements, in elements of twice `element` bits.
+    MultiplyWide { element: u32, signedness: Signedness, half: Half },
     /// `sums, a, b`: each 32-bit element of `sums` plus its four byte products.
     Dot { a: Signedness, b: Signedness },
-    /// In each element of twice `element` bits, the sum of its unsigned halves.
-    AddPairs { element: u32 },
+    /// In each element of twice `element` bits, the sum of its halves.
+    AddPairs { element: u32, signedness: Signedness },
+    /// In each 128-bit block, the wrapping sums of neighbouring elements of the first operand and then the second.
+    AddNeighbours { element: u32 },
     /// In each 128-bit block, the signed elements of the first operand and then the second, saturated to half size.
     Pack { element: u32, to: Signedness },
     /// `bits, mask`, as integers: the low bits moved up to the mask's ones.
     Deposit,
     /// `bits, mask`, as integers: the bits at the mask's ones moved down together.
     Compress,
+}
+
+/// The less or the more significant half of a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Half {
+    Low,
+    High,
+}
+
+impl Special {
+    /// How many operands it takes.
+    pub fn arity(self) -> usize {
+        match self {
+            Special::Lookup(_) | Special::LookupLow(_) | Special::Affine { .. } | Special::AddPairs { .. } => 1,
+            Special::LookupJoined { tables } | Special::Permute { tables, .. } => 1 + tables as usize,
+            Special::Dot { .. } => 3,
+            _ => 2,
+        }
+    }
 }

@@ -115,6 +115,10 @@ impl Pricing<'_> {
             Code::SignBits { .. } => CROSSING,
             Code::FromBits { .. } => 2.0,
             Code::Special(Special::Deposit | Special::Compress) => CROSSING,
+            Code::Special(Special::Permute { element: 16, .. }) => 2.0 * CROSSING,
+            Code::Special(Special::Permute { .. }) => CROSSING,
+            Code::Special(Special::LookupJoined { tables }) => SHIFT * (tables as f32 - 1.0).max(1.0),
+            Code::Special(Special::AddNeighbours { .. }) if is_x86_vector => 2.0 * SHIFT + 1.0,
             Code::Special(_) => SHIFT,
             // Its two shifts are counted, and the three are one instruction.
             Code::Or | Code::Blend if self.is_rotation(node) => -1.0,
@@ -208,6 +212,22 @@ impl Pricing<'_> {
         let is_whole = moves.len() as u32 == node.kind.bytes();
         if is_single && moves.iter().all(|&(to, _, from)| to == from) {
             return if is_whole { 0.0 } else { 0.5 };
+        }
+        let reads = |operand: u32| match self.operand(node, operand as usize).code {
+            Code::Read { bytes, .. } if self.target.has(Capability::VariableShift) => Some(bytes),
+            _ => None,
+        };
+        if self.target.isa == Isa::X86 && is_whole {
+            // A load repeats its bytes for nothing, and `vinserti128` from memory is a blend.
+            let period = reads(0).filter(|bytes| bytes.is_power_of_two());
+            if period.is_some_and(|period| moves.iter().all(|&(to, operand, from)| (operand, from) == (0, to % period)))
+            {
+                return 0.0;
+            }
+            let is_join = moves.iter().all(|&(to, operand, from)| to == operand * source.bytes() + from);
+            if is_join && source.bits >= 128 && reads(1) == Some(source.bytes()) {
+                return 1.0;
+            }
         }
         if self.target.isa != Isa::X86 {
             return if self.target.isa == Isa::Generic { 2.0 } else { SHIFT };

@@ -1,6 +1,6 @@
 //! What each carrier operation means. This folds constants, and runs recipes for `verify` and `explain`.
 
-use super::{Code, Kind, Special};
+use super::{Code, Half, Kind, Special};
 use crate::lane::{Op, Signedness, ones};
 
 /// What the evaluator gives where an operation may give anything, so that a recipe which relies on it fails.
@@ -131,6 +131,14 @@ impl Special {
                 table.get(index as usize).map_or(ARBITRARY ^ index, |&entry| entry.into())
             }),
             Special::LookupLow(table) => elements(kind, 8, |i| table[x.at(0, 8, i) as usize % 16].into()),
+            Special::LookupInBlock => elements(kind, 8, |i| match x.at(0, 8, i) {
+                index @ 0..128 => x.at(1, 8, i / 16 * 16 + index as u32 % 16),
+                _ => 0,
+            }),
+            Special::LookupJoined { .. } => elements(kind, 8, |i| x.joined(1, 8, x.at(0, 8, i)).unwrap_or(0)),
+            Special::Permute { element, tables } => try_elements(kind, element, |i| {
+                x.joined(1, element, x.at(0, element, i) % u64::from(tables * kind.bits / element))
+            }),
             Special::Affine { columns, offset } => elements(kind, 8, |i| {
                 (0..8).filter(|bit| x.at(0, 8, i) >> bit & 1 == 1).fold(offset, |byte, bit| byte ^ columns[bit]).into()
             }),
@@ -145,9 +153,19 @@ impl Special {
             Special::Dot { a, b } => {
                 elements(kind, 32, |i| (x.at(0, 32, i) as i64 + products(1, 8, 4, i, a, b)) as u64)
             }
-            Special::AddPairs { element } => {
-                elements(kind, 2 * element, |i| x.at(0, element, 2 * i) + x.at(0, element, 2 * i + 1))
-            }
+            Special::MultiplyHigh => elements(kind, 16, |i| (x.at(0, 16, i) * x.at(1, 16, i)) >> 16),
+            Special::MultiplyWide { element, signedness, half } => elements(kind, 2 * element, |i| {
+                let index = if half == Half::High { i + kind.bits / element / 2 } else { i };
+                x.number(0, element, index, signedness).wrapping_mul(x.number(1, element, index, signedness)) as u64
+            }),
+            Special::AddPairs { element, signedness } => elements(kind, 2 * element, |i| {
+                (x.number(0, element, 2 * i, signedness) + x.number(0, element, 2 * i + 1, signedness)) as u64
+            }),
+            Special::AddNeighbours { element } => elements(kind, element, |i| {
+                let per_block = 128 / element;
+                let (operand, first) = (2 * i / per_block % 2, i / per_block * per_block + 2 * i % per_block);
+                x.at(operand as usize, element, first).wrapping_add(x.at(operand as usize, element, first + 1))
+            }),
             Special::Pack { element, to } => elements(kind, element / 2, |i| {
                 let (per_block, (least, greatest)) = (128 / element, to.limits(element / 2));
                 let (operand, index) = (i / per_block % 2, i / (2 * per_block) * per_block + i % per_block);

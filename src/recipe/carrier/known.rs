@@ -18,6 +18,15 @@ fn any_element(pattern: u64, element: u32) -> u64 {
     (0..64 / element).fold(0, |union, index| union | pattern >> (index * element)) & ones(element)
 }
 
+/// The bits that a number can set if it is at most `most`.
+fn up_to(most: u64) -> u64 {
+    ones(64 - most.leading_zeros())
+}
+
+fn may_be_negative(possible_ones: u64, element: u32, signedness: Signedness) -> bool {
+    signedness == Signedness::Signed && possible_ones >> (element - 1) != 0
+}
+
 /// The pattern with `value` applied to the same element of `a` and `b`.
 pub fn map_elements(a: u64, b: u64, element: u32, value: impl Fn(u64, u64) -> u64) -> u64 {
     let mask = ones(element);
@@ -33,6 +42,9 @@ pub fn possible_ones(node: &Node, nodes: &[Node], known: &[u64]) -> u64 {
             parts(bytes).all(|part| part == repeat(amount, element) & ones(node.kind.bits)).then_some(amount as u32)
         }
         _ => None,
+    };
+    let any_entry = |element: u32| {
+        repeat(any_element((1..node.operands.len()).fold(0, |union, table| union | operand(table)), element), element)
     };
     let possible = match node.code {
         Code::Constant(ref bytes) => parts(bytes).fold(0, |union, part| union | part),
@@ -79,6 +91,20 @@ pub fn possible_ones(node: &Node, nodes: &[Node], known: &[u64]) -> u64 {
         Code::Special(Special::Lookup(_)) if any_element(operand(0), 8) > 15 => u64::MAX,
         Code::Special(Special::Lookup(table) | Special::LookupLow(table)) => {
             repeat(table.iter().fold(0, |union, &entry| union | u64::from(entry)), 8)
+        }
+        Code::Special(Special::LookupInBlock | Special::LookupJoined { .. }) => any_entry(8),
+        Code::Special(Special::Permute { element, .. }) => any_entry(element),
+        Code::Special(Special::MultiplyHigh) => map_elements(operand(0), operand(1), 16, |a, b| up_to((a * b) >> 16)),
+        Code::Special(Special::MultiplyWide { element, signedness, .. }) => {
+            let (a, b) = (any_element(operand(0), element), any_element(operand(1), element));
+            if may_be_negative(a | b, element, signedness) { u64::MAX } else { repeat(up_to(a * b), 2 * element) }
+        }
+        Code::Special(Special::AddPairs { element, signedness }) => {
+            let most = any_element(operand(0), element);
+            if may_be_negative(most, element, signedness) { u64::MAX } else { repeat(up_to(2 * most), 2 * element) }
+        }
+        Code::Special(Special::AddNeighbours { element }) => {
+            repeat(up_to(any_element(operand(0) | operand(1), element).saturating_mul(2)), element)
         }
         _ => u64::MAX,
     };

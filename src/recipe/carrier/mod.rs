@@ -7,12 +7,16 @@
 mod code;
 mod cost;
 mod evaluate;
+mod intrinsics;
 mod known;
+mod print;
 mod simplify;
+mod types;
 mod word;
 
-pub use code::{Code, Special};
+pub use code::{Code, Half, Special};
 pub use evaluate::{read_bits, write_bits};
+pub use intrinsics::Spelling;
 pub use word::Word;
 
 use std::cell::{Cell, Ref, RefCell};
@@ -147,6 +151,11 @@ impl Graph {
 
     pub fn zero(&self, kind: Kind) -> Word<'_> {
         self.splat(kind, 8, 0)
+    }
+
+    /// Whether the target has this instruction for words of `kind`.
+    pub fn supports(&self, special: Special, kind: Kind) -> bool {
+        special.spelling(self.target, kind).is_some()
     }
 
     /// Which nodes `roots` need.

@@ -76,6 +76,17 @@ impl<'g> Word<'g> {
         self.graph.add(Code::Shuffle { element: self.element, mask }, &[self, other], kind).by(self.element)
     }
 
+    /// This vector repeated to fill one of `kind`. Where it is a read, x86 repeats it as it loads.
+    pub fn repeated(self, kind: Kind) -> Word<'g> {
+        let bytes = self.kind.bytes();
+        self.by(8).shuffle(self, (0..kind.bytes()).map(|byte| byte % bytes)).by(self.element)
+    }
+
+    /// The vector of twice the size, with this one as its low half.
+    pub fn joined(self, high: Word<'g>) -> Word<'g> {
+        self.by(8).shuffle(high, 0..2 * self.kind.bytes()).by(self.element)
+    }
+
     /// Each element truncated or extended to `to` bits.
     pub fn resize(self, to: u32, signedness: Signedness) -> Word<'g> {
         let kind = Kind { bits: self.kind.bits / self.element * to, ..self.kind };

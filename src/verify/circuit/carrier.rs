@@ -11,7 +11,7 @@ use crate::{
         Op,
         Signedness::{self, Signed, Unsigned},
     },
-    recipe::carrier::{Code, Kind, Special},
+    recipe::carrier::{Code, Half, Kind, Special},
 };
 
 fn elements(word: &[Bit], element: u32) -> Chunks<'_, Bit> {
@@ -75,6 +75,7 @@ impl Circuit {
 
     fn special(&self, special: Special, x: &[&[Bit]], kind: Kind) -> Bits {
         let entries = |table: [u8; 16]| table.map(|entry| constant(entry.into(), 8));
+        let joined_tables = |element: u32| x[1..].iter().flat_map(|table| elements(table, element)).collect::<Vec<_>>();
         match special {
             Special::Lookup(table) => {
                 let entries = entries(table);
@@ -83,6 +84,20 @@ impl Circuit {
             Special::LookupLow(table) => {
                 let entries = entries(table);
                 each(kind, 8, |i| self.pick(&at(x, 8, i)[0][..4], &entries, &[]))
+            }
+            Special::LookupInBlock => each(kind, 8, |i| {
+                let (index, table) = (at(x, 8, i)[0], elements(at(x, 128, i / 16)[1], 8).collect::<Vec<_>>());
+                self.select(index[7], &constant(0, 8), &self.pick(&index[..4], &table, &[]))
+            }),
+            Special::LookupJoined { .. } => {
+                let entries = joined_tables(8);
+                each(kind, 8, |i| self.pick(at(x, 8, i)[0], &entries, &constant(0, 8)))
+            }
+            Special::Permute { element, .. } => {
+                let entries = joined_tables(element);
+                each(kind, element, |i| {
+                    self.pick(&at(x, element, i)[0][..entries.len().ilog2() as usize], &entries, &[])
+                })
             }
             Special::Affine { columns, offset } => each(kind, 8, |i| {
                 at(x, 8, i)[0].iter().zip(columns).fold(constant(offset.into(), 8), |byte, (&bit, column)| {
@@ -105,9 +120,19 @@ impl Circuit {
                 let x = at(x, 32, i);
                 self.add(x[0], &self.dot(&x[1..], 8, [a, b], 32))
             }),
-            Special::AddPairs { element } => each(kind, 2 * element, |i| {
-                let half = |j: u32| resized(at(x, element, j)[0], element + 1, Unsigned);
-                self.add(&half(2 * i), &half(2 * i + 1))
+            Special::MultiplyHigh => each(kind, 16, |i| self.product(&at(x, 16, i), [Unsigned; 2], 32).split_off(16)),
+            Special::MultiplyWide { element, signedness, half } => each(kind, 2 * element, |i| {
+                let index = if half == Half::High { i + kind.bits / element / 2 } else { i };
+                self.product(&at(x, element, index), [signedness; 2], 2 * element)
+            }),
+            Special::AddPairs { element, signedness } => each(kind, 2 * element, |i| {
+                let half = |j: u32| resized(at(x, element, j)[0], element + 1, signedness);
+                resized(&self.add(&half(2 * i), &half(2 * i + 1)), 2 * element, signedness)
+            }),
+            Special::AddNeighbours { element } => each(kind, 128, |block| {
+                let joined = at(x, 128, block).concat();
+                let sum = |pair: &[Bit]| self.add(&pair[..element as usize], &pair[element as usize..]);
+                elements(&joined, 2 * element).flat_map(sum).collect()
             }),
             Special::Pack { element, to } => each(kind, 128, |block| {
                 let joined = at(x, 128, block).concat();

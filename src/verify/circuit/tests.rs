@@ -9,7 +9,7 @@ use crate::{
         Op, Predicate,
         Signedness::{Signed, Unsigned},
     },
-    recipe::carrier::{Code, Graph, Kind, Special, Word},
+    recipe::carrier::{Code, Graph, Half, Kind, Special, Word},
     target::Target,
 };
 
@@ -41,8 +41,16 @@ fn operations(random: &mut ChaCha8Rng) -> Vec<(Code, Vec<Kind>, Kind)> {
         (Special::Lookup(random.random()), 1),
         (Special::LookupLow(random.random()), 1),
         (Special::Affine { columns: random.random(), offset: random.random() }, 1),
-        (Special::AddPairs { element: 8 }, 1),
-        (Special::AddPairs { element: 32 }, 1),
+        (Special::LookupInBlock, 2),
+        (Special::LookupJoined { tables: 3 }, 4),
+        (Special::Permute { element: 8, tables: 2 }, 3),
+        (Special::Permute { element: 32, tables: 1 }, 2),
+        (Special::AddPairs { element: 8, signedness: Signed }, 1),
+        (Special::AddPairs { element: 32, signedness: Unsigned }, 1),
+        (Special::AddNeighbours { element: 16 }, 2),
+        (Special::MultiplyHigh, 2),
+        (Special::MultiplyWide { element: 8, signedness: Signed, half: Half::High }, 2),
+        (Special::MultiplyWide { element: 32, signedness: Unsigned, half: Half::Low }, 2),
         (Special::MultiShift, 2),
         (Special::SumDistances, 2),
         (Special::MultiplyAddBytes, 2),
@@ -144,6 +152,19 @@ fn random_step<'g>(words: &[Word<'g>], random: &mut ChaCha8Rng) -> Vec<(Code, Ve
         let lookup = if a.possible_ones() & 0xF0F0_F0F0_F0F0_F0F0 == 0 { Special::Lookup } else { Special::LookupLow };
         steps.extend([lookup(table), lookup(table), affine, affine].map(|special| (Code::Special(special), vec![a])));
         steps.push((random_shuffle(random), vec![a, b]));
+        let signedness = *[Signed, Unsigned].choose(random).unwrap();
+        let special = *[
+            Special::LookupInBlock,
+            Special::LookupJoined { tables: 2 },
+            Special::Permute { element, tables: 2 },
+            Special::MultiplyHigh,
+            Special::MultiplyWide { element, signedness, half: Half::High },
+            Special::AddPairs { element, signedness },
+            Special::AddNeighbours { element },
+        ]
+        .choose(random)
+        .unwrap();
+        steps.push((Code::Special(special), [a, b, c][..special.arity()].to_vec()));
     }
     steps
 }

@@ -1,5 +1,9 @@
 //! What a CPU can do, in the terms that recipes ask about.
 
+mod intrinsic;
+
+pub use intrinsic::TargetIntrinsic;
+
 /// The instruction sets that have recipes and costs of their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Isa {
@@ -39,7 +43,7 @@ pub enum Capability {
     MultiplyAddBytes,
     /// `pmaddwd`, `i32x4.dot_i16x8_s`.
     MultiplyAddPairs,
-    /// VNNI's `vpdpbusd`: unsigned bytes times signed ones.
+    /// VNNI's `vpdpbusd`, and `usdot`: unsigned bytes times signed ones.
     MixedDot,
     /// `udot` and `sdot`.
     UniformDot,
@@ -142,7 +146,8 @@ impl Target {
             "aarch64" | "arm64" | "arm64e" if has("neon") => base(Isa::Neon, Some(128))
                 .with(true, &[Lookup, ByteArithmetic, VariableShift, BitSelect, BytePopcount, WordPopcount])
                 .with(true, &[TableIntrinsic])
-                .with(has("dotprod"), &[UniformDot]),
+                .with(has("dotprod"), &[UniformDot])
+                .with(has("i8mm"), &[MixedDot]),
             "wasm32" | "wasm64" => base(Isa::Wasm, vectors(has("simd128")))
                 .with(true, &[WordPopcount])
                 .with(has("simd128"), &[Lookup, BitSelect, SignBits, MultiplyAddPairs, BytePopcount]),
@@ -169,7 +174,7 @@ impl Target {
         const AVX2: &str = "avx2 bmi2";
         const AVX512: &str = "avx512bw avx512vl";
         const ICELAKE: &str = "gfni avx512vbmi avx512bitalg avx512vpopcntdq avx512vnni";
-        let machines: [(&str, &str, &[&str]); 14] = [
+        let machines: [(&str, &str, &[&str]); 15] = [
             ("x86-64", "x86_64", &["sse2"]),
             ("x86-64-v2", "x86_64", &[SSE4]),
             ("x86-64-v3", "x86_64", &[SSE4, AVX2]),
@@ -178,6 +183,7 @@ impl Target {
             ("znver4", "x86_64", &[SSE4, AVX2, AVX512, ICELAKE]),
             ("aarch64", "aarch64", &["neon"]),
             ("neoverse-n1", "aarch64", &["neon dotprod"]),
+            ("neoverse-v2", "aarch64", &["neon dotprod i8mm"]),
             ("wasm-simd", "wasm32", &["simd128"]),
             ("z13", "s390x", &["vector"]),
             ("portable", "", &[]),

@@ -1,7 +1,5 @@
 //! The targets' own intrinsics. To name another, add its row; a test checks each against LLVM.
 
-use super::Intrinsic;
-
 macro_rules! target_intrinsics {
     ($($variant:ident = $name:literal,)*) => {
         /// An intrinsic that stands for one target's instruction.
@@ -11,9 +9,9 @@ macro_rules! target_intrinsics {
         }
 
         impl TargetIntrinsic {
-            pub(super) const NAMES: &[&str] = &[$($name),*];
+            pub const NAMES: &[&str] = &[$($name),*];
 
-            pub(super) fn named(name: &str) -> Option<TargetIntrinsic> {
+            pub fn named(name: &str) -> Option<TargetIntrinsic> {
                 match name {
                     $($name => Some(TargetIntrinsic::$variant),)*
                     _ => None,
@@ -36,6 +34,20 @@ target_intrinsics! {
     Vpermb128 = "x86.avx512.permvar.qi.128",
     Vpermb256 = "x86.avx512.permvar.qi.256",
     Vpermb512 = "x86.avx512.permvar.qi.512",
+    Vpermw128 = "x86.avx512.permvar.hi.128",
+    Vpermw256 = "x86.avx512.permvar.hi.256",
+    Vpermw512 = "x86.avx512.permvar.hi.512",
+    Vpermd256 = "x86.avx2.permd",
+    Vpermd512 = "x86.avx512.permvar.si.512",
+    Vpermi2b128 = "x86.avx512.vpermi2var.qi.128",
+    Vpermi2b256 = "x86.avx512.vpermi2var.qi.256",
+    Vpermi2b512 = "x86.avx512.vpermi2var.qi.512",
+    Vpermi2w128 = "x86.avx512.vpermi2var.hi.128",
+    Vpermi2w256 = "x86.avx512.vpermi2var.hi.256",
+    Vpermi2w512 = "x86.avx512.vpermi2var.hi.512",
+    Vpermi2d128 = "x86.avx512.vpermi2var.d.128",
+    Vpermi2d256 = "x86.avx512.vpermi2var.d.256",
+    Vpermi2d512 = "x86.avx512.vpermi2var.d.512",
     Gf2p8affine128 = "x86.vgf2p8affineqb.128",
     Gf2p8affine256 = "x86.vgf2p8affineqb.256",
     Gf2p8affine512 = "x86.vgf2p8affineqb.512",
@@ -51,6 +63,13 @@ target_intrinsics! {
     Pmaddwd128 = "x86.sse2.pmadd.wd",
     Pmaddwd256 = "x86.avx2.pmadd.wd",
     Pmaddwd512 = "x86.avx512.pmaddw.d.512",
+    Pmulhuw128 = "x86.sse2.pmulhu.w",
+    Pmulhuw256 = "x86.avx2.pmulhu.w",
+    Pmulhuw512 = "x86.avx512.pmulhu.w.512",
+    Phaddw128 = "x86.ssse3.phadd.w.128",
+    Phaddw256 = "x86.avx2.phadd.w",
+    Phaddd128 = "x86.ssse3.phadd.d.128",
+    Phaddd256 = "x86.avx2.phadd.d",
     Vpdpbusd128 = "x86.avx512.vpdpbusd.128",
     Vpdpbusd256 = "x86.avx512.vpdpbusd.256",
     Vpdpbusd512 = "x86.avx512.vpdpbusd.512",
@@ -66,11 +85,19 @@ target_intrinsics! {
     Packusdw128 = "x86.sse41.packusdw",
     Packusdw256 = "x86.avx2.packusdw",
     Packusdw512 = "x86.avx512.packusdw.512",
+    Pdep32 = "x86.bmi.pdep.32",
     Pdep64 = "x86.bmi.pdep.64",
+    Pext32 = "x86.bmi.pext.32",
     Pext64 = "x86.bmi.pext.64",
 
     // AArch64.
     NeonTbl1 = "aarch64.neon.tbl1",
+    NeonTbl2 = "aarch64.neon.tbl2",
+    NeonTbl3 = "aarch64.neon.tbl3",
+    NeonTbl4 = "aarch64.neon.tbl4",
+    NeonAddp = "aarch64.neon.addp",
+    NeonSaddlp = "aarch64.neon.saddlp",
+    NeonUsdot = "aarch64.neon.usdot",
     NeonUdot = "aarch64.neon.udot",
     NeonSdot = "aarch64.neon.sdot",
     NeonUaddlp = "aarch64.neon.uaddlp",
@@ -78,11 +105,6 @@ target_intrinsics! {
     // WebAssembly.
     WasmSwizzle = "wasm.swizzle",
     WasmDot = "wasm.dot",
+    WasmExtaddPairwiseSigned = "wasm.extadd.pairwise.signed",
     WasmExtaddPairwiseUnsigned = "wasm.extadd.pairwise.unsigned",
-}
-
-impl From<TargetIntrinsic> for Intrinsic {
-    fn from(intrinsic: TargetIntrinsic) -> Intrinsic {
-        Intrinsic::Target(intrinsic)
-    }
 }
