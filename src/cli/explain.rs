@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::{Outcome, Verdict, files, flags::TargetFlags, verify};
 use crate::{
-    lane::{Shape, ones},
+    lane::{NARROW_WIDTHS, Shape, ones},
     llvm::Module,
     pass::{self, Catalogs, Preview},
     recipe::{Fact, Form, Job, Operand, Task},
@@ -38,7 +38,7 @@ pub struct Arguments {
     op: String,
 
     /// The bits in a lane
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=7))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(i64::from(*NARROW_WIDTHS.start())..=i64::from(*NARROW_WIDTHS.end())))]
     width: u32,
 
     #[command(flatten)]

@@ -2,13 +2,12 @@
 
 mod meaning;
 mod op;
+mod policy;
 
 pub use op::{Op, Predicate};
+pub use policy::{MAX_LANES, NARROW_WIDTHS, Packing};
 
 use std::fmt;
-
-/// The most lanes that a vector may have and be lowered.
-pub const MAX_LANES: u32 = 65_536;
 
 /// A vector of `lanes` integers of `width` bits, or a scalar.
 ///
@@ -34,8 +33,12 @@ impl Shape {
         self.lanes == 0
     }
 
+    pub fn packing(self) -> Packing {
+        if self.is_scalar() { Packing::Ordinary } else { Packing::of(self.width) }
+    }
+
     pub fn is_narrow(self) -> bool {
-        !self.is_scalar() && self.width < 8
+        self.packing().is_narrow()
     }
 
     pub fn with_width(self, width: u32) -> Shape {

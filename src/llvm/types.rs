@@ -5,6 +5,7 @@ use std::fmt;
 use llvm_sys::{LLVMTypeKind, core::*, prelude::*};
 
 use super::{Borrow, take_message};
+use crate::lane::Packing;
 
 /// Where types and constants live.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -101,9 +102,14 @@ impl<'m> Type<'m> {
         is_scalable.then(|| Type::new(unsafe { LLVMGetElementType(self.0) }))?.int_bits()
     }
 
+    /// How the pass treats this type. Only fixed vectors of integers are ever packed.
+    pub fn packing(self) -> Packing {
+        self.int_vector().map_or(Packing::Ordinary, |(_, width)| Packing::of(width))
+    }
+
     /// Whether this is a fixed vector of integers narrower than a byte.
     pub fn is_narrow_vector(self) -> bool {
-        self.int_vector().is_some_and(|(_, width)| width < 8)
+        self.packing().is_narrow()
     }
 
     /// The exact size of an integer, a float or a fixed vector of either.

@@ -4,7 +4,7 @@ use std::iter::successors;
 
 use super::prepare::lanes::{replace, splat, width};
 use crate::{
-    lane::ones,
+    lane::{Packing, ones},
     llvm::{Builder, Function, Opcode, TypeKind, Value},
 };
 
@@ -41,5 +41,5 @@ fn stays_narrow(value: Value) -> bool {
         Some(Opcode::Call | Opcode::Invoke) => value.intrinsic().is_some(),
         _ => value.is_instruction() || value.is_constant(),
     };
-    value.ty().int_vector().is_some_and(|(_, width)| width < 8 && (width > 1 || !is_computed))
+    value.ty().packing() == Packing::Fields || value.ty().packing() == Packing::Mask && !is_computed
 }

@@ -89,9 +89,9 @@ impl<'m> Lifter<'m> {
         if let Some(value) = scalar.as_int() {
             return self.graph().constant(shape, [value]);
         }
-        let (width, signedness) = match shape.width {
-            ..8 => (shape.width, Signedness::Unsigned),
-            _ => self.significant_bits(scalar, shape.width),
+        let (width, signedness) = match shape.is_narrow() {
+            true => (shape.width, Signedness::Unsigned),
+            false => self.significant_bits(scalar, shape.width),
         };
         // Beside the scalar, this may be outside the loop that uses it.
         let (source, spot) = (self.scalar(scalar, width), self.spot_after(scalar));

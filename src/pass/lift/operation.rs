@@ -44,7 +44,7 @@ pub fn shape_of(ty: Type) -> Option<Shape> {
 
 /// The shape of a vector whose bits, as they lie in memory, are a form too.
 pub fn natural_shape(ty: Type) -> Option<Shape> {
-    shape_of(ty).filter(|shape| shape.width < 8 || shape.width.is_power_of_two())
+    shape_of(ty).filter(|shape| shape.is_narrow() || shape.width.is_power_of_two())
 }
 
 pub fn is_narrow(value: Value) -> bool {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::forms::{FormBook, FormId};
 use crate::{
-    lane::Shape,
+    lane::{Packing, Shape},
     pass::graph::{LaneGraph, Node, Way},
     recipe::{Form, Job, Operand, Recipe, Task},
 };
@@ -102,5 +102,5 @@ fn is_unpacked(task: &Task) -> bool {
     let width = task.operands.iter().map(|operand| operand.shape.width).fold(task.shape().width, u32::max);
     let roomiest = if width == 1 { 4 } else { width.next_power_of_two() };
     let is_cast = matches!(task.job, Job::Extend(_) | Job::Truncate { .. });
-    width < 8 && !is_cast && task.form.layout.stride > roomiest
+    Packing::of(width).is_narrow() && !is_cast && task.form.layout.stride > roomiest
 }

@@ -74,7 +74,7 @@ impl Arithmetic {
     /// -1, 0 or 1.
     fn order<'m>(self, builder: &Builder<'m>, call: Value<'m>) -> Value<'m> {
         let (a, b, ty) = (call.operand(0), call.operand(1), call.ty());
-        if width(a.ty()) >= 8 && a.ty().int_vector().is_some() {
+        if a.ty().int_vector().is_some() && !a.ty().is_narrow_vector() {
             // Only the result is narrow, and the back end knows how to order ordinary lanes.
             let bytes = with_width(ty, 8);
             let order = if self.signed { Intrinsic::SCmp } else { Intrinsic::UCmp };

@@ -1,6 +1,9 @@
 //! Small steps on integers and on vectors of them, which all the stages share.
 
-use crate::llvm::{Builder, Type, TypeKind, Value};
+use crate::{
+    lane::MAX_LANES,
+    llvm::{Builder, Type, TypeKind, Value},
+};
 
 /// The width of an integer or float, or of each lane of a vector of them.
 pub fn width(ty: Type) -> u32 {
@@ -21,7 +24,7 @@ pub fn count(ty: Type) -> u32 {
 
 /// Whether the core lowers vectors as long as this. Rewriting a longer one would only cost time.
 pub fn is_within_limit(ty: Type) -> bool {
-    count(ty) <= 1 << 16
+    count(ty) <= MAX_LANES
 }
 
 /// An integer of this width, or a vector of them with as many lanes as `ty`.

@@ -4,7 +4,10 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use crate::llvm::{Function, Type, Value};
+use crate::{
+    lane::Packing,
+    llvm::{Function, Type, Value},
+};
 
 /// The narrow vectors in a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,10 +28,10 @@ pub struct Survey<'m> {
 
 impl<'m> Survey<'m> {
     pub fn content(&mut self, ty: Type<'m>) -> Content {
-        let own = |ty: Type<'m>| match ty.int_vector() {
-            Some((_, 1)) => Content::Bits,
-            Some((_, 2..8)) => Content::Fields,
-            _ => Content::Ordinary,
+        let own = |ty: Type<'m>| match ty.packing() {
+            Packing::Mask => Content::Bits,
+            Packing::Fields => Content::Fields,
+            Packing::Wide | Packing::Ordinary => Content::Ordinary,
         };
         if !ty.is_aggregate() {
             return own(ty);
