@@ -30,7 +30,7 @@ fn each(kind: Kind, element: u32, value: impl Fn(u32) -> Bits) -> Bits {
 
 impl Circuit {
     /// The result of a node that is no input and no read.
-    pub(super) fn encode(&self, code: &Code, x: &[&[Bit]], kind: Kind) -> Bits {
+    pub fn encode(&self, code: &Code, x: &[&[Bit]], kind: Kind) -> Bits {
         let integer = |bits: &[Bit]| resized(bits, kind.bits, Unsigned);
         match *code {
             Code::Constant(ref bytes) => bytes.iter().flat_map(|&byte| constant(byte.into(), 8)).collect(),
@@ -161,7 +161,7 @@ impl Circuit {
     }
 
     /// The exact product of two numbers, truncated or extended to `width`.
-    pub(super) fn product(&self, x: &[&[Bit]], [a, b]: [Signedness; 2], width: u32) -> Bits {
+    pub fn product(&self, x: &[&[Bit]], [a, b]: [Signedness; 2], width: u32) -> Bits {
         let exact = (x[0].len() + x[1].len()) as u32;
         let product = self.mul(&resized(x[0], exact, a), &resized(x[1], exact, b));
         resized(&product, width, if a == Signed { a } else { b })

@@ -5,7 +5,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Bit, Bits, Circuit, Column, Slice, goals::Goal, number::constant, slice::Cutter};
+use super::{
+    Bit, Bits, Circuit, Column, Slice,
+    number::constant,
+    slice::{Cutter, Goal},
+};
 use crate::lane::Op;
 
 /// The most inputs that a signal may depend on and be cut: those of two bytes.

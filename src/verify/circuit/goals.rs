@@ -5,7 +5,7 @@ use super::{
     carrier::at,
     fence::{Fence, Findings},
     number::{constant, resized},
-    slice::Cutter,
+    slice::{Cutter, Goal},
 };
 use crate::{
     lane::{
@@ -18,9 +18,6 @@ use crate::{
         trial::Bytes,
     },
 };
-
-/// Pairs of an actual bit and the expected one.
-pub type Goal = Vec<(Bit, Bit)>;
 
 /// A claim's circuit, and its goals.
 pub struct Goals {

@@ -21,7 +21,7 @@ fn is_constant(bits: &[Bit]) -> bool {
 
 impl Circuit {
     /// `op` on numbers of one width: as gates where those show which bits cannot matter, and else as a cell.
-    pub(super) fn apply(&self, op: Op, x: &[&[Bit]]) -> Bits {
+    pub fn apply(&self, op: Op, x: &[&[Bit]]) -> Bits {
         let bitwise = |gate: fn(&Circuit, Bit, Bit) -> Bit| x[0].iter().zip(x[1]).map(move |(&a, &b)| gate(self, a, b));
         let less = || self.less(x[0], x[1], op.signedness());
         match op {
@@ -33,37 +33,47 @@ impl Circuit {
             Op::Mul => self.mul(x[0], x[1]),
             Op::Shl | Op::LShr | Op::AShr => self.shift(op, x[0], x[1]),
             Op::Compare(predicate) => vec![self.test(predicate, x[0], x[1])],
+            _ if op.is_min_or_max() && self.keeps_whole(x[0], x[1]) => self.cell(op, x),
             Op::UMin | Op::SMin => self.select(less(), x[0], x[1]),
             Op::UMax | Op::SMax => self.select(less(), x[1], x[0]),
             Op::Distance => self.sub(&self.apply(Op::UMax, x), &self.apply(Op::UMin, x)),
+            _ if self.keeps_arithmetic => self.spell_out(op, x),
             _ => self.cell(op, x),
         }
     }
 
+    fn keeps_whole(&self, a: &[Bit], b: &[Bit]) -> bool {
+        self.keeps_arithmetic && !(is_constant(a) && is_constant(b))
+    }
+
     /// Whether `op` is poison, or undefined, for these operands.
-    pub(super) fn is_undefined(&self, op: Op, x: &[&[Bit]]) -> Bit {
+    pub fn is_undefined(&self, op: Op, x: &[&[Bit]]) -> Bit {
         let width = x[0].len() as u32;
-        let is = |bits: &[Bit], value: u64| self.test(Predicate::Eq, bits, &constant(value, width));
+        let is_zero = |bits: &[Bit]| !self.any(bits.iter().copied());
         match op {
             Op::Shl | Op::LShr | Op::AShr | Op::UShlSat | Op::SShlSat => {
                 self.test(Predicate::Uge, x[1], &constant(width.into(), width))
             }
-            Op::UDiv | Op::URem => is(x[1], 0),
-            Op::SDiv | Op::SRem => self.or(is(x[1], 0), self.and(is(x[0], 1 << (width - 1)), is(x[1], u64::MAX))),
+            Op::UDiv | Op::URem => is_zero(x[1]),
+            Op::SDiv | Op::SRem => {
+                let (&sign, low) = x[0].split_last().expect("a number has bits");
+                let is_minus_one = !self.any(x[1].iter().map(|&bit| !bit));
+                self.or(is_zero(x[1]), self.and(self.and(sign, is_zero(low)), is_minus_one))
+            }
             _ => Bit::ZERO,
         }
     }
 
-    pub(super) fn any(&self, bits: impl IntoIterator<Item = Bit>) -> Bit {
+    pub fn any(&self, bits: impl IntoIterator<Item = Bit>) -> Bit {
         bits.into_iter().fold(Bit::ZERO, |any, bit| self.or(any, bit))
     }
 
-    pub(super) fn select(&self, condition: Bit, yes: &[Bit], no: &[Bit]) -> Bits {
+    pub fn select(&self, condition: Bit, yes: &[Bit], no: &[Bit]) -> Bits {
         yes.iter().zip(no).map(|(&yes, &no)| self.choose(condition, yes, no)).collect()
     }
 
     /// The entry at `index`, or `otherwise` past the last.
-    pub(super) fn pick(&self, index: &[Bit], entries: &[impl AsRef<[Bit]>], otherwise: &[Bit]) -> Bits {
+    pub fn pick(&self, index: &[Bit], entries: &[impl AsRef<[Bit]>], otherwise: &[Bit]) -> Bits {
         let Some((&top, rest)) = index.split_last().filter(|_| !entries.is_empty()) else {
             return entries.first().map_or(otherwise, AsRef::as_ref).to_vec();
         };
@@ -76,7 +86,7 @@ impl Circuit {
     }
 
     /// All the terms combined by an associative operation, in pairs.
-    pub(super) fn reduce(&self, op: Op, terms: &[impl AsRef<[Bit]>]) -> Bits {
+    pub fn reduce(&self, op: Op, terms: &[impl AsRef<[Bit]>]) -> Bits {
         if let [only] = terms {
             return only.as_ref().to_vec();
         }
@@ -84,15 +94,24 @@ impl Circuit {
         self.apply(op, &[&self.reduce(op, lower), &self.reduce(op, upper)])
     }
 
-    pub(super) fn add(&self, a: &[Bit], b: &[Bit]) -> Bits {
+    pub fn add(&self, a: &[Bit], b: &[Bit]) -> Bits {
+        if self.keeps_whole(a, b) {
+            return self.cell(Op::Add, &[a, b]);
+        }
         self.ripple(a, b.iter().copied(), &mut { Bit::ZERO })
     }
 
-    fn sub(&self, a: &[Bit], b: &[Bit]) -> Bits {
+    pub fn sub(&self, a: &[Bit], b: &[Bit]) -> Bits {
+        if self.keeps_whole(a, b) {
+            return self.cell(Op::Sub, &[a, b]);
+        }
         self.ripple(a, b.iter().map(|&bit| !bit), &mut { Bit::ONE })
     }
 
-    pub(super) fn mul(&self, a: &[Bit], b: &[Bit]) -> Bits {
+    pub fn mul(&self, a: &[Bit], b: &[Bit]) -> Bits {
+        if self.keeps_whole(a, b) {
+            return self.cell(Op::Mul, &[a, b]);
+        }
         let (a, b) = if is_constant(a) { (b, a) } else { (a, b) };
         let mut product = constant(0, a.len() as u32);
         for (place, &bit) in b.iter().enumerate().filter(|&(_, &bit)| bit != Bit::ZERO) {
@@ -104,23 +123,22 @@ impl Circuit {
     }
 
     /// A signed number, held within the limits of `width` bits.
-    pub(super) fn saturated(&self, bits: &[Bit], width: u32, signedness: Signedness) -> Bits {
-        let (least, greatest) = signedness.limits(width);
+    pub fn saturated(&self, bits: &[Bit], width: u32, signedness: Signedness) -> Bits {
         let (low, is_negative) = (&bits[..width as usize], bits[bits.len() - 1]);
         let fits = self.test(Predicate::Eq, bits, &resized(low, bits.len() as u32, signedness));
-        self.select(
-            fits,
-            low,
-            &self.select(is_negative, &constant(least as u64, width), &constant(greatest as u64, width)),
-        )
+        let mut limit = vec![!is_negative; width as usize];
+        if signedness == Signedness::Signed {
+            limit[width as usize - 1] = is_negative;
+        }
+        self.select(fits, low, &limit)
     }
 
-    fn carry(&self, a: Bit, b: Bit, carry: Bit) -> Bit {
+    pub fn carry(&self, a: Bit, b: Bit, carry: Bit) -> Bit {
         self.choose(self.xor(a, b), carry, if b.is_constant() { b } else { a })
     }
 
     /// Adds with a carry in, and leaves the carry out in its place.
-    pub(super) fn ripple(&self, a: &[Bit], b: impl Iterator<Item = Bit>, carry: &mut Bit) -> Bits {
+    pub fn ripple(&self, a: &[Bit], b: impl Iterator<Item = Bit>, carry: &mut Bit) -> Bits {
         let sum = |(&a, b): (&Bit, Bit)| {
             let sum = self.xor(self.xor(a, b), *carry);
             *carry = self.carry(a, b, *carry);
@@ -136,7 +154,7 @@ impl Circuit {
         })
     }
 
-    pub(super) fn test(&self, predicate: Predicate, a: &[Bit], b: &[Bit]) -> Bit {
+    pub fn test(&self, predicate: Predicate, a: &[Bit], b: &[Bit]) -> Bit {
         match predicate {
             Predicate::Ne => self.any(self.apply(Op::Xor, &[a, b])),
             Predicate::Ult => self.less(a, b, Signedness::Unsigned),

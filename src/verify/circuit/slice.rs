@@ -1,6 +1,9 @@
 //! The gates that one goal depends on, numbered afresh, so that lanes and graphs which work alike give equal slices.
 
-use super::{Bit, Cell, Gate, Source, goals::Goal};
+use super::gate::{Bit, Cell, Gate, Source};
+
+/// Pairs of an actual bit and the expected one.
+pub type Goal = Vec<(Bit, Bit)>;
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Slice {
@@ -20,17 +23,6 @@ impl Slice {
     }
 }
 
-impl Gate {
-    pub fn for_each_operand(&self, mut visit: impl FnMut(Bit)) {
-        match self {
-            Gate::Zero | Gate::Input(_) => {}
-            &Gate::And(a, b) | &Gate::Xor(a, b) => [a, b].into_iter().for_each(visit),
-            Gate::Cell(cell) => cell.operands.iter().flatten().copied().for_each(visit),
-            &Gate::Output { cell, .. } => visit(cell),
-        }
-    }
-}
-
 /// Cuts slices from one circuit, each in time that depends on its own size alone.
 #[derive(Default)]
 pub struct Cutter {
@@ -41,10 +33,22 @@ pub struct Cutter {
 impl Cutter {
     /// The slice for a goal about `lane`, and the circuit's gate for each of its inputs.
     pub fn cut(&mut self, gates: &[Gate], goal: &Goal, lane: u32) -> (Slice, Vec<usize>) {
+        self.cut_at(gates, goal, lane, |_| false)
+    }
+
+    /// Like [`Cutter::cut`], but each gate that `is_free` becomes an input. If that slice holds, so does the whole.
+    pub fn cut_at(
+        &mut self,
+        gates: &[Gate],
+        goal: &Goal,
+        lane: u32,
+        is_free: impl Fn(usize) -> bool,
+    ) -> (Slice, Vec<usize>) {
         self.renamed.resize(gates.len(), None);
-        let order = self.number(gates, goal);
+        let order = self.number(gates, goal, &is_free);
         let rename = |bit: Bit| Bit::new(self.renamed[bit.gate()].expect("it was visited") as usize, bit.is_inverted());
         let copy = |&index: &usize| match gates[index] {
+            _ if is_free(index) => Gate::Input(Source::Junk),
             Gate::Input(Source::Lane { lane: from, operand, bit }) => {
                 Gate::Input(Source::Lane { lane: from - lane as i32, operand, bit })
             }
@@ -65,7 +69,7 @@ impl Cutter {
     }
 
     /// Numbers the goal's gates depth first, with the constant before them, and gives them in that order.
-    fn number(&mut self, gates: &[Gate], goal: &Goal) -> Vec<usize> {
+    fn number(&mut self, gates: &[Gate], goal: &Goal, is_free: impl Fn(usize) -> bool) -> Vec<usize> {
         let roots = goal.iter().flat_map(|&(actual, expected)| [actual, expected]).chain([Bit::ZERO]);
         let (mut order, mut pending) = (Vec::new(), roots.map(|bit| (bit.gate(), false)).collect::<Vec<_>>());
         while let Some((index, is_ready)) = pending.pop() {
@@ -74,7 +78,9 @@ impl Cutter {
                 order.push(index);
             } else if self.renamed[index].is_none() {
                 pending.push((index, true));
-                gates[index].for_each_operand(|operand| pending.push((operand.gate(), false)));
+                if !is_free(index) {
+                    gates[index].for_each_operand(|operand| pending.push((operand.gate(), false)));
+                }
             }
         }
         order
