@@ -5,23 +5,17 @@ mod options;
 mod remarks;
 
 use std::{
-    ffi::{CStr, c_char, c_void},
-    panic, ptr,
+    ffi::{c_char, c_void},
+    ptr,
 };
-
-use llvm_sys::prelude::LLVMModuleRef;
 
 use crate::{
-    llvm::{self, Function, Module},
+    llvm::{
+        self,
+        pipeline::{self, Hook, Stage},
+    },
     pass,
 };
-
-type Run = unsafe extern "C" fn(LLVMModuleRef, *const c_char, *const c_char, *mut c_void) -> bool;
-
-unsafe extern "C" {
-    fn lanepack_register_passes(builder: *mut c_void, run: Run);
-    fn lanepack_note_changes(changes: *mut c_void, lowered: *const Function, count: usize);
-}
 
 /// LLVM 22's `PassPluginLibraryInfo`.
 #[repr(C)]
@@ -49,30 +43,22 @@ extern "C" fn plugin_info() -> PluginInfo {
 unsafe extern "C" fn register_passes(builder: *mut c_void) {
     // A host with a copy of LLVM of its own, such as rustc, has registered its back ends only there.
     llvm::register_targets();
-    unsafe { lanepack_register_passes(builder, run) }
+    static HOOK: Hook = visit;
+    unsafe { pipeline::register(builder, &HOOK) }
 }
 
-/// Runs the pass. False after a panic, on which the shim stops the host.
-unsafe extern "C" fn run(
-    module: LLVMModuleRef,
-    flag: *const c_char,
-    parameters: *const c_char,
-    changes: *mut c_void,
-) -> bool {
-    let module = unsafe { Module::from_raw(module) };
-    let [flag, parameters] = [flag, parameters].map(|text| unsafe { CStr::from_ptr(text) }.to_string_lossy());
-    let Ok(outcome) = panic::catch_unwind(|| lower(module, &flag, &parameters)) else { return false };
-    if let Some(lowered) = outcome {
-        unsafe { lanepack_note_changes(changes, lowered.as_ptr(), lowered.len()) }
+/// Does the work of one stage, and tells whether the IR changed.
+fn visit(stage: Stage) -> bool {
+    let Stage::End { module, unrolls, flag, parameters } = stage else { return pass::pipeline::assist(stage) };
+    match options::gather(&flag, &parameters) {
+        Ok(options) => {
+            let report = pass::pipeline::finish(module, options, unrolls);
+            remarks::emit(module, &report);
+            report.changed
+        }
+        Err(problem) => {
+            module.context().emit_error(&format!("lanepack: {problem}"));
+            false
+        }
     }
-    true
-}
-
-/// The functions that were lowered, or `None` if nothing in the module changed.
-fn lower<'m>(module: Module<'m>, flag: &str, parameters: &str) -> Option<Vec<Function<'m>>> {
-    let refuse = |problem| module.context().emit_error(&format!("lanepack: {problem}"));
-    let report = pass::run(module, options::gather(flag, parameters).map_err(refuse).ok()?);
-    remarks::emit(module, &report);
-    let lowered = report.functions.iter().filter(|outcome| !outcome.lowered.is_empty());
-    report.changed.then(|| lowered.map(|outcome| outcome.function).collect())
 }

@@ -40,6 +40,10 @@ pub struct PassFlags {
     /// Leave scalar integers alone, even for SPIR-V
     #[arg(long)]
     no_scalars: bool,
+
+    /// Neither join nor unroll the turns of loops
+    #[arg(long)]
+    no_unroll: bool,
 }
 
 impl PassFlags {
@@ -47,6 +51,7 @@ impl PassFlags {
         pass::Options {
             force_pack: self.force_pack,
             scalars: (self.scalars || self.no_scalars).then_some(self.scalars),
+            no_unroll: self.no_unroll,
         }
     }
 }

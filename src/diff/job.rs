@@ -74,6 +74,7 @@ pub enum Code {
 pub struct Lowering {
     pub force_pack: bool,
     pub scalars: Option<bool>,
+    pub no_unroll: bool,
     /// Whether `-O2` runs after the pass.
     pub optimize: bool,
     /// Whether an instruction that stays narrow is a failure.
@@ -82,12 +83,12 @@ pub struct Lowering {
 
 impl Lowering {
     /// The pass with these options, and nothing more.
-    pub fn of(pass::Options { force_pack, scalars }: pass::Options) -> Lowering {
-        Lowering { force_pack, scalars, ..Lowering::default() }
+    pub fn of(pass::Options { force_pack, scalars, no_unroll }: pass::Options) -> Lowering {
+        Lowering { force_pack, scalars, no_unroll, ..Lowering::default() }
     }
 
     pub fn options(self) -> pass::Options {
-        pass::Options { force_pack: self.force_pack, scalars: self.scalars }
+        pass::Options { force_pack: self.force_pack, scalars: self.scalars, no_unroll: self.no_unroll }
     }
 }
 
@@ -98,9 +99,10 @@ impl Build {
         let named = [("target", triple), ("cpu", cpu), ("features", features)].into_iter();
         let mut flags: Vec<_> =
             named.filter_map(|(flag, value)| Some([format!("--{flag}"), value.clone()?])).flatten().collect();
-        if let Code::Lowered(Lowering { force_pack, scalars, optimize, strict }) = self.code {
+        if let Code::Lowered(Lowering { force_pack, scalars, no_unroll, optimize, strict }) = self.code {
             let switches = [
                 ("--force-pack", force_pack),
+                ("--no-unroll", no_unroll),
                 ("--scalars", scalars == Some(true)),
                 ("--no-scalars", scalars == Some(false)),
                 ("--optimize", optimize),

@@ -9,11 +9,15 @@
 //! cannot outlive that module. The lifetime does not track erasure: a handle to an erased instruction or function must
 //! not be used again. Handles never leave this crate. Each method that suits only one kind of value says which.
 
+mod analysis;
 mod builder;
 pub mod codegen;
 mod composite;
 mod constant;
 pub mod crash;
+mod edit;
+mod effects;
+mod evolution;
 mod function;
 pub mod harness;
 pub mod inspect;
@@ -24,14 +28,17 @@ pub mod io;
 pub mod jit;
 pub mod machine;
 mod module;
+pub mod pipeline;
 pub mod remark;
 mod reshape;
 pub mod subtarget;
 mod types;
 mod value;
 
+pub use analysis::{Analyses, Footprint, Loop};
 pub use builder::Builder;
 pub use constant::Lane;
+pub use evolution::Evolution;
 pub use function::{Block, Function};
 pub use instruction::{Location, Opcode, Predicate};
 pub use intrinsic::Intrinsic;

@@ -8,6 +8,7 @@ mod emit;
 mod graph;
 mod lift;
 mod outcome;
+pub mod pipeline;
 mod plan;
 mod prepare;
 pub mod report;
@@ -15,6 +16,7 @@ pub mod scalars;
 mod spirv;
 mod targets;
 
+pub use pipeline::run;
 pub use plan::{Preview, preview};
 pub use report::Report;
 pub use targets::Catalogs;
@@ -32,10 +34,12 @@ pub struct Options {
     pub force_pack: bool,
     /// Whether odd-width scalars are widened too; `None` means on for SPIR-V alone.
     pub scalars: Option<bool>,
+    /// Keeps one turn of each loop in its body: turns are neither joined nor unrolled. Lane loops still become vectors.
+    pub no_unroll: bool,
 }
 
 /// Lowers every function of a module that passes LLVM's verifier.
-pub fn run(module: Module<'_>, options: Options) -> Report<'_> {
+fn lower_module(module: Module<'_>, options: Options) -> Report<'_> {
     let mut catalogs = Catalogs::default();
     let mut report = Report { changed: prepare::run(module, &mut catalogs), functions: Vec::new() };
     let is_spirv = module.triple().starts_with("spir");

@@ -20,9 +20,10 @@ pub fn gather(flag: &str, parameters: &str) -> Result<Options, String> {
                 "force-pack" => options.force_pack = true,
                 "scalars" => options.scalars = Some(true),
                 "no-scalars" => options.scalars = Some(false),
+                "no-unroll" => options.no_unroll = true,
                 _ => {
                     return Err(format!(
-                        "unknown option '{word}' in {source}; the options are force-pack, scalars and no-scalars"
+                        "unknown option '{word}' in {source}; the options are force-pack, scalars, no-scalars and no-unroll"
                     ));
                 }
             }

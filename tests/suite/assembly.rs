@@ -30,9 +30,10 @@ impl BackEnd {
         named.into_iter().filter_map(|(flag, value)| Some(format!("{flag}={}", value?))).collect()
     }
 
+    /// Each loop keeps one turn in its body, so that counts of instructions compare with the source's.
     pub fn lower(self, ir: &str) -> String {
         let flags = self.flags(["--target", "--cpu", "--features"]);
-        lower(ir, &flags.iter().map(String::as_str).chain(["--strict"]).collect::<Vec<_>>())
+        lower(ir, &flags.iter().map(String::as_str).chain(["--strict", "--no-unroll"]).collect::<Vec<_>>())
     }
 
     pub fn llc(self) -> Command {

@@ -18,9 +18,11 @@ fn threshold() -> String {
     fs::read_to_string(project("bench/workloads/threshold_i4.ll")).unwrap()
 }
 
-/// Without the attributes of intrinsics, which each reader adds anew, and the header.
-fn definitions(ir: &str) -> &str {
-    &ir[ir.find("define").unwrap()..ir.rfind("\n}").unwrap()]
+/// Without the header, the attributes of intrinsics, which each reader adds anew, and the comments, which list each
+/// block's predecessors in an order that text does not keep.
+fn definitions(ir: &str) -> Vec<&str> {
+    let lines = ir[ir.find("define").unwrap()..ir.rfind("\n}").unwrap()].lines();
+    lines.map(|line| line.split(';').next().unwrap()).collect()
 }
 
 #[test]

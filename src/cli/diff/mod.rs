@@ -54,7 +54,7 @@ pub struct Arguments {
 
     /// Check this file's functions of the same names, in place of lanepack's
     #[arg(long, value_name = "OTHER", value_hint = ValueHint::FilePath)]
-    #[arg(conflicts_with_all = ["force_pack", "scalars", "optimize", "strict"])]
+    #[arg(conflicts_with_all = ["force_pack", "scalars", "no_unroll", "optimize", "strict"])]
     against: Option<PathBuf>,
 
     /// Do not ask stock LLVM for a second opinion, which takes most of the time

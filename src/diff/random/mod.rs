@@ -95,6 +95,7 @@ impl Campaign {
         let asked = self.lowering;
         let lowering = Lowering {
             force_pack: asked.force_pack || batch % 7 % 2 == 1,
+            no_unroll: asked.no_unroll,
             scalars: asked.scalars.or((batch % 11 % 3 == 1).then_some(true)),
             optimize: asked.optimize || batch % 13 % 3 == 2,
             strict: true,

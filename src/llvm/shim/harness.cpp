@@ -26,11 +26,11 @@ extern "C" const char *lanepack_variant_name(LLVMValueRef value, size_t *length)
   return lend("", length);
 }
 
-struct PoisonFlags {
+struct IntegerFlags {
   bool nuw, nsw, exact, disjoint, nneg, samesign;
 };
 
-extern "C" void lanepack_poison_flags(LLVMValueRef raw, PoisonFlags *flags) {
+extern "C" void lanepack_poison_flags(LLVMValueRef raw, IntegerFlags *flags) {
   const auto *instruction = dyn_cast<Instruction>(unwrap(raw));
   if (!instruction)
     return;
