@@ -14,7 +14,7 @@ use crate::{
         self,
         pipeline::{self, Hook, Stage},
     },
-    pass,
+    pass::{self, guard},
 };
 
 /// LLVM 22's `PassPluginLibraryInfo`.
@@ -43,7 +43,7 @@ extern "C" fn plugin_info() -> PluginInfo {
 unsafe extern "C" fn register_passes(builder: *mut c_void) {
     // A host with a copy of LLVM of its own, such as rustc, has registered its back ends only there.
     llvm::register_targets();
-    static HOOK: Hook = visit;
+    static HOOK: Hook = |stage| guard::at_stage(stage, visit);
     unsafe { pipeline::register(builder, &HOOK) }
 }
 

@@ -6,7 +6,10 @@ use inkwell::{context::Context, module::Module};
 
 use crate::{
     llvm::{io, machine::Machine},
-    pass::{self, Report},
+    pass::{
+        self, Report,
+        guard::{self, Bug, HOW_TO_REPORT},
+    },
 };
 
 /// How [`lower`] reads, lowers and writes a module. Start from [`Options::default`] and set what differs.
@@ -68,9 +71,15 @@ pub enum Error {
     /// The module is not valid IR, or the target, CPU or a feature is unknown. The message names the file or value.
     #[error("{0}")]
     Input(String),
-    /// A bug in lanepack: the lowered module failed LLVM's verifier, with this message.
-    #[error("internal error: the lowered module is invalid; please report it, with the input: {0}")]
+    /// A bug in lanepack: it panicked, or made IR that LLVM's verifier rejects. The message names the function.
+    #[error("internal error: {0}\n{HOW_TO_REPORT}")]
     Internal(String),
+}
+
+impl Error {
+    pub(crate) fn of_bug(bug: Bug) -> Error {
+        Error::Internal(bug.to_string())
+    }
 }
 
 /// Lowers the narrow vectors of a module, given as textual IR or as bitcode.
@@ -95,7 +104,7 @@ pub(crate) fn rewrite<'m>(
     options: pass::Options,
     text: bool,
 ) -> Result<(Output, Report<'m>), Error> {
-    let report = pass::run(module.into(), options);
+    let report = guard::catch(|| pass::run(module.into(), options)).map_err(Error::of_bug)?;
     io::verify(module).map_err(Error::Internal)?;
     let missed = report.functions.iter().flat_map(|function| {
         function.missed.iter().map(|missed| Missed {

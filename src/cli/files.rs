@@ -3,7 +3,8 @@
 use std::{
     fs::{self, OpenOptions},
     io::{self, Read, Write},
-    path::{self, Path},
+    iter,
+    path::{self, Path, PathBuf},
 };
 
 use anyhow::{Context as _, Result};
@@ -16,6 +17,23 @@ use crate::llvm::{self, crash, machine::Machine};
 /// Whether a path is `-`, which stands for standard input or output.
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
+}
+
+/// Whether writing to a path writes to standard output, as `-` and `/dev/stdout` do.
+pub fn is_standard_output(path: &Path) -> bool {
+    is_standard_stream(path) || descriptor(path) == Some(1)
+}
+
+/// The open file that a path such as `/dev/stdout` or `/dev/fd/3` stands for, by its number in this process.
+fn descriptor(path: &Path) -> Option<u32> {
+    /// Linux follows no more.
+    const MOST_LINKS: usize = 40;
+    let own_folder = fs::canonicalize("/dev/fd").ok()?;
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    let is_descriptor =
+        |link: &PathBuf| link.parent().and_then(|folder| folder.canonicalize().ok()).as_ref() == Some(&own_folder);
+    let link = iter::successors(path::absolute(path).ok(), follow).take(MOST_LINKS).find(is_descriptor)?;
+    link.file_name()?.to_str()?.parse().ok()
 }
 
 /// Reads and verifies text or bitcode, and records `machine` in it where it names no target.
@@ -54,12 +72,18 @@ pub fn parse_module<'context>(
         .map_err(anyhow::Error::msg)
 }
 
-/// Writes to standard output, or replaces a file in one step, so that a failure leaves it whole.
+/// Writes to a stream that is open already, or replaces a file in one step, so that a failure leaves it whole.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    if is_standard_stream(path) {
+    if is_standard_output(path) {
         return print(bytes);
     }
-    replace(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+    // Whoever holds a file open would not see one that replaced it.
+    let written = match descriptor(path) {
+        Some(2) => io::stderr().write_all(bytes),
+        Some(_) => OpenOptions::new().append(true).open(path).and_then(|mut file| file.write_all(bytes)),
+        None => replace(path, bytes),
+    };
+    written.with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Writes to standard output. Unlike `print!`, it does not panic if that is closed or full.

@@ -67,7 +67,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { input, output, text, strict, report: format, report_timeout, target, pass } = arguments;
     // A report takes standard output, unless the module is sent there by name.
     let destination = output.or_else(|| format.is_none().then(|| "-".into()));
-    let module_to_stdout = destination.as_deref().is_some_and(files::is_standard_stream);
+    let module_to_stdout = destination.as_deref().is_some_and(files::is_standard_output);
 
     let context = Context::create();
     let module = files::read_module(&context, &input, &target.machine())?;

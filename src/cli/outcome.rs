@@ -3,11 +3,12 @@
 use std::{
     fmt::Display,
     io::{self, Write},
-    panic::{self, UnwindSafe},
     process::ExitCode,
 };
 
 use anstyle::{AnsiColor, Style};
+
+use crate::pass::guard;
 
 /// The exit code for bad input or usage. clap uses it too.
 pub const BAD_INPUT: u8 = 2;
@@ -28,16 +29,16 @@ pub enum Verdict {
 pub type Outcome = anyhow::Result<Verdict>;
 
 /// Runs a command, and prints its error if it has one.
-pub fn conclude(command: impl FnOnce() -> Outcome + UnwindSafe) -> ExitCode {
-    ExitCode::from(match panic::catch_unwind(command) {
+pub fn conclude(command: impl FnOnce() -> Outcome) -> ExitCode {
+    ExitCode::from(match guard::catch(command) {
         Ok(Ok(verdict)) => verdict as u8,
         Ok(Err(problem)) if is_broken_pipe(&problem) => BROKEN_PIPE,
         Ok(Err(problem)) => {
             error(format_args!("{problem:#}"));
             if matches!(problem.downcast_ref(), Some(crate::Error::Internal(_))) { INTERNAL_ERROR } else { BAD_INPUT }
         }
-        Err(_) => {
-            error("internal error; please report it, with the input");
+        Err(bug) => {
+            error(crate::Error::of_bug(bug));
             INTERNAL_ERROR
         }
     })

@@ -119,6 +119,12 @@ impl<'m> Function<'m> {
         }
     }
 
+    /// Whether a definition passes LLVM's verifier.
+    pub fn is_valid(self) -> bool {
+        use llvm_sys::analysis::{LLVMVerifierFailureAction::LLVMReturnStatusAction, LLVMVerifyFunction};
+        unsafe { LLVMVerifyFunction(self.0, LLVMReturnStatusAction) == 0 }
+    }
+
     /// Deletes a function that nothing uses.
     pub fn erase(self) {
         unsafe { LLVMDeleteFunction(self.0) }

@@ -1,6 +1,7 @@
 //! What particular kinds of instruction hold.
 
 use llvm_sys::{LLVMAtomicOrdering, LLVMIntPredicate, LLVMOpcode, core::*, prelude::*};
+use rustc_hash::FxHashSet;
 
 use super::{Block, Borrow, Function, Intrinsic, Value, borrow_text};
 
@@ -102,6 +103,12 @@ impl<'m> Value<'m> {
         is_call.then(|| Value::new(unsafe { LLVMGetCalledValue(self.0) }).as_function())?
     }
 
+    /// Whether this is a call of inline assembly.
+    pub fn calls_assembly(self) -> bool {
+        matches!(self.opcode(), Some(Opcode::Call | Opcode::Invoke | Opcode::CallBr))
+            && Value::new(unsafe { LLVMGetCalledValue(self.0) }).is_a(LLVMIsAInlineAsm)
+    }
+
     /// The arguments of a call or invoke.
     pub fn arguments(self) -> impl Iterator<Item = Value<'m>> {
         self.operands().take(unsafe { LLVMGetNumArgOperands(self.0) } as usize)
@@ -134,9 +141,13 @@ impl<'m> Value<'m> {
         unsafe { LLVMGetMaskValue(self.0, lane) }.try_into().ok()
     }
 
-    /// The alignment of a load, store, alloca or global, in bytes.
+    /// The alignment of a load, store, alloca or global, in bytes; 0 for a global that states none.
     pub fn alignment(self) -> u32 {
-        unsafe { LLVMGetAlignment(self.0) }
+        match unsafe { LLVMGetAlignment(self.0) } {
+            // LLVM's greatest alignment, 4 GiB, wraps in its C API. What is aligned to that is aligned to half of it.
+            0 if self.is_instruction() => 1 << 31,
+            bytes => bytes,
+        }
     }
 
     pub fn set_alignment(self, bytes: u32) {
@@ -148,6 +159,10 @@ impl<'m> Value<'m> {
         unsafe {
             LLVMGetVolatile(self.0) == 0 && LLVMGetOrdering(self.0) == LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic
         }
+    }
+
+    pub fn is_atomic(self) -> bool {
+        unsafe { LLVMIsAtomic(self.0) != 0 }
     }
 
     /// Copies the metadata of the named kinds from another instruction.
@@ -187,11 +202,32 @@ impl<'m> Value<'m> {
         unsafe { lanepack_describe_by(self.0, carrier.map_or(std::ptr::null_mut(), |carrier| carrier.0)) }
     }
 
-    /// Deletes an instruction. Any use that remains sees poison.
+    /// Deletes an instruction.
+    ///
+    /// # Panics
+    ///
+    /// If it still has a user.
     pub fn erase(self) {
-        if self.users().next().is_some() {
-            self.replace_uses_with(self.ty().poison());
+        Value::erase_together(&[self]);
+    }
+
+    /// Deletes instructions that may use each other, from the last to the first.
+    ///
+    /// # Panics
+    ///
+    /// If any other instruction uses one of them.
+    pub fn erase_together(instructions: &[Value<'m>]) {
+        let doomed: FxHashSet<Value> = instructions.iter().copied().collect();
+        for instruction in instructions {
+            if let Some(user) = instruction.users().find(|user| !doomed.contains(user)) {
+                panic!("cannot erase `{instruction}`, which `{user}` still uses");
+            }
         }
-        unsafe { LLVMInstructionEraseFromParent(self.0) }
+        for instruction in instructions.iter().rev() {
+            if instruction.users().next().is_some() {
+                instruction.replace_uses_with(instruction.ty().poison());
+            }
+            unsafe { LLVMInstructionEraseFromParent(instruction.0) }
+        }
     }
 }

@@ -184,6 +184,11 @@ impl Intrinsic {
         self.name().strip_prefix("vector.reduce.")
     }
 
+    /// Whether this belongs to a target such as `ppc`.
+    pub fn is_in(self, namespace: &str) -> bool {
+        self.name().split('.').next() == Some(namespace)
+    }
+
     /// Whether this is one of `llvm.vp.*`, which take a mask and a length.
     pub fn is_predicated(self) -> bool {
         self.name().starts_with("vp.")

@@ -73,7 +73,7 @@ fn parse_with_default_triple<'context>(
         !bytes.is_empty() && BITCODE_MAGIC.iter().any(|magic| magic.iter().zip(bytes).all(|(a, b)| a == b));
     let parse = if is_bitcode { parse_bitcode } else { parse_text };
     let module = unsafe { Module::new(parse(context, bytes, name, c_string(triple))?) };
-    run_verifier(&module, true).map_err(|problem| format!("{name}: invalid IR: {problem}"))?;
+    run_verifier((&module).into(), true).map_err(|problem| format!("{name}: invalid IR: {problem}"))?;
     Ok(module)
 }
 
@@ -145,13 +145,20 @@ fn syntax_error(name: &str, text: &[u8], [line, column]: [u32; 2], problem: &str
     message
 }
 
-/// Runs LLVM's verifier, on debug info too.
+/// Verifies a module that inkwell owns.
 pub fn verify(module: &Module) -> Result<(), String> {
-    run_verifier(module, false)
+    super::Module::from(module).verify()
 }
 
-fn run_verifier(module: &Module, forgive_debug_info: bool) -> Result<(), String> {
-    let problems = unsafe { lanepack_verify(module.as_mut_ptr(), forgive_debug_info) };
+impl super::Module<'_> {
+    /// Runs LLVM's verifier, on debug info too.
+    pub fn verify(self) -> Result<(), String> {
+        run_verifier(self, false)
+    }
+}
+
+fn run_verifier(module: super::Module, forgive_debug_info: bool) -> Result<(), String> {
+    let problems = unsafe { lanepack_verify(module.0, forgive_debug_info) };
     if problems.is_null() {
         return Ok(());
     }

@@ -49,6 +49,12 @@ impl<'m> Function<'m> {
         Function::new(unsafe { lanepack_move_body(self.0, signature(result, parameters)) })
     }
 
+    /// Adds an `alloca` to the start of a definition, in the address space that the target keeps its stack in.
+    pub fn stack_slot(self, ty: Type<'m>) -> Value<'m> {
+        let builder = Builder::before(self.instructions().next().expect("a definition"));
+        Value::new(unsafe { LLVMBuildAlloca(builder.raw, ty.0, c"".as_ptr()) })
+    }
+
     /// Declares this intrinsic for other types.
     pub fn overload(self, result: Type<'m>, parameters: &[Type<'m>]) -> Function<'m> {
         Function::new(unsafe { lanepack_overload(self.0, signature(result, parameters)) })
@@ -142,8 +148,9 @@ fn align_attribute() -> u32 {
 }
 
 impl<'m> Builder<'m> {
-    pub fn stack_slot(&self, ty: Type<'m>) -> Value<'m> {
-        Value::new(unsafe { LLVMBuildAlloca(self.raw, ty.0, c"".as_ptr()) })
+    /// The same address as a pointer of type `to`, which may lie in another address space.
+    pub fn cast_pointer(&self, pointer: Value<'m>, to: Type<'m>) -> Value<'m> {
+        Value::new(unsafe { LLVMBuildPointerCast(self.raw, pointer.0, to.0, c"".as_ptr()) })
     }
 
     /// `fcmp olt`: false where either side is NaN.

@@ -6,6 +6,7 @@
 
 mod emit;
 mod graph;
+pub mod guard;
 mod lift;
 mod outcome;
 pub mod pipeline;
@@ -38,35 +39,38 @@ pub struct Options {
     pub no_unroll: bool,
 }
 
-/// Lowers every function of a module that passes LLVM's verifier.
+/// Lowers every function of a module that passes LLVM's verifier. A bug unwinds to [`guard::catch`].
 fn lower_module(module: Module<'_>, options: Options) -> Report<'_> {
-    let mut catalogs = Catalogs::default();
-    let mut report = Report { changed: prepare::run(module, &mut catalogs), functions: Vec::new() };
+    let (mut catalogs, mut edits) = (Catalogs::default(), guard::Edits::default());
+    let mut report = Report { changed: prepare::run(module, &mut catalogs, &mut edits), functions: Vec::new() };
     let is_spirv = module.triple().starts_with("spir");
     for function in module.functions().filter(|function| !function.is_declaration()).collect::<Vec<_>>() {
-        let mut changed = false;
-        if outcome::has_narrow_vectors(function) {
-            let catalog = catalogs.of(function);
-            changed |= prepare::masks::narrow(function, catalog.target);
-            let lowered = lower(function, &catalog, options);
-            changed |= lowered.is_some();
-            if is_spirv && lowered.is_some() {
-                spirv::split_long_vectors(function);
+        report.changed |= edits.apply(function, || {
+            let mut changed = false;
+            if outcome::has_narrow_vectors(function) {
+                let catalog = catalogs.of(function);
+                changed |= prepare::masks::narrow(function, catalog.target);
+                let lowered = lower(function, &catalog, options);
+                changed |= lowered.is_some();
+                if is_spirv && lowered.is_some() {
+                    spirv::split_long_vectors(function);
+                }
+                let (lowered, missed) = (lowered.unwrap_or_default(), outcome::missed(function, catalog.target));
+                if !(lowered.is_empty() && missed.is_empty()) {
+                    report.functions.push(FunctionReport { function, name: function.name(), lowered, missed });
+                }
             }
-            let (lowered, missed) = (lowered.unwrap_or_default(), outcome::missed(function, catalog.target));
-            if !(lowered.is_empty() && missed.is_empty()) {
-                report.functions.push(FunctionReport { function, name: function.name(), lowered, missed });
+            changed |= options.scalars.unwrap_or(is_spirv) && scalars::run(function);
+            if is_spirv && changed {
+                spirv::mask_truncated(function);
             }
-        }
-        changed |= options.scalars.unwrap_or(is_spirv) && scalars::run(function);
-        if is_spirv && changed {
-            spirv::mask_truncated(function);
-        }
-        report.changed |= changed;
+            changed
+        });
     }
     if report.changed {
         prepare::erase_unused_intrinsics(module);
     }
+    edits.verify(module);
     report
 }
 

@@ -4,12 +4,15 @@ use super::{
     graph::{NodeId, Way},
     lift::{Lifted, is_edge_conversion, shape_of},
     plan::Plan,
-    prepare::points::has_room_after,
+    prepare::{
+        points::has_room_after,
+        survey::{Content, Survey},
+    },
     report::{Lowered, Missed},
 };
 use crate::{
-    lane::{MAX_LANES, Shape},
-    llvm::{Function, Opcode, Value, inspect},
+    lane::{MAX_LANES, Packing, Shape},
+    llvm::{Function, Opcode, Type, Value, inspect},
     recipe::Form,
     target::Target,
 };
@@ -17,7 +20,12 @@ use crate::{
 /// Whether a function has anything to lower, or to report.
 pub fn has_narrow_vectors(function: Function) -> bool {
     let mut types = function.instructions().flat_map(|found| found.operands().chain([found])).map(Value::ty);
-    types.any(|ty| ty.is_narrow_vector() || matches!(ty.scalable_width(), Some(2..8)))
+    let mut survey = Survey::default();
+    types.any(|ty| survey.is_narrow(ty) || has_scalable_fields(ty))
+}
+
+fn has_scalable_fields(ty: Type) -> bool {
+    ty.scalable_width().is_some_and(|width| Packing::of(width) == Packing::Fields)
 }
 
 /// The lifted instructions that make or take narrow vectors. Ask before they are erased.
@@ -56,8 +64,9 @@ fn name(instruction: Value) -> String {
 
 /// The instructions that are still narrow, other than ordinary masks and what signatures need.
 pub fn missed<'m>(function: Function<'m>, target: Target) -> Vec<Missed<'m>> {
+    let survey = &mut Survey::default();
     let (instructions, reasons): (Vec<Value>, Vec<String>) =
-        function.instructions().filter_map(|found| Some((found, reason(found, target)?))).unzip();
+        function.instructions().filter_map(|found| Some((found, reason(found, target, survey)?))).unzip();
     let describe = |((text, reason), found): ((String, String), &Value<'m>)| Missed {
         instruction: quote(&text),
         reason,
@@ -79,11 +88,12 @@ fn quote(text: &str) -> String {
     }
 }
 
-fn reason(instruction: Value, target: Target) -> Option<String> {
+fn reason<'m>(instruction: Value<'m>, target: Target, survey: &mut Survey<'m>) -> Option<String> {
     let types = || instruction.operands().chain([instruction]).map(Value::ty);
-    let is_long = types().any(|ty| ty.int_vector().is_some_and(|(lanes, width)| width < 8 && lanes > MAX_LANES));
-    let is_scalable = types().any(|ty| matches!(ty.scalable_width(), Some(2..8)));
-    let has_fields = types().any(|ty| matches!(ty.int_vector(), Some((_, 2..8))));
+    let is_long = types()
+        .any(|ty| ty.int_vector().is_some_and(|(lanes, width)| Packing::of(width).is_narrow() && lanes > MAX_LANES));
+    let is_scalable = types().any(has_scalable_fields);
+    let has_fields = types().any(|ty| survey.content(ty) == Content::Fields);
     if !(is_long || is_scalable || has_fields)
         || serves_signature(instruction)
         || is_edge_conversion(instruction, target)
@@ -95,6 +105,9 @@ fn reason(instruction: Value, target: Target) -> Option<String> {
         () if is_scalable => "its lane count is not fixed".to_owned(),
         () if !instruction.operands().chain([instruction]).all(has_room_after) => {
             "no code can follow the result of an `asm goto`, or a phi before a `catchswitch`".to_owned()
+        }
+        () if instruction.intrinsic().is_none() && types().any(Type::is_aggregate) => {
+            "its struct or array has too many members to split".to_owned()
         }
         () => format!("there is no recipe for {}", name(instruction)),
     })

@@ -1,6 +1,6 @@
 //! The order of lanepack's work among LLVM's passes. The plugin, the rewriter and the library all come this way.
 
-use super::{Options, Report};
+use super::{Options, Report, guard};
 use crate::llvm::{
     Function, Module,
     pipeline::{Pass, Stage},
@@ -16,10 +16,11 @@ pub fn run(module: Module<'_>, options: Options) -> Report<'_> {
 /// LLVM's last passes may erase functions that the report has handles to.
 pub fn optimize(module: Module<'_>, options: Options) -> Report<'_> {
     let mut report = None;
-    module.optimize(|stage| match stage {
+    let mut visit = |stage| match stage {
         Stage::End { module, unrolls, .. } => report.insert(finish(module, options, unrolls)).changed,
         earlier => assist(earlier),
-    });
+    };
+    module.optimize(|stage| guard::at_stage(stage, &mut visit));
     report.expect("the pipeline has an end")
 }
 

@@ -4,12 +4,16 @@ use std::{ffi::OsString, fs, process::Command};
 
 use tempfile::TempDir;
 
-use crate::support::{assert_contains, clang, complaint, install_in, narrow_lines, project, scratch, succeed};
+use crate::support::{
+    assert_contains, clang, complaint, install_in, narrow_lines, program_for, project, scratch, succeed,
+};
 
 /// Makes clang or lld print the IR that reaches code generation.
 const PRINT: &str = "-print-before=pre-isel-intrinsic-lowering";
 
-const CPUS: &[&str] = if cfg!(target_arch = "x86_64") { &["x86-64", "x86-64-v3", "native"] } else { &["native"] };
+/// Never `native`, so that every machine checks the same code.
+const CPUS: &[&str] = if cfg!(target_arch = "x86_64") { &["x86-64-v3", "x86-64", "x86-64-v4"] } else { &["generic"] };
+const USUAL_CPU: &str = CPUS[0];
 
 /// A folder to build in, with lanepack installed under it.
 struct Workshop {
@@ -33,8 +37,9 @@ impl Workshop {
     /// Builds and runs an example, and gives the compiler's messages.
     fn try_out(&self, cpu: &str, arguments: &[&str]) -> String {
         let messages = complaint(self.command(project("examples/build")).env("CPU", cpu).args(arguments), "", 0);
-        let printed = succeed(&mut self.command(self.folder.path().join("example")), "");
-        assert_contains(&printed, &["matches the reference"]);
+        if let Some(mut example) = program_for(cpu, &self.folder.path().join("example")) {
+            assert_contains(&succeed(&mut example, ""), &["matches the reference"]);
+        }
         messages
     }
 
@@ -62,21 +67,21 @@ impl Workshop {
     }
 }
 
-/// Every CPU at -O2, and every other way to build on this one.
+/// Every CPU at -O2, and every other way to build on the usual one.
 fn check_clang_builds(example: &str) {
     let workshop = Workshop::new();
     for cpu in CPUS {
         workshop.check_plugin(cpu, &[example]);
     }
     for flags in [&["-O0"][..], &["-O0", "-g"], &["-Os"], &["-g"], &["-flto=full"], &["-flto=thin"]] {
-        workshop.check_plugin("native", &[&[example], flags].concat());
+        workshop.check_plugin(USUAL_CPU, &[&[example], flags].concat());
     }
 }
 
 #[test]
 fn the_demo_is_narrow_only_without_the_plugin() {
     let workshop = Workshop::new();
-    assert_ne!(narrow_lines(&workshop.try_out("native", &["--stock", "demo", "-mllvm", PRINT])), [""; 0]);
+    assert_ne!(narrow_lines(&workshop.try_out(USUAL_CPU, &["--stock", "demo", "-mllvm", PRINT])), [""; 0]);
     check_clang_builds("demo");
 }
 
@@ -94,7 +99,7 @@ fn cpp_keeps_counters() {
 fn lld_lowers_what_was_compiled_without_the_plugin() {
     let workshop = Workshop::new();
     for lto in ["-flto=full", "-flto=thin"] {
-        workshop.check_plugin("native", &["--stock", "c", lto, "-Wl,--load-pass-plugin=lib/liblanepack.so"]);
+        workshop.check_plugin(USUAL_CPU, &["--stock", "c", lto, "-Wl,--load-pass-plugin=lib/liblanepack.so"]);
     }
 }
 
@@ -117,8 +122,8 @@ fn zig_searches_dna() {
     for cpu in CPUS {
         workshop.check_rewriter(cpu, &["zig"]);
     }
-    workshop.check_rewriter("native", &["zig", "-O", "ReleaseSafe"]);
-    workshop.check_rewriter("native", &["zig", "-O", "Debug"]);
+    workshop.check_rewriter(USUAL_CPU, &["zig", "-O", "ReleaseSafe"]);
+    workshop.check_rewriter(USUAL_CPU, &["zig", "-O", "Debug"]);
     assert_contains(&workshop.read_bitcode("front.bc"), &["alloca"]);
 }
 
@@ -138,7 +143,7 @@ fn rust_plays_life() {
         let ir = workshop.read_bitcode("kernels.bc");
         ir.contains(" x i1>") || ir.contains("<64 x i8>")
     };
-    assert!(has_a_lane_for_each_cell("native", &["--stock", "rust"]));
+    assert!(has_a_lane_for_each_cell(USUAL_CPU, &["--stock", "rust"]));
     for cpu in CPUS {
         assert!(!has_a_lane_for_each_cell(cpu, &["rust"]), "{cpu}");
     }
@@ -163,7 +168,7 @@ fn cargo_loads_the_plugin() {
 #[test]
 fn the_header_moves_every_type_exactly() {
     let folder = scratch();
-    for flags in [["-xc", "-std=c11", "-O0"], ["-xc", "-std=c23", "-O2"], ["-xc++", "-std=c++11", "-march=native"]] {
+    for flags in [["-xc", "-std=c11", "-O0"], ["-xc", "-std=c23", "-O2"], ["-xc++", "-std=c++11", "-O1"]] {
         let mut clang = clang();
         clang.current_dir(&folder).args(["-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror", "-Wno-psabi"]);
         succeed(clang.args(flags).arg(project("tests/inputs/header.c")), "");

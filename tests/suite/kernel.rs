@@ -2,7 +2,7 @@
 
 use std::{fmt::Write, process::Command};
 
-use crate::support::{lower, run, scratch, succeed};
+use crate::support::{lower, program_for, run, scratch, succeed};
 
 /// The body of `void (ptr %in, ptr %out)`, less its `ret`, and the rows to call it on.
 #[derive(Clone)]
@@ -60,7 +60,7 @@ impl Machine {
         let linker = if self.is_big_endian() { "ld.lld-22" } else { "clang-22" };
         succeed(Command::new(linker).arg(&object).arg("-o").arg(&program), "");
         let output = match self {
-            Machine::X86(_) => run(&mut Command::new(program), ""),
+            Machine::X86(cpu) => run(&mut program_for(cpu, &program).expect("a CPU that QEMU has"), ""),
             Machine::BigEndian => run(Command::new("qemu-s390x").arg(program), ""),
         };
         (output.status.code().unwrap_or_else(|| panic!("{self:?}: {}", output.status)), output.stdout)

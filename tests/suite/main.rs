@@ -23,4 +23,5 @@ mod scalars;
 mod setup;
 mod stress;
 mod support;
+mod unusual_ir;
 mod verify;

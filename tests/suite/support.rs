@@ -65,14 +65,37 @@ pub fn assert_contains(text: &str, parts: &[&str]) {
     }
 }
 
+/// Runs a program that was built for `cpu`. Where this machine cannot, QEMU does, which has no AVX-512: then `None`.
+pub fn program_for(cpu: &str, program: &Path) -> Option<Command> {
+    #[cfg(target_arch = "x86_64")]
+    match cpu {
+        "x86-64-v3" if !is_x86_feature_detected!("avx2") => {
+            let mut qemu = Command::new("qemu-x86_64");
+            qemu.args(["-cpu", "max"]).arg(program);
+            return Some(qemu);
+        }
+        "x86-64-v4" if !is_x86_feature_detected!("avx512bw") => return None,
+        _ => {}
+    }
+    Some(Command::new(program))
+}
+
 /// A temporary folder whose name has a space and letters outside ASCII, as users' have.
 pub fn scratch() -> tempfile::TempDir {
     tempfile::Builder::new().prefix("größe 4 ").tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap()
 }
 
 /// The lines of IR that name a vector of 2- to 7-bit lanes. Vectors of i1 rightly stay, as masks of ordinary lanes.
+/// So does the type in `byval` or `sret`, which only gives the size of a value that is passed in memory.
 pub fn narrow_lines(ir: &str) -> Vec<&str> {
-    ir.lines().filter(|line| (2..8).any(|width| line.contains(&format!(" x i{width}>")))).collect()
+    let is_in_attribute = |before: &str| {
+        let before = before.trim_end_matches(|last: char| last.is_ascii_digit());
+        before.ends_with("byval(<") || before.ends_with("sret(<")
+    };
+    let names = |line: &str, width: u32| {
+        line.match_indices(&format!(" x i{width}>")).any(|(start, _)| !is_in_attribute(&line[..start]))
+    };
+    ir.lines().filter(|line| (2..8).any(|width| names(line, width))).collect()
 }
 
 /// opt-22 with the plugin, reading standard input and writing text.

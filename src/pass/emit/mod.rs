@@ -171,7 +171,7 @@ impl<'m> Emitter<'_, 'm> {
         let is_old: rustc_hash::FxHashSet<Value> = replaced.iter().map(|&(old, _)| old).collect();
         let operands = replaced.iter().flat_map(|(old, _)| old.operands()).filter(|operand| !is_old.contains(operand));
         let suspects: Vec<Value> = operands.chain(self.values.iter().flatten().copied()).collect();
-        replaced.iter().rev().for_each(|(old, _)| old.erase());
+        Value::erase_together(&replaced.iter().map(|&(old, _)| old).collect::<Vec<_>>());
         Value::erase_unused(&suspects);
     }
 }

@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     graph::{LaneGraph, NodeId, Spot},
-    prepare::points::Points,
+    prepare::{points::Points, registers},
 };
 use crate::{
     llvm::{Function, Opcode, Value},
@@ -56,7 +56,10 @@ struct Lifter<'m> {
 pub fn lift<'m>(function: Function<'m>, target: Target) -> Option<Lifted<'m>> {
     region::seeds(function, target).first()?;
     function.tidy_control_flow();
-    let region = region::grow(region::seeds(function, target));
+    let mut region = region::grow(region::seeds(function, target));
+    for register in registers::within(function) {
+        region.remove(&register);
+    }
 
     let (mut anchors, mut spots) = (Vec::new(), FxHashMap::default());
     for (block, (llvm_block, depth)) in (0..).zip(function.blocks_in_order()) {

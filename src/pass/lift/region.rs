@@ -9,7 +9,7 @@ use super::operation::{Operation, is_mask, is_narrow, shape_of};
 use crate::{
     lane::{Op, Shape},
     llvm::{Function, Opcode, Value},
-    pass::prepare::points::has_room_after,
+    pass::prepare::{points::has_room_after, registers},
     target::{Capability, Target},
 };
 
@@ -18,6 +18,8 @@ pub type Region<'m> = FxHashMap<Value<'m>, Operation<'m>>;
 /// The instructions that must be lowered.
 pub fn seeds(function: Function<'_>, target: Target) -> Vec<(Value<'_>, Operation<'_>)> {
     let narrow = function.instructions().filter(|&found| found.operands().chain([found]).any(is_narrow));
+    let registers = registers::within(function);
+    let narrow = narrow.filter(|found| !registers.contains(found));
     let known = narrow.filter_map(|instruction| Some((instruction, Operation::of(instruction)?)));
     known.filter(|&(instruction, operation)| is_seed(instruction, operation, target)).collect()
 }

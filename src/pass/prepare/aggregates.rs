@@ -54,7 +54,7 @@ pub fn split<'m>(function: Function<'m>, survey: &mut Survey<'m>) -> bool {
     for (old, new) in phis {
         splitter.connect(old, &new);
     }
-    replaced.into_iter().for_each(Value::erase);
+    Value::erase_together(&replaced);
 
     // In the function's order, since the order of erasing shows in what debug records are salvaged.
     let touched: rustc_hash::FxHashSet<Value> =

@@ -12,7 +12,8 @@ use rustc_hash::FxHashMap;
 use super::{
     constants,
     lanes::{replace, store_size},
-    survey::{Survey, bottom_up, constant_operands},
+    registers,
+    survey::{Content, Survey, bottom_up, constant_operands},
 };
 use crate::llvm::{Function, Module, Opcode, Type, TypeKind, Value};
 
@@ -37,7 +38,10 @@ pub fn retype_variables<'m>(module: Module<'m>, survey: &mut Survey<'m>) -> bool
 
 pub fn retype_addresses<'m>(function: Function<'m>, survey: &mut Survey<'m>) -> bool {
     let mut layout = Layout::new(function.module());
-    let addresses: Vec<Value> = function.instructions().filter(|&address| survey.points_to_narrow(address)).collect();
+    // Vectors of `i1` may be the target's own types, whose code must not change.
+    let least = if registers::exist_for(function) { Content::Fields } else { Content::Bits };
+    let is_wanted = |address: &Value<'m>| address.pointee_type().is_some_and(|ty| survey.content(ty) >= least);
+    let addresses: Vec<Value> = function.instructions().filter(is_wanted).collect();
     for &address in &addresses {
         match address.pointee_type() {
             Some(ty) if address.is(Opcode::Alloca) => address.set_allocated_type(layout.ty(ty, survey)),

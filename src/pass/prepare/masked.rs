@@ -37,22 +37,22 @@ impl Masked {
         let ty = self.data(call).ty();
         let wide = with_width(ty, 8);
         // LLVM spreads lanes only on their way from memory, so bytes of the stack stand in for it.
-        let scratch = || {
-            let start = call.block().function().instructions().next().expect("the call at least");
-            let slot = Builder::before(start).stack_slot(builder.context().int(8).array(count(ty).into()));
-            Memory { alignment: 1, ..memory(slot) }
+        let scratch = |like: Value<'m>| {
+            let slot = call.block().function().stack_slot(builder.context().int(8).array(count(ty).into()));
+            // These intrinsics take no other address space, and a GPU's stack lies in one of its own.
+            Memory { alignment: 1, ..memory(builder.cast_pointer(slot, like.ty())) }
         };
         match self {
             Masked::Load => builder.select(second, memory(first).load(ty, second), third),
             Masked::Store => memory(second).store(first, third),
             Masked::ExpandLoad => {
-                let (dense, scratch) = (memory(first).load(ty, as_many_first(builder, second)), scratch());
+                let (dense, scratch) = (memory(first).load(ty, as_many_first(builder, second)), scratch(first));
                 builder.store(resize(builder, dense, 8, false), scratch.pointer, 1);
                 let spread = scratch.read(Intrinsic::MaskedExpandLoad, &[], second);
                 builder.select(second, builder.resize(spread, ty, false), third)
             }
             Masked::CompressStore => {
-                let (sparse, scratch) = (resize(builder, first, 8, false), scratch());
+                let (sparse, scratch) = (resize(builder, first, 8, false), scratch(second));
                 scratch.write(Intrinsic::MaskedCompressStore, &[], sparse, third);
                 let dense = builder.resize(builder.load(wide, scratch.pointer, 1), ty, false);
                 memory(second).store(dense, as_many_first(builder, third))

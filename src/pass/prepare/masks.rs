@@ -121,7 +121,7 @@ fn drop_hints<'m>(members: &[Value<'m>], mut hints: FxHashSet<Value<'m>>) {
             dropped.push(user);
         }
     }
-    dropped.into_iter().for_each(Value::erase);
+    Value::erase_together(&dropped);
 }
 
 /// Replaces the members of closed webs, which come in an order where only phis use what follows them.
@@ -155,5 +155,5 @@ fn rebuild<'m>(members: &[Value<'m>]) {
             narrowed[&phi].add_incoming(bits_of(&narrowed, &Builder::before(phi), wide), block);
         }
     }
-    members.iter().rev().for_each(|old| old.erase());
+    Value::erase_together(members);
 }

@@ -17,36 +17,43 @@ mod operations;
 mod origin;
 mod parts;
 pub mod points;
+pub mod registers;
 mod shuffles;
 mod signatures;
-mod survey;
+pub mod survey;
 pub mod volatile;
 mod widened;
 
-use super::Catalogs;
+use super::{Catalogs, guard::Edits};
 use crate::llvm::{Function, Module};
 use survey::Survey;
 
 /// Prepares a module that passes LLVM's verifier, and tells whether it changed.
-pub fn run(module: Module, catalogs: &mut Catalogs) -> bool {
+pub fn run<'m>(module: Module<'m>, catalogs: &mut Catalogs, edits: &mut Edits<'m>) -> bool {
     let survey = &mut Survey::default();
     let mut functions: Vec<Function> = module.functions().filter(|&function| survey.involves(function)).collect();
 
     // Each stage may leave work for those after it, and none for those before.
     let mut changed = layout::retype_variables(module, survey);
     for &function in &functions {
-        changed |= constants::rewrite(function, survey);
+        changed |= edits.apply(function, || constants::rewrite(function, survey) | registers::separate(function));
     }
-    changed |= signatures::pass_carriers(&mut functions, survey);
+    if signatures::pass_carriers(&mut functions, survey) {
+        edits.note(&functions);
+        changed = true;
+    }
     for &function in &functions {
-        changed |= lookups::rewrite(function, catalogs.of(function).target, survey);
-        changed |= operations::rewrite(function, survey);
-        changed |= aggregates::split(function, survey);
-        changed |= volatile::rewrite(function);
-        changed |= layout::retype_addresses(function, survey);
+        changed |= edits.apply(function, || {
+            let mut changed = lookups::rewrite(function, catalogs.of(function).target, survey);
+            changed |= operations::rewrite(function, survey);
+            changed |= aggregates::split(function, survey);
+            changed |= volatile::rewrite(function);
+            changed |= layout::retype_addresses(function, survey);
+            changed
+        });
     }
     for function in module.functions() {
-        changed |= constants::rewrite_debug_records(function, survey);
+        changed |= edits.apply(function, || constants::rewrite_debug_records(function, survey));
     }
     changed
 }

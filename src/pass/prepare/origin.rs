@@ -5,7 +5,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::survey::{Content, Survey};
+use super::{
+    registers,
+    survey::{Content, Survey},
+};
 use crate::llvm::{Function, Intrinsic, Opcode, Value};
 
 /// The values that are, or hold, packed data. It describes the code as it was, so ask before changing any.
@@ -25,11 +28,12 @@ impl<'m> Packed<'m> {
         let private: FxHashMap<Function, Vec<Value>> =
             private.iter().map(|&function| (function, function.parameters().collect())).collect();
         let mut packed = Packed { values: FxHashSet::default(), results: FxHashSet::default() };
+        let registers: FxHashSet<Value> = functions.iter().copied().flat_map(registers::within).collect();
         let values = functions.iter().flat_map(|function| function.parameters().chain(function.instructions()));
         let mut pending: Vec<Value> = values.filter(|&value| is_source(value, survey)).collect();
 
         while let Some(value) = pending.pop() {
-            if !survey.is_narrow(value.ty()) || !packed.values.insert(value) {
+            if !survey.is_narrow(value.ty()) || registers.contains(&value) || !packed.values.insert(value) {
                 continue;
             }
             for user in value.users() {

@@ -9,7 +9,10 @@ use super::{
     parts::{Part, parts, put_together, take_apart},
     survey::Survey,
 };
-use crate::llvm::{Builder, Function, Opcode, Type, Value};
+use crate::{
+    llvm::{Builder, Function, Opcode, Type, Value},
+    pass::guard,
+};
 
 /// Changes the signatures that it may, and updates `functions`, which holds all that involve narrow vectors.
 pub fn pass_carriers<'m>(functions: &mut [Function<'m>], survey: &mut Survey<'m>) -> bool {
@@ -32,7 +35,7 @@ pub fn pass_carriers<'m>(functions: &mut [Function<'m>], survey: &mut Survey<'m>
     let changed = !plans.is_empty();
     for function in functions {
         if let Some(signature) = plans.remove(function) {
-            *function = signature.apply(*function);
+            *function = guard::within(*function, || signature.apply(*function));
         }
     }
     changed

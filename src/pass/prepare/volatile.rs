@@ -1,6 +1,14 @@
 //! Volatile and atomic accesses, which may not be split: each becomes one access of the same size and ordering.
+//!
+//! ```text
+//! %x = load atomic <8 x i4>, ptr %p acquire    ->    %bits = load atomic i32, ptr %p acquire
+//!                                                    %x = bitcast i32 (freeze %bits) to <8 x i4>
+//! ```
 
-use super::lanes::{from_stored, is_within_limit, replace, store_size, to_stored};
+use super::{
+    lanes::{from_stored, is_within_limit, replace, store_size, to_stored},
+    registers,
+};
 use crate::llvm::{Builder, Function, Opcode, Type, Value};
 
 /// The metadata that is about the memory that an access touches, and not about its type or its value.
@@ -23,18 +31,20 @@ pub fn inherit<'m>(access: Value<'m>, from: Value<'m>) -> Value<'m> {
 }
 
 pub fn rewrite(function: Function) -> bool {
+    let registers = registers::within(function);
     let is_wanted = |&old: &Value| {
         accessed(old).is_some_and(|data| data.ty().is_narrow_vector() && is_within_limit(data.ty()))
             && !old.is_simple_access()
+            && !registers.contains(&old)
     };
     let accesses: Vec<Value> = function.instructions().filter(is_wanted).collect();
     for &old in &accesses {
         let builder = &Builder::before(old);
         let new = if old.is(Opcode::Load) {
-            let load = inherit(builder.load(unit(old.ty()), old.operand(0), old.alignment()), old);
+            let load = inherit(builder.load(unit(old, old.ty()), old.operand(0), old.alignment()), old);
             from_stored(builder, load, old.ty())
         } else {
-            let stored = to_stored(builder, old.operand(0), unit(old.operand(0).ty()));
+            let stored = to_stored(builder, old.operand(0), unit(old, old.operand(0).ty()));
             inherit(builder.store(stored, old.operand(1), old.alignment()), old)
         };
         replace(old, new);
@@ -43,9 +53,10 @@ pub fn rewrite(function: Function) -> bool {
 }
 
 /// The type of a vector's store size that back ends move in the fewest accesses.
-fn unit(vector: Type<'_>) -> Type<'_> {
+fn unit<'m>(access: Value<'m>, vector: Type<'m>) -> Type<'m> {
     let (bytes, context) = (store_size(vector), vector.context());
-    if bytes <= 8 {
+    // Back ends have no atomic vectors.
+    if bytes <= 8 || access.is_atomic() {
         return context.int(8 * bytes);
     }
     let element_bytes = 1 << bytes.trailing_zeros().min(3);
