@@ -95,7 +95,7 @@ pub fn lower(input: &[u8], options: &Options) -> Result<Output, Error> {
     let (context, machine) = (Context::create(), Machine { triple: target, cpu, features });
     let module =
         io::parse_for(&context, input, name.as_deref().unwrap_or("<input>"), &machine).map_err(Error::Input)?;
-    Ok(rewrite(&module, pass::Options { force_pack, scalars, no_unroll: false }, text)?.0)
+    Ok(rewrite(&module, pass::Options { force_pack, scalars, ..Default::default() }, text)?.0)
 }
 
 /// Lowers, verifies and writes a module that has been read. Also gives the pass's whole report.

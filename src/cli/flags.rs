@@ -52,6 +52,7 @@ impl PassFlags {
             force_pack: self.force_pack,
             scalars: (self.scalars || self.no_scalars).then_some(self.scalars),
             no_unroll: self.no_unroll,
+            ..Default::default()
         }
     }
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::ensure;
-use clap::{Args, ValueHint};
+use clap::{Args, ValueEnum, ValueHint};
 use inkwell::context::Context;
 
 use super::{
@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     llvm::{Module, io::to_bitcode, machine},
+    pass::{Inspection, Options, Stage},
     rewrite::rewrite,
 };
 
@@ -36,7 +37,7 @@ pub struct Arguments {
     #[arg(value_name = "IN", value_hint = ValueHint::FilePath)]
     input: PathBuf,
 
-    /// Where to write the module; - is standard output [default: -, or nowhere with --report]
+    /// Where to write the module; - is standard output [default: -, or nowhere with --report or --dump]
     #[arg(short, long, value_name = "OUT", value_hint = ValueHint::FilePath)]
     output: Option<PathBuf>,
 
@@ -56,6 +57,14 @@ pub struct Arguments {
     #[arg(long, value_name = "SECONDS", default_value_t = 20, requires = "report")]
     report_timeout: u32,
 
+    /// Print one of the pass's own IRs for each function that it lowers
+    #[arg(long, value_name = "STAGE", conflicts_with = "report")]
+    dump: Option<Dump>,
+
+    /// Run every expression that the rewrite rules find against the source's, whether it is chosen or not
+    #[arg(long)]
+    check_rules: bool,
+
     #[command(flatten)]
     target: TargetFlags,
 
@@ -63,10 +72,31 @@ pub struct Arguments {
     pass: PassFlags,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Dump {
+    /// Each value, with its range and the equal expressions that the rules found
+    Lanes,
+    /// The expression, recipe and form chosen for each value, with their costs and what they beat
+    Plan,
+    /// The machine operations
+    Carriers,
+}
+
+impl From<Dump> for Stage {
+    fn from(dump: Dump) -> Stage {
+        match dump {
+            Dump::Lanes => Stage::Lanes,
+            Dump::Plan => Stage::Plan,
+            Dump::Carriers => Stage::Carriers,
+        }
+    }
+}
+
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { input, output, text, strict, report: format, report_timeout, target, pass } = arguments;
-    // A report takes standard output, unless the module is sent there by name.
-    let destination = output.or_else(|| format.is_none().then(|| "-".into()));
+    let Arguments { input, output, text, strict, report: format, report_timeout, dump, check_rules, target, pass } =
+        arguments;
+    // A report or a dump takes standard output, unless the module is sent there by name.
+    let destination = output.or_else(|| (format.is_none() && dump.is_none()).then(|| "-".into()));
     let module_to_stdout = destination.as_deref().is_some_and(files::is_standard_output);
 
     let context = Context::create();
@@ -81,7 +111,11 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
 
     let stock = format.map(|format| (format, to_bitcode(&module)));
-    let (output, report) = rewrite(&module, pass.options(), text)?;
+    let inspection = Inspection { dump: dump.map(Stage::from), check_rules };
+    let (output, report) = rewrite(&module, Options { inspection, ..pass.options() }, text)?;
+    let show =
+        |text: &str| if module_to_stdout { Ok(io::stderr().write_all(text.as_bytes())?) } else { files::print(text) };
+    show(&report.dump)?;
     let refused = strict && !output.missed.is_empty();
     if refused {
         output.missed.iter().for_each(|missed| outcome::error(format_args!("left narrow: {missed}")));
@@ -92,7 +126,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     if let Some((format, stock)) = stock {
         let limit = Duration::from_secs(report_timeout.into());
         let summary = Summary::measure(&report, triple, &stock, &to_bitcode(&module), limit)?.render(format)?;
-        if module_to_stdout { io::stderr().write_all(summary.as_bytes())? } else { files::print(summary)? }
+        show(&summary)?;
     }
     Ok(if refused { Verdict::Finding } else { Verdict::Success })
 }

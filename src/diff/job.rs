@@ -83,12 +83,13 @@ pub struct Lowering {
 
 impl Lowering {
     /// The pass with these options, and nothing more.
-    pub fn of(pass::Options { force_pack, scalars, no_unroll }: pass::Options) -> Lowering {
+    pub fn of(pass::Options { force_pack, scalars, no_unroll, .. }: pass::Options) -> Lowering {
         Lowering { force_pack, scalars, no_unroll, ..Lowering::default() }
     }
 
     pub fn options(self) -> pass::Options {
-        pass::Options { force_pack: self.force_pack, scalars: self.scalars, no_unroll: self.no_unroll }
+        let inspection = pass::Inspection { check_rules: true, dump: None };
+        pass::Options { force_pack: self.force_pack, scalars: self.scalars, no_unroll: self.no_unroll, inspection }
     }
 }
 

@@ -31,6 +31,10 @@ impl<'m> Builder<'m> {
         }
     }
 
+    pub fn module(&self) -> Module<'m> {
+        self.module
+    }
+
     pub fn context(&self) -> Context<'m> {
         self.module.context()
     }

@@ -28,6 +28,7 @@ pub mod io;
 pub mod jit;
 pub mod machine;
 mod module;
+mod opaque;
 pub mod pipeline;
 pub mod remark;
 mod reshape;

@@ -20,7 +20,7 @@ pub(super) fn raw_values(values: &[Value]) -> Vec<LLVMValueRef> {
     values.iter().map(|value| value.0).collect()
 }
 
-fn signature(result: Type, parameters: &[Type]) -> LLVMTypeRef {
+pub(super) fn signature(result: Type, parameters: &[Type]) -> LLVMTypeRef {
     let mut parameters: Vec<LLVMTypeRef> = parameters.iter().map(|ty| ty.0).collect();
     unsafe { LLVMFunctionType(result.0, parameters.as_mut_ptr(), parameters.len() as u32, 0) }
 }

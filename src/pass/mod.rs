@@ -7,7 +7,9 @@
 mod emit;
 mod graph;
 pub mod guard;
+mod inspect;
 mod lift;
+pub mod lookup;
 mod outcome;
 pub mod pipeline;
 mod plan;
@@ -17,6 +19,7 @@ pub mod scalars;
 mod spirv;
 mod targets;
 
+pub use inspect::{Inspection, Stage};
 pub use pipeline::run;
 pub use plan::{Preview, preview};
 pub use report::Report;
@@ -37,12 +40,13 @@ pub struct Options {
     pub scalars: Option<bool>,
     /// Keeps one turn of each loop in its body: turns are neither joined nor unrolled. Lane loops still become vectors.
     pub no_unroll: bool,
+    pub inspection: Inspection,
 }
 
 /// Lowers every function of a module that passes LLVM's verifier. A bug unwinds to [`guard::catch`].
 fn lower_module(module: Module<'_>, options: Options) -> Report<'_> {
     let (mut catalogs, mut edits) = (Catalogs::default(), guard::Edits::default());
-    let mut report = Report { changed: prepare::run(module, &mut catalogs, &mut edits), functions: Vec::new() };
+    let mut report = Report { changed: prepare::run(module, &mut catalogs, &mut edits), ..Report::default() };
     let is_spirv = module.triple().starts_with("spir");
     for function in module.functions().filter(|function| !function.is_declaration()).collect::<Vec<_>>() {
         report.changed |= edits.apply(function, || {
@@ -50,7 +54,7 @@ fn lower_module(module: Module<'_>, options: Options) -> Report<'_> {
             if outcome::has_narrow_vectors(function) {
                 let catalog = catalogs.of(function);
                 changed |= prepare::masks::narrow(function, catalog.target);
-                let lowered = lower(function, &catalog, options);
+                let lowered = lower(function, &catalog, options, &mut report.dump);
                 changed |= lowered.is_some();
                 if is_spirv && lowered.is_some() {
                     spirv::split_long_vectors(function);
@@ -75,9 +79,18 @@ fn lower_module(module: Module<'_>, options: Options) -> Report<'_> {
 }
 
 /// Lowers one function, and tells what it lowered, unless it changed nothing.
-fn lower<'m>(function: Function<'m>, catalog: &Catalog, options: Options) -> Option<Vec<Lowered<'m>>> {
+fn lower<'m>(
+    function: Function<'m>,
+    catalog: &Catalog,
+    options: Options,
+    dump: &mut String,
+) -> Option<Vec<Lowered<'m>>> {
     let lifted = lift::lift(function, catalog.target)?;
     let plan = plan::plan(&lifted.graph, catalog, options.force_pack);
+    let text = options.inspection.inspect(&lifted.graph, &plan, String::new);
+    if !text.is_empty() {
+        *dump += &format!("@{}:\n{text}", function.name());
+    }
     let lowered = outcome::lowered(&lifted, &plan);
     let carriers = Graph::new(catalog.target);
     emit::emit(&lifted, &plan::assemble(&lifted.graph, &plan, catalog, &carriers));

@@ -11,6 +11,9 @@ pub struct Report<'m> {
     pub changed: bool,
     /// The functions in which something was lowered or stayed narrow, in the module's order.
     pub functions: Vec<FunctionReport<'m>>,
+    /// The stage of each lowered function that the options asked to see.
+    #[serde(skip)]
+    pub dump: String,
 }
 
 /// The outcome for one function.

@@ -11,6 +11,7 @@ mod convert;
 mod fields;
 mod form;
 mod lanewise;
+pub mod meaning;
 mod site;
 mod table;
 mod task;
@@ -18,7 +19,7 @@ mod task;
 pub use catalog::{Catalog, Offer};
 pub use form::{Fill, Form, Layout};
 pub use table::{Recipe, TABLE};
-pub use task::{Fact, Job, Operand, Task, Term};
+pub use task::{Fact, Job, Operand, Table, Task, Term};
 
 /// A value's carriers, in the order that its [`Layout`] gives.
 pub type Words<'g> = Vec<carrier::Word<'g>>;

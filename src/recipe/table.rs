@@ -7,7 +7,7 @@ use std::fmt;
 
 use super::{
     Fill, Job, Task, Words,
-    across::{element, reduce, shuffle, sum},
+    across::{self, dot, element, reduce, shuffle, sum},
     carrier::Word,
     convert::{Change, compact, fill, masks, planes, resize, spread},
     fields::Fields,
@@ -122,9 +122,12 @@ pub static TABLE: &[Recipe] = table! {
     "promote.at-top" => Filled(of!(Op: SAddSat | SSubSat | UShlSat | SShlSat), promote::at_top),
     "promote.funnel" => Filled(of!(Op: Fshl | Fshr), promote::funnel),
 
-    "table" => Wordwise(of!(Job: Table(_) | Convert(_)), lookup::table),
-    "table.polynomial" => Wordwise(of!(Job: Table(_)), lookup::polynomial),
-    "table.clean" => Wordwise(of!(Job: Table(_) | Convert(_)), lookup::clean_table),
+    "table" => Wordwise(of!(Job: Lookup(_) | Convert(_)), lookup::table),
+    "table.polynomial" => Wordwise(of!(Job: Lookup(_)), lookup::polynomial),
+    "table.clean" => Wordwise(of!(Job: Lookup(_) | Convert(_)), lookup::clean_table),
+    "table.by-blocks" => Whole(of!(Job: Lookup(_)), across::lookup::by_blocks),
+    "table.by-registers" => Whole(of!(Job: Lookup(_)), across::lookup::by_joined_registers),
+    "table.by-permutes" => Whole(of!(Job: Lookup(_)), across::lookup::by_permutes),
 
     "fill.forget" => Conversion(fill::forget),
     "fill.by-masks" => Conversion(fill::by_masks),
@@ -170,6 +173,7 @@ pub static TABLE: &[Recipe] = table! {
     "reduce.any-or-all" => Whole(of!(Job: Reduce(_)), reduce::any_or_all),
     "first-set" => Whole(of!(Job: FirstSet), reduce::first_set),
     "total.lanes" => Whole(of!(Job: Sum(_)), sum::lanes),
+    "total.halfwords" => Whole(of!(Job: Sum(_)), sum::signed_halfwords),
     "total.popcount" => Whole(of!(Job: Sum(_)), sum::popcount),
     "total.table" => Whole(of!(Job: Sum(_)), sum::table),
     "total.distances" => Whole(of!(Job: Sum(_)), sum::distances),
@@ -178,6 +182,11 @@ pub static TABLE: &[Recipe] = table! {
     "dot.uniform" => Whole(of!(Job: Sum(_)), sum::uniform_dot),
     "dot.in-place" => Whole(of!(Job: Sum(_)), sum::dot_in_place),
     "dot.pairs" => Whole(of!(Job: Sum(_)), sum::pair_dot),
+    "dot.widening" => Whole(of!(Job: Sum(_)), sum::widening_dot),
+    "dot.byte-pairs" => Whole(of!(Job: Dot(..)), dot::byte_pairs),
+    "dot.byte-quads" => Whole(of!(Job: Dot(..)), dot::byte_quads),
+    "dot.halfword-pairs" => Whole(of!(Job: Dot(..)), dot::halfword_pairs),
+    "dot.widening-pairs" => Whole(of!(Job: Dot(..)), dot::widening_pairs),
 };
 
 impl Recipe {

@@ -22,8 +22,8 @@ pub enum Job {
     Truncate {
         fits: Option<Signedness>,
     },
-    /// Each lane, of at most four bits, replaced by its entry.
-    Table([u8; 16]),
+    /// Each lane, of at most [`Table::MOST_INDEX_BITS`], replaced by its entry.
+    Lookup(Table),
     /// The same lanes, which come in this form.
     Convert(Form),
     /// A bitcast.
@@ -40,8 +40,22 @@ pub enum Job {
     Reduce(Op),
     /// The index of a mask's first set lane, or its lane count.
     FirstSet,
+    /// `a, b`, read these ways: each lane is the wrapping sum of the exact products in one group of neighbouring lanes.
+    Dot(Signedness, Signedness),
     /// The wrapping sum of a term of each lane: as an `i32` or `i64`, or as one word of those that add up to it.
     Sum(Term),
+}
+
+/// The entries of a [`Job::Lookup`], one for each value of an index.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Table {
+    Constant(Rc<[u64]>),
+    /// The lanes of the second operand.
+    Operand,
+}
+
+impl Table {
+    pub const MOST_INDEX_BITS: u32 = 6;
 }
 
 /// What a [`Job::Sum`] adds up.
@@ -64,6 +78,8 @@ pub enum Fact {
     Splat(u64),
     /// Every lane fits this many bits, which are fewer than it has.
     Small(u32),
+    /// Every lane is the sign extension of this many bits, which are fewer than it has. Only sums and dot products ask for this.
+    SmallSigned(u32),
     /// It comes straight from memory, so reading a part of it is cheap.
     InMemory,
 }
@@ -114,6 +130,11 @@ impl Job {
         matches!(self, Job::Extract(_) | Job::ExtractAt | Job::Reduce(_) | Job::FirstSet | Job::Sum(_))
     }
 
+    /// Whether each lane of the result depends on the same lane of the operands, and on nothing else.
+    pub fn is_lanewise(&self) -> bool {
+        matches!(self, Job::Lanes(_) | Job::Extend(_) | Job::Truncate { .. } | Job::Lookup(Table::Constant(_)))
+    }
+
     /// The fact to price an operand with. Most wide constants cost the same, and telling them apart would take time.
     pub fn relevant(&self, operand: Operand) -> Operand {
         let width = operand.shape.width;
@@ -122,6 +143,9 @@ impl Job {
                 width <= 8 || value <= width.into() || value == ones(width) || op.is_division()
             }
             (Job::Lanes(op), Fact::Small(_)) => width <= 8 && op.gains_from_small_operands(),
+            (Job::Dot(..), Fact::Splat(_) | Fact::Small(_) | Fact::SmallSigned(_)) => width == 8,
+            (Job::Sum(Term::Lane(Signedness::Signed)), Fact::SmallSigned(_) | Fact::Small(_)) => width == 16,
+            (Job::Lookup(Table::Operand), Fact::InMemory) => true,
             (Job::Convert(_) | Job::Extract(_) | Job::Splat | Job::Sum(Term::Product(..)), Fact::InMemory) => true,
             _ => false,
         };
@@ -154,9 +178,8 @@ impl Task {
     /// Whether each word of the result depends only on the same word of each operand.
     pub fn is_wordwise(&self) -> bool {
         match self.job {
-            Job::Lanes(_) | Job::Extend(_) | Job::Truncate { .. } | Job::Table(_) => true,
             Job::Convert(from) => from.layout == self.form.layout,
-            _ => false,
+            ref job => job.is_lanewise(),
         }
     }
 
@@ -189,7 +212,7 @@ impl fmt::Display for Job {
             Job::Extend(Signedness::Unsigned) => "zext",
             Job::Extend(Signedness::Signed) => "sext",
             Job::Truncate { .. } => "trunc",
-            Job::Table(_) => "table",
+            Job::Lookup(_) => "table",
             Job::Convert(_) => "convert",
             Job::Regroup => "bitcast",
             Job::Splat => "splat",
@@ -197,6 +220,7 @@ impl fmt::Display for Job {
             Job::Extract(_) | Job::ExtractAt => "extractelement",
             Job::Insert(_) => "insertelement",
             Job::FirstSet => "cttz.elts",
+            Job::Dot(..) => "dot",
             Job::Sum(_) => "reduce.add",
         })
     }

@@ -68,7 +68,7 @@ impl Checker<'_> {
     }
 
     fn check_slices(&mut self, claim: &Claim) -> Result<Option<String>> {
-        let (goals, subject) = (Goals::of(claim, &mut self.carries), claim.subject());
+        let goals = Goals::of(claim, &mut self.carries);
         for (slice, inputs) in goals.slices() {
             if self.slices.contains(&slice) {
                 continue;
@@ -80,7 +80,7 @@ impl Checker<'_> {
             };
             self.tally.slices += 1;
             if self.means.search {
-                match search(&slice, subject.is_lanewise()) {
+                match search(&slice, claim.is_lanewise()) {
                     Ok((reach, cases)) => {
                         self.tally.cases += cases;
                         self.tally.sampled += u64::from(reach == Reach::Sampled);
@@ -118,6 +118,7 @@ fn is_provable(claim: &Claim) -> bool {
         Job::Lanes(Op::Ctpop | Op::Ctlz | Op::Cttz) => width <= 16,
         Job::Lanes(_) => claim.operands.iter().all(|operand| operand.shape.width <= 32),
         Job::Reduce(Op::And | Op::Or) => true,
+        Job::Dot(..) => false,
         Job::Sum(Term::Product(..)) => lanes == 1 && width <= 4,
         Job::Reduce(Op::Mul) => lanes <= 3 && width <= 4,
         Job::Reduce(_) | Job::Sum(_) => lanes <= 3 && width <= 8,

@@ -4,7 +4,6 @@ use std::{cell::RefCell, iter::repeat};
 
 use smallvec::SmallVec;
 
-use super::Subject;
 use crate::{
     lane::Shape,
     recipe::{
@@ -93,8 +92,9 @@ impl Claim {
         }
     }
 
-    pub fn subject(&self) -> Subject {
-        Subject::of(&self.job)
+    /// Whether each lane of the result comes from the same lane of the operands.
+    pub fn is_lanewise(&self) -> bool {
+        self.job.is_lanewise() || matches!(self.job, Job::Convert(_))
     }
 
     /// Whether a lane without a value is undefined behaviour, which promises nothing, rather than poison.
@@ -140,7 +140,7 @@ pub fn stand_in(graph: &Graph, index: u32, value: Value) -> Words<'_> {
     match value.fact {
         Fact::Splat(lane) => value.form.constant(graph, value.kind, value.shape, |_| lane),
         Fact::InMemory => value.form.read(graph, value.kind, value.shape, index),
-        fact @ (Fact::Unknown | Fact::Small(_)) => {
+        fact @ (Fact::Unknown | Fact::Small(_) | Fact::SmallSigned(_)) => {
             let words: Words = (0..value.words()).map(input).collect();
             Operand { shape: value.shape, fact }.mark_zeros(&words, value.form);
             words

@@ -61,6 +61,7 @@ fn describe(task: &Task) -> String {
         Fact::Unknown => operand.shape.to_string(),
         Fact::Splat(value) => format!("splat ({value})"),
         Fact::Small(bits) => format!("{} below {}", operand.shape, 1 << bits),
+        Fact::SmallSigned(bits) => format!("{} extended from {bits} bits", operand.shape),
         Fact::InMemory => format!("{} in memory", operand.shape),
     };
     let operands: Vec<String> = task.operands.iter().map(operand).collect();

@@ -41,7 +41,7 @@ impl Subject {
             Job::Lanes(op) => Lanes(op),
             Job::Extend(signedness) => Extend(signedness),
             Job::Truncate { .. } => Truncate,
-            Job::Table(_) => Table,
+            Job::Lookup(_) => Table,
             Job::Convert(_) => Convert,
             Job::Regroup => Regroup,
             Job::Splat => Splat,
@@ -50,7 +50,7 @@ impl Subject {
             Job::Insert(_) => Insert,
             Job::Reduce(op) => Reduce(op),
             Job::FirstSet => FirstSet,
-            Job::Sum(Term::Product(..)) => Dot,
+            Job::Dot(..) | Job::Sum(Term::Product(..)) => Dot,
             Job::Sum(_) => Sum,
         }
     }

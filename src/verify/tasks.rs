@@ -12,7 +12,7 @@ use crate::{
         Signedness::{Signed, Unsigned},
         ones,
     },
-    recipe::{Fact, Form, Job, Layout, Operand, Task, Term},
+    recipe::{Fact, Form, Job, Layout, Operand, Table, Task, Term},
     target::Target,
 };
 
@@ -28,7 +28,11 @@ pub fn tasks(subject: Subject, width: u32, target: Target) -> Vec<Task> {
     let mut list = List { target, width, tasks: Vec::new(), random: ChaCha8Rng::seed_from_u64(width.into()) };
     match subject {
         Subject::Lanes(op) => list.lanewise(op),
-        Subject::Extend(_) | Subject::Truncate | Subject::Table => list.casts(subject),
+        Subject::Extend(_) | Subject::Truncate => list.casts(subject),
+        Subject::Table => {
+            list.casts(subject);
+            list.lookups();
+        }
         Subject::Convert => list.conversions(),
         Subject::Regroup => list.bitcasts(),
         Subject::Splat | Subject::Extract | Subject::Insert => list.elements(subject),
@@ -139,16 +143,60 @@ impl List {
                 Subject::Truncate if to < width => {
                     [None, Some(Unsigned), Some(Signed)].map(|fits| Job::Truncate { fits }).to_vec()
                 }
-                Subject::Table if width <= 4 && to <= 8 => {
-                    // GFNI can do the second.
-                    let tables = [self.random.random(), from_fn(|index| index as u8 ^ index as u8 >> 1 ^ 0x55)];
-                    tables.map(|table: [u8; 16]| Job::Table(table.map(|entry| entry & ones(to) as u8))).to_vec()
+                Subject::Table if width <= Table::MOST_INDEX_BITS && to <= if width <= 4 { 32 } else { 8 } => {
+                    let count = 1_u64 << width;
+                    let any: Vec<u64> = (0..count).map(|_| self.random.random()).collect();
+                    // GFNI can do the second, and the third has its sign in the index's top bit.
+                    let affine = (0..count).map(|index| index ^ index >> 1 ^ 0x55).collect();
+                    let signed = (0..count).map(|at| any[(at % (count / 2)) as usize] ^ (2 * at / count) << (to - 1));
+                    let job = |table: Vec<u64>| {
+                        Job::Lookup(Table::Constant(table.iter().map(|entry| entry & ones(to)).collect()))
+                    };
+                    [affine]
+                        .into_iter()
+                        .chain((to == 32).then(|| signed.collect()))
+                        .chain([any.clone()])
+                        .map(job)
+                        .collect()
                 }
                 _ => continue,
             };
             for (form, [_, lanes]) in self.words(to) {
                 let from = Shape::new(lanes, width);
                 jobs.iter().for_each(|job| self.add(job, &[from.into()], from.with_width(to), form));
+            }
+        }
+    }
+
+    /// In tables that are known only at run time.
+    fn lookups(&mut self) {
+        for entry in [8, 16, 32].into_iter().filter(|_| self.width <= Table::MOST_INDEX_BITS).collect::<Vec<_>>() {
+            let table = Shape::new(1 << self.width, entry);
+            for (lanes, table) in [(3, table.into()), (MOST_BITS / entry, in_memory(table))] {
+                let (index, result) = (Shape::new(lanes, self.width), Shape::new(lanes, entry));
+                self.add(&Job::Lookup(Table::Operand), &[index.into(), table], result, Form::natural(result));
+            }
+        }
+    }
+
+    /// Of neighbouring bytes or halfwords, with the facts that keep `pmaddubsw` from saturating.
+    fn dots(&mut self) {
+        let facts = [
+            [Fact::Unknown; 2],
+            [Fact::Small(7), Fact::Unknown],
+            [Fact::Splat(128), Fact::Unknown],
+            [Fact::Splat(1), Fact::Unknown],
+            [Fact::SmallSigned(7), Fact::Unknown],
+        ];
+        let width = self.width;
+        for group in [2, 4].into_iter().filter(|group| matches!(width, 8 | 16) && group * width <= 32) {
+            for (a, b) in [(Unsigned, Unsigned), (Unsigned, Signed), (Signed, Unsigned), (Signed, Signed)] {
+                for (facts, lanes) in facts.into_iter().zip([MOST_BITS / width + group, 2 * group].into_iter().cycle())
+                {
+                    let operands = facts.map(|fact| Operand { shape: Shape::new(lanes, width), fact });
+                    let result = Shape::new(lanes / group, width * group);
+                    self.add(&Job::Dot(a, b), &operands, result, Form::natural(result));
+                }
             }
         }
     }
@@ -261,6 +309,7 @@ impl List {
         let width = self.width;
         let mut terms = Vec::new();
         if subject == Subject::Dot {
+            self.dots();
             let readings = [(Unsigned, Unsigned), (Unsigned, Signed), (Signed, Unsigned), (Signed, Signed)];
             terms.extend(readings.map(|(a, b)| (Term::Product(a, b), vec![width, width.max(8)])));
         } else {
@@ -277,6 +326,11 @@ impl List {
             [Shape::scalar(64), partial.unwrap_or(Shape::scalar(32))].into_iter().filter(|sum| sum.width >= width)
         {
             terms.iter().for_each(|(term, widths)| self.consumers(&Job::Sum(term.clone()), widths, result));
+            // The sums of pairs of products, several words of which fit halfwords.
+            let small = Operand { shape: Shape::new(LANE_COUNTS[1], width), fact: Fact::SmallSigned(14) };
+            if subject == Subject::Sum && width == 16 {
+                self.add(&Job::Sum(Term::Lane(Signed)), &[small], result, Form::natural(small.shape));
+            }
         }
     }
 }

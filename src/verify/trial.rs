@@ -6,8 +6,9 @@ use super::claim::{Claim, Value};
 use crate::{
     lane::{Signedness, ones},
     recipe::{
-        Fact, Fill, Job, Term,
+        Fact, Fill, Job,
         carrier::{read_bits, write_bits},
+        meaning::{Lane, Numbers},
     },
 };
 
@@ -49,10 +50,12 @@ pub fn pack(value: Value, lanes: &[u64], mut junk: impl FnMut() -> u8) -> Vec<By
 /// Operands with random lanes that keep the job's promises, and random junk.
 pub fn random_operands(claim: &Claim, random: &mut impl Rng) -> Vec<Vec<Bytes>> {
     let operand = |&value: &Value| {
-        let lane = |_| match claim.job {
-            Job::Truncate { fits: Some(signedness) } => signedness.read(random.random(), claim.result.shape.width) as u64,
+        let lane = |_| match (value.fact, &claim.job) {
+            (Fact::Small(bits), _) => random.random::<u64>() & ones(bits),
+            (Fact::SmallSigned(bits), _) => Signedness::Signed.read(random.random(), bits) as u64,
+            (_, Job::Truncate { fits: Some(signedness) }) => signedness.read(random.random(), claim.result.shape.width) as u64,
             _ => random.random(),
-        } & ones(if let Fact::Small(bits) = value.fact { bits } else { value.shape.width });
+        } & ones(value.shape.width);
         pack(value, &(0..value.lanes()).map(lane).collect::<Vec<_>>(), || random.random())
     };
     claim.operands.iter().map(operand).collect()
@@ -82,41 +85,13 @@ pub fn evaluate(claim: &Claim, operands: &[Vec<Bytes>]) -> Vec<Bytes> {
 
 /// The result's lanes for these operands. `None` is poison. A sum is one lane, even where its result is a word of them.
 pub fn expected(claim: &Claim, x: &[Vec<u64>]) -> Vec<Option<u64>> {
-    let width_of = |operand: usize| claim.operands[operand].shape.width;
-    let (width, count, result_width) = (width_of(0), x[0].len(), claim.result.shape.width);
-    let each = |lane: &dyn Fn(usize) -> Option<u64>| {
-        (0..claim.result.lanes() as usize).map(|index| Some(lane(index)? & ones(result_width))).collect()
+    let lanes = |(value, lanes): (&Value, &Vec<u64>)| {
+        lanes.iter().map(|&lane| Lane::of(Some(lane), value.shape.width)).collect()
     };
-    match &claim.job {
-        Job::Lanes(op) => {
-            each(&|i| op.evaluate(width_of(x.len() - 1), &[0, 1, 2].map(|k| x.get(k).map_or(0, |x| x[i]))))
-        }
-        Job::Extend(signedness) => each(&|i| Some(signedness.read(x[0][i], width) as u64)),
-        Job::Truncate { .. } | Job::Convert(_) => each(&|i| Some(x[0][i])),
-        Job::Table(entries) => each(&|i| Some(entries[x[0][i] as usize].into())),
-        Job::Regroup => each(&|i| {
-            let bit = |at: usize| x[0][at / width as usize] >> (at % width as usize) & 1;
-            Some((0..result_width as usize).map(|at| bit(i * result_width as usize + at) << at).sum())
-        }),
-        Job::Splat => each(&|_| Some(x[0][0])),
-        Job::Shuffle(mask) => each(&|i| mask[i].map(|from| x[from as usize / count][from as usize % count])),
-        &Job::Extract(lane) => each(&|_| Some(x[0][lane as usize])),
-        Job::ExtractAt => each(&|_| x[0].get(x[1][0] as usize).copied()),
-        &Job::Insert(lane) => each(&|i| Some(if i == lane as usize { x[1][0] } else { x[0][i] })),
-        Job::Reduce(op) => {
-            each(&|_| x[0][1..].iter().try_fold(x[0][0], |total, &lane| op.evaluate(width, &[total, lane])))
-        }
-        Job::FirstSet => each(&|_| Some(x[0].iter().take_while(|&&lane| lane == 0).count() as u64)),
-        Job::Sum(term) => {
-            let term = |i: usize| match *term {
-                Term::Lane(signedness) => signedness.read(x[0][i], width),
-                Term::Table(ref entries) => entries[x[0][i] as usize].into(),
-                Term::Product(a, b) => a.read(x[0][i], width) * b.read(x[1][i], width_of(1)),
-                Term::Distance => x[0][i].abs_diff(x[1][i]).into(),
-            };
-            vec![Some((0..count).map(term).sum::<i128>() as u64 & ones(result_width))]
-        }
-    }
+    let operands: Vec<Vec<_>> = claim.operands.iter().zip(x).map(lanes).collect();
+    let operands: Vec<&[_]> = operands.iter().map(Vec::as_slice).collect();
+    let count = if matches!(claim.job, Job::Sum(_)) { 1 } else { claim.result.lanes() as usize };
+    (0..count).map(|lane| claim.job.meaning(&Numbers, &operands, claim.result.shape, lane).value()).collect()
 }
 
 /// What is wrong with a run.

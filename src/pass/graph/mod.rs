@@ -1,126 +1,50 @@
-//! The lane graph: a function's vector values, each with all the ways to compute it. No LLVM, and no forms chosen.
+//! The lane graph: an e-graph of a function's vector values. It knows nothing of LLVM, and chooses no forms.
 //!
-//! A node's first way is what the source says. The others are equal ways that are found as it is added: in narrower
-//! lanes, by a table, or by one operation in place of an idiom. Nothing is rewritten; the planner picks among them.
+//! Each [`Node`] is an e-class. Its first expression is the source's, and the [`rules`] add equal ones as it is made.
+//! Nothing is replaced: the planner picks among them, and [`check`] runs them all against each other.
 
-mod idioms;
+mod build;
+pub mod check;
+mod node;
+mod print;
 mod range;
-mod shrink;
-mod shuffles;
-mod sums;
-mod tabulate;
+mod rules;
 
-use std::{ops::Index, rc::Rc, slice};
+pub use node::{Node, NodeId, Way};
+
+use std::ops::Index;
 
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::{
-    lane::{Op, Shape, Signedness, ones},
-    recipe::{Fact, Form, Job, Operand, carrier::Place},
+    lane::{Op, Shape},
+    recipe::{Form, Job, carrier::Place},
     target::Target,
 };
-use range::Range;
-use tabulate::Tabulation;
 
-/// A node's index. Operands come before their users, except round a loop.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NodeId(pub u32);
-
-impl NodeId {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// One way to get a node's lanes.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Way {
-    /// Read from the bytes of something outside the graph, which has them in `form`.
-    Source {
-        source: u32,
-        form: Form,
-        in_memory: bool,
-    },
-    /// All the lanes, or one that they all have.
-    Constant(Rc<[u64]>),
-    Phi(Vec<NodeId>),
-    Copy(NodeId),
-    /// A copy that nothing looks through, so that all its users see one value for a poison lane.
-    Frozen(NodeId),
-    Job(Job, SmallVec<[NodeId; 3]>),
-}
-
-impl Way {
-    pub fn operands(&self) -> &[NodeId] {
-        match self {
-            Way::Source { .. } | Way::Constant(_) => &[],
-            Way::Phi(operands) => operands,
-            Way::Copy(operand) | Way::Frozen(operand) => slice::from_ref(operand),
-            Way::Job(_, operands) => operands,
-        }
-    }
-}
-
-/// A place in the function, and how many loops are around it.
-#[derive(Clone, Copy, Debug, Default)]
+/// A place in the function, and how often code there runs for each call.
+#[derive(Clone, Copy, Debug)]
 pub struct Spot {
     pub place: Place,
-    pub depth: u32,
+    pub frequency: f64,
+}
+
+impl Default for Spot {
+    fn default() -> Spot {
+        Spot { place: Place::default(), frequency: 1.0 }
+    }
 }
 
 impl Spot {
-    /// A guess at how often code here runs.
+    /// The factor on the cost of code here. It is bounded, so that no code is free and no sum of costs overflows.
     pub fn weight(self) -> f64 {
-        8_f64.powi(self.depth.min(5) as i32)
-    }
-}
-
-pub struct Node {
-    pub shape: Shape,
-    pub ways: SmallVec<[Way; 1]>,
-    pub spot: Spot,
-    /// How many uses the instruction that it came from has, and so how many may share its cost.
-    pub uses: u32,
-    range: Range,
-    /// Narrower nodes that have its lanes' low bits, and do not depend on it.
-    lows: SmallVec<[NodeId; 2]>,
-    /// A bit for each narrow width that its data has had.
-    origins: u8,
-    /// Its lanes as a function of the nearest narrow values, and of the furthest.
-    tabulations: [Option<Rc<Tabulation>>; 2],
-}
-
-impl Node {
-    fn new(shape: Shape, way: Way, spot: Spot, uses: u32) -> Node {
-        let origins = if shape.is_narrow() && shape.width > 1 { 1 << shape.width } else { 0 };
-        let (range, ways) = (Range::full(shape.width), smallvec![way]);
-        Node { shape, ways, spot, uses, range, lows: SmallVec::new(), origins, tabulations: [None, None] }
+        self.frequency.clamp(1.0 / 64.0, 1e6)
     }
 
-    fn offer(&mut self, way: Way) {
-        if !self.ways.contains(&way) {
-            self.ways.push(way);
-        }
-    }
-
-    /// The value of every lane, if this is such a constant.
-    pub fn as_splat(&self) -> Option<u64> {
-        match &self.ways[0] {
-            Way::Constant(lanes) if lanes.len() == 1 => Some(lanes[0]),
-            _ => None,
-        }
-    }
-
-    /// What a recipe may know of it as an operand.
-    pub fn as_operand(&self) -> Operand {
-        let width = self.shape.width;
-        let small = || (1..width.min(8)).find(|&bits| self.range.fits(width, bits, Signedness::Unsigned));
-        let fact = match self.ways[0] {
-            Way::Source { in_memory: true, .. } => Fact::InMemory,
-            _ => self.as_splat().map(Fact::Splat).or_else(|| small().map(Fact::Small)).unwrap_or(Fact::Unknown),
-        };
-        Operand { shape: self.shape, fact }
+    /// Whether code here runs more often than at `other`, by more than one branch accounts for.
+    pub fn is_hotter_than(self, other: Spot) -> bool {
+        self.frequency > 3.0 * other.frequency
     }
 }
 
@@ -140,6 +64,7 @@ pub struct LaneGraph {
     pub spot: Spot,
     pub uses: u32,
     pub target: Target,
+    /// The hash-cons.
     shared: FxHashMap<Key, NodeId>,
 }
 
@@ -148,7 +73,7 @@ struct Key {
     way: Way,
     shape: Shape,
     block: Option<u32>,
-    is_enriched: bool,
+    has_had_rules: bool,
 }
 
 impl Index<NodeId> for LaneGraph {
@@ -173,111 +98,59 @@ impl LaneGraph {
         added
     }
 
-    /// A node with this one way, of which nothing else is known.
-    pub fn plain(&mut self, way: Way, shape: Shape) -> NodeId {
-        self.intern(way, shape, false, |_, _| ())
-    }
-
-    /// A node whose operands [`LaneGraph::close_phi`] gives later.
-    pub fn open_phi(&mut self, shape: Shape) -> NodeId {
-        self.push(Node::new(shape, Way::Phi(Vec::new()), self.spot, self.uses))
-    }
-
-    pub fn close_phi(&mut self, phi: NodeId, incoming: Vec<NodeId>) {
-        self.nodes[phi.index()].ways[0] = Way::Phi(incoming);
-    }
-
-    /// A node that is whichever of two equal ones costs less.
-    pub fn either(&mut self, [one, other]: [NodeId; 2]) -> NodeId {
-        self.intern(Way::Copy(one), self[one].shape, true, |_, node| node.offer(Way::Copy(other)))
-    }
-
-    pub fn constant(&mut self, shape: Shape, lanes: impl IntoIterator<Item = u64>) -> NodeId {
-        let mut lanes: Vec<u64> = lanes.into_iter().map(|lane| lane & ones(shape.width)).collect();
-        if lanes.iter().all(|&lane| lane == lanes[0]) {
-            lanes.truncate(1);
-        }
-        let range = Range::holding(&lanes, shape.width);
-        self.intern(Way::Constant(lanes.into()), shape, false, |_, node| node.range = range)
-    }
-
-    /// `op` on each lane.
-    pub fn lanewise(&mut self, op: Op, operands: &[NodeId]) -> NodeId {
-        let shape = self[operands[op.arity() - 1]].shape;
-        let flips_top =
-            |op: Op| matches!(op, Op::Add | Op::Sub) && self[operands[1]].as_splat() == Some(1 << (shape.width - 1));
-        let op = match (shape.width, op) {
-            // The only amount that a single bit can be shifted by is zero, and its only divisor is one.
-            (1, Op::Shl | Op::LShr | Op::AShr | Op::UShlSat | Op::SShlSat | Op::Fshl | Op::UDiv | Op::SDiv) => {
-                return operands[0];
+    /// For each node, whether some expression of these leads to it.
+    pub fn needed_by(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
+        let (mut needed, mut pending) = (vec![false; self.nodes.len()], Vec::from_iter(roots));
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut needed[id.index()], true) {
+                pending.extend(self[id].ways.iter().flat_map(Way::operands));
             }
-            (1, Op::Fshr) => return operands[1],
-            (1, Op::URem | Op::SRem) => return self.constant(shape, [0]),
-            (1, _) => idioms::as_logic(op),
-            _ if flips_top(op) => Op::Xor,
-            _ => op,
-        };
-        self.apply(Job::Lanes(op), operands, shape.with_width(op.result_width(shape.width)))
-    }
-
-    /// Each lane extended or truncated.
-    pub fn resize(&mut self, node: NodeId, width: u32, signedness: Signedness) -> NodeId {
-        let shape = self[node].shape;
-        match width > shape.width {
-            true => self.apply(Job::Extend(signedness), &[node], shape.with_width(width)),
-            false => self.low(node, width),
         }
+        needed
     }
 
-    /// The same bits in another shape.
-    pub fn regroup(&mut self, node: NodeId, shape: Shape) -> NodeId {
-        match self[node].ways[0] {
-            _ if self[node].shape == shape => node,
-            Way::Source { source, form, in_memory } if form == Form::natural(self[node].shape) => {
-                let way = Way::Source { source, form: Form::natural(shape), in_memory };
-                self.at(self[node].spot, |graph| graph.plain(way, shape))
-            }
-            Way::Job(Job::Regroup, ref before) if self[before[0]].shape == shape => before[0],
-            _ => self.plain(Way::Job(Job::Regroup, smallvec![node]), shape),
+    /// Each job that gives a node's lanes, with its operands. The source's comes first.
+    ///
+    /// The lanes of partial sums differ from one expression to the next, so those have none to match.
+    fn jobs(&self, id: NodeId) -> impl Iterator<Item = (&Job, &[NodeId])> {
+        const MOST_COPIES: usize = 8;
+        let mut equals: SmallVec<[NodeId; MOST_COPIES]> = SmallVec::new();
+        equals.extend(self[id].total_bits.is_none().then_some(id));
+        for next in 0..MOST_COPIES {
+            let Some(&equal) = equals.get(next) else { break };
+            // A copy that the source asks for is there to keep work out of a loop.
+            let copies = self[equal]
+                .ways
+                .iter()
+                .skip(1)
+                .filter_map(|way| if let Way::Copy(of) = way { Some(*of) } else { None });
+            equals.extend(copies);
         }
+        equals.into_iter().take(MOST_COPIES).flat_map(|equal| &self[equal].ways).filter_map(Way::as_job)
     }
 
-    /// Adds a job, with every other way to do it that can be found.
-    pub fn apply(&mut self, job: Job, operands: &[NodeId], shape: Shape) -> NodeId {
-        self.intern(Way::Job(job.clone(), operands.into()), shape, true, |graph, node| {
-            node.origins |= operands.iter().fold(0, |origins, &operand| origins | graph[operand].origins);
-            node.range = graph.range_of(&job, operands, shape.width);
-            graph.tabulate(node, &job, operands);
-            graph.shrink(node, &job, operands);
-            graph.find_idioms(node, &job, operands);
-            graph.offer_extensions(node);
-        })
+    /// The operands of each expression of a node that is `op`.
+    fn matches<const N: usize>(&self, id: NodeId, op: Op) -> impl Iterator<Item = [NodeId; N]> + use<N> {
+        let found = self.jobs(id).filter(|(job, _)| **job == Job::Lanes(op));
+        found.filter_map(|(_, operands)| operands.try_into().ok()).collect::<SmallVec<[_; 2]>>().into_iter()
     }
 
-    /// The operation and the operands that the source gives for a lane-wise node.
-    fn as_lanewise(&self, node: NodeId) -> Option<(Op, SmallVec<[NodeId; 3]>)> {
-        match &self[node].ways[0] {
-            Way::Job(Job::Lanes(op), operands) => Some((*op, operands.clone())),
-            _ => None,
-        }
-    }
-
-    /// Finds a node that the current spot may use, or adds one. The nodes that `enrich` adds come before it.
+    /// Finds a node that the current spot may use, or adds one. The nodes that `finish` adds come before it.
     fn intern(
         &mut self,
         way: Way,
         shape: Shape,
-        is_enriched: bool,
-        enrich: impl FnOnce(&mut LaneGraph, &mut Node),
+        has_had_rules: bool,
+        finish: impl FnOnce(&mut LaneGraph, &mut Node),
     ) -> NodeId {
         let block = (!matches!(way, Way::Constant(_))).then_some(self.spot.place.block);
-        let key = Key { way, shape, block, is_enriched };
+        let key = Key { way, shape, block, has_had_rules };
         let is_earlier = |id: &&NodeId| block.is_none() || self[**id].spot.place.position <= self.spot.place.position;
         if let Some(&id) = self.shared.get(&key).filter(is_earlier) {
             return id;
         }
         let mut node = Node::new(shape, key.way.clone(), self.spot, self.uses);
-        enrich(self, &mut node);
+        finish(self, &mut node);
         let id = self.push(node);
         self.shared.insert(key, id);
         id

@@ -6,11 +6,11 @@
 use super::{LaneGraph, NodeId};
 use crate::{
     lane::{
-        Op,
+        Op, Shape,
         Signedness::{self, Signed, Unsigned},
         ones,
     },
-    recipe::Job,
+    recipe::{Job, Table},
 };
 
 /// The numbers from `least` to `greatest`, modulo the lane's size. Truncation leaves it as it is.
@@ -40,9 +40,27 @@ impl Range {
         self.least as u64
     }
 
+    /// A small range that holds both.
+    fn joined(self, other: Range, width: u32) -> Range {
+        let span = |reading: Signedness| {
+            let (one, other) = (self.bounds(reading, width), other.bounds(reading, width));
+            Range::around([one.0, one.1, other.0, other.1])
+        };
+        span(Unsigned).or_smaller(span(Signed))
+    }
+
+    /// Whether a lane of `width` bits is in the range.
+    pub fn holds(self, lane: u64, width: u32) -> bool {
+        i128::from(lane.wrapping_sub(self.least as u64) & ones(width)) <= self.size()
+    }
+
+    /// How far the greatest number is from the least.
+    pub fn size(self) -> i128 {
+        self.greatest.saturating_sub(self.least)
+    }
+
     pub fn or_smaller(self, other: Range) -> Range {
-        let size = |range: Range| range.greatest.saturating_sub(range.least);
-        if size(other) < size(self) { other } else { self }
+        if other.size() < self.size() { other } else { self }
     }
 
     /// The least and greatest lanes of `width` bits, read this way.
@@ -84,10 +102,21 @@ impl LaneGraph {
         self[node].range.fits(self[node].shape.width, width, signedness)
     }
 
-    pub(super) fn range_of(&self, job: &Job, operands: &[NodeId], width: u32) -> Range {
+    pub(super) fn range_of(&self, job: &Job, operands: &[NodeId], shape: Shape) -> Range {
+        let width = shape.width;
         let range = match *job {
             Job::Extend(signedness) => Some(self.bounds(operands[0], signedness).into()),
-            Job::Truncate { .. } => Some(self[operands[0]].range),
+            Job::Truncate { .. } | Job::Splat | Job::Extract(_) => Some(self[operands[0]].range),
+            Job::Lookup(Table::Constant(ref entries)) => Some(Range::holding(entries, width)),
+            Job::Lookup(Table::Operand) => Some(self[operands[1]].range),
+            Job::Shuffle(ref mask) if !mask.contains(&None) => {
+                operands.iter().map(|&operand| self[operand].range).reduce(|one, other| one.joined(other, width))
+            }
+            Job::Dot(a, b) => {
+                let group = i128::from(self[operands[0]].shape.lanes / shape.lanes);
+                let (least, greatest) = product(self.bounds(operands[0], a), self.bounds(operands[1], b));
+                Some((group * least, group * greatest).into())
+            }
             Job::Lanes(op) => [Unsigned, Signed]
                 .into_iter()
                 .filter_map(|reading| self.lanewise_bounds(op, operands, reading).map(Range::from))
@@ -98,7 +127,7 @@ impl LaneGraph {
     }
 
     /// Bounds on the result of `op`, from those of its operands in one reading.
-    fn lanewise_bounds(&self, op: Op, operands: &[NodeId], reading: Signedness) -> Option<(i128, i128)> {
+    pub(super) fn lanewise_bounds(&self, op: Op, operands: &[NodeId], reading: Signedness) -> Option<(i128, i128)> {
         let (last, width) = (operands[operands.len() - 1], self[operands[0]].shape.width);
         let (a, b) = (self.bounds(operands[usize::from(op == Op::Select)], reading), self.bounds(last, reading));
         let amounts = Some(self.bounds(last, Unsigned)).filter(|amounts| amounts.1 < width.into());
@@ -134,7 +163,7 @@ mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};
 
     use super::*;
-    use crate::{lane::Shape, target::Target};
+    use crate::target::Target;
 
     fn lanes() -> impl Strategy<Value = Vec<u64>> {
         let start = prop_oneof![any::<u64>(), 0..40_u64, (0..40_u64).prop_map(u64::wrapping_neg)];
@@ -150,7 +179,7 @@ mod tests {
             let mut graph = LaneGraph::new(Target::representatives()[0].1);
             let operands = [&a, &b].map(|lanes| graph.constant(Shape::new(4, width), lanes.clone()));
             for op in Op::all().filter(|op| op.arity() < 3) {
-                let range = graph.range_of(&Job::Lanes(op), &operands[..op.arity()], op.result_width(width));
+                let range = graph.range_of(&Job::Lanes(op), &operands[..op.arity()], Shape::new(4, op.result_width(width)));
                 for (&x, &y) in a.iter().flat_map(|x| b.iter().map(move |y| (x, y))) {
                     for reading in [Unsigned, Signed] {
                         let bounds = range.bounds(reading, op.result_width(width));

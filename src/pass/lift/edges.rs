@@ -57,7 +57,7 @@ impl<'m> Lifter<'m> {
 
     fn carried_here(&mut self, node: NodeId) -> NodeId {
         let graph = self.graph();
-        let is_deeper = graph[node].spot.depth > graph.spot.depth && !matches!(graph[node].ways[0], Way::Constant(_));
+        let is_deeper = graph[node].spot.is_hotter_than(graph.spot) && !matches!(graph[node].ways[0], Way::Constant(_));
         if is_deeper { graph.plain(Way::Copy(node), graph[node].shape) } else { node }
     }
 
@@ -140,18 +140,23 @@ impl<'m> Lifter<'m> {
             return self.source(Origin::Memory(load), shape, Form::natural(shape), spot);
         };
         let extended = [Signedness::Unsigned, Signedness::Signed].map(|signedness| {
-            self.source(Origin::Bytes(load, signedness), bytes, Form { fill: signedness.into(), ..BYTE_IN_WORD }, spot)
+            self.read(Origin::Bytes(load, signedness), Form { fill: signedness.into(), ..BYTE_IN_WORD })
         });
         self.graph().at(spot, |graph| {
-            let bytes = graph.either(extended);
+            let bytes = graph.any_of(extended, bytes);
             graph.regroup(bytes, shape)
         })
     }
 
     fn source(&mut self, origin: Origin<'m>, shape: Shape, form: Form, spot: Spot) -> NodeId {
+        let read = self.read(origin, form);
+        self.graph().at(spot, |graph| graph.plain(read, shape))
+    }
+
+    fn read(&mut self, origin: Origin<'m>, form: Form) -> Way {
         let (source, in_memory) = (self.lifted.origins.len() as u32, matches!(origin, Origin::Memory(_)));
         self.lifted.origins.push(origin);
-        self.graph().at(spot, |graph| graph.plain(Way::Source { source, form, in_memory }, shape))
+        Way::Source { source, form, in_memory }
     }
 
     pub(super) fn store(&mut self, store: Value<'m>) -> NodeId {
@@ -174,8 +179,8 @@ impl<'m> Lifter<'m> {
         users.dedup();
         let Some(&first) = users.first() else { return };
 
-        let depth = self.spot_of(instruction).depth;
-        let is_after_loop = |user: &Value<'m>| self.spots[user].depth < depth && !user.is(Opcode::Phi);
+        let own = self.spot_of(instruction);
+        let is_after_loop = |user: &Value<'m>| own.is_hotter_than(self.spots[user]) && !user.is(Opcode::Phi);
         let each = !is_read && users.iter().all(is_after_loop);
         for user in if each { users.into_iter().map(Some).collect() } else { vec![None] } {
             self.move_to(user.unwrap_or(instruction));

@@ -1,5 +1,6 @@
 //! The nodes that each operation becomes.
 
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::{
@@ -65,6 +66,10 @@ impl<'m> Lifter<'m> {
                 let vector = self.input(operand(0));
                 self.graph().reduce(op, vector)
             }
+            Operation::Lookup => {
+                let (table, indices) = (self.in_llvm_order(operand(0)), self.input(operand(1)));
+                self.graph().look_up_in(table, indices)
+            }
             Operation::FirstSet => self.first_set(operand(0)),
             Operation::Query(query, mask) => self.query(query, mask),
         }
@@ -72,9 +77,13 @@ impl<'m> Lifter<'m> {
 
     pub(super) fn close_phi(&mut self, phi: Value<'m>) {
         let member = self.members.get(&phi).copied();
-        let incoming = |(value, _)| match member {
-            Some(member) => self.partials(value, member),
-            None => self.node_of(value),
+        // A switch may have several edges from one block, and a phi must have one value for them all.
+        let mut by_block = FxHashMap::default();
+        let incoming = |(value, block)| {
+            *by_block.entry(block).or_insert_with(|| match member {
+                Some(member) => self.partials(value, member),
+                None => self.node_of(value),
+            })
         };
         let (incoming, phi) = (phi.incoming().map(incoming).collect(), self.nodes[&phi]);
         self.graph().close_phi(phi, incoming);
@@ -95,7 +104,7 @@ impl<'m> Lifter<'m> {
         };
         // Beside the scalar, this may be outside the loop that uses it.
         let (source, spot) = (self.scalar(scalar, width), self.spot_after(scalar));
-        let is_hoisted = spot.depth <= self.lifted.graph.spot.depth;
+        let is_hoisted = !spot.is_hotter_than(self.lifted.graph.spot);
         let spot = if is_hoisted { spot } else { self.lifted.graph.spot };
         let narrow = self.graph().at(spot, |graph| graph.apply(Job::Splat, &[source], shape.with_width(width)));
         self.graph().resize(narrow, shape.width, signedness)
@@ -141,7 +150,7 @@ impl<'m> Lifter<'m> {
         let (shape, vector) = (shape(vector), self.input(vector));
         if let Some(index) = index.as_int() {
             let lane = self.lane(index.min(u64::from(shape.lanes) - 1) as u32, shape.lanes);
-            let scalar = self.scalar(scalar, shape.width);
+            let scalar = self.own_sum(scalar, shape.width).unwrap_or_else(|| self.scalar(scalar, shape.width));
             return self.job(Job::Insert(lane), &[vector, scalar], shape);
         }
         let lanes = self.splat(scalar, shape);
@@ -150,7 +159,16 @@ impl<'m> Lifter<'m> {
             return by_lane;
         }
         let by_group = self.insert_by_group(vector, lanes, index);
-        self.graph().either([by_lane, by_group])
+        self.graph().any_of([by_lane, by_group].map(Way::Copy), shape)
+    }
+
+    /// The node of a scalar that is a sum of the graph's, in this block. It then need not leave the graph to be a lane.
+    fn own_sum(&self, scalar: Value<'m>, width: u32) -> Option<NodeId> {
+        let is_sum =
+            self.region.get(&scalar) == Some(&Operation::Reduce(Op::Add)) && !self.members.contains_key(&scalar);
+        let (graph, node) = (&self.lifted.graph, *self.nodes.get(&scalar).filter(|_| is_sum)?);
+        (graph[node].shape == Shape::scalar(width) && graph[node].spot.place.block == graph.spot.place.block)
+            .then_some(node)
     }
 
     /// Each lane compares its own number with the index, and takes that of `others` if they are equal.
@@ -207,7 +225,7 @@ impl<'m> Lifter<'m> {
             let lane = self.job(Job::Extract(first), &operands, Shape::scalar(result.width));
             return self.job(Job::Splat, &[lane], result);
         }
-        self.job(Job::Shuffle(mask.into()), &operands, result)
+        self.graph().shuffle(&operands, &mask)
     }
 
     fn first_set(&mut self, vector: Value<'m>) -> NodeId {
@@ -249,8 +267,9 @@ impl<'m> Lifter<'m> {
     }
 
     /// A vector that reduces to a scalar, or to the same as another vector does.
-    fn partials(&mut self, term: Value<'m>, Member { op, partials: shape, .. }: Member<'m>) -> NodeId {
-        if self.members.contains_key(&term) {
+    fn partials(&mut self, term: Value<'m>, Member { op, partials: shape, web, .. }: Member<'m>) -> NodeId {
+        // Another accumulator's partial results mean something else, so it enters as its total.
+        if self.members.get(&term).is_some_and(|member| member.web == web) {
             return self.nodes[&term];
         }
         let spot = self.spot_after(term);

@@ -1,8 +1,9 @@
-//! From a function's instructions to its lane graph. Lifting changes nothing but unreachable code and critical edges.
+//! From a function's instructions to its lane graph. Lifting changes only unreachable code, critical edges and sums.
 //!
 //! This is where LLVM's lane numbers become the graph's, which are the reverse on big-endian targets.
 
 mod accumulate;
+mod combine;
 mod edges;
 mod instructions;
 mod operation;
@@ -56,15 +57,25 @@ struct Lifter<'m> {
 pub fn lift<'m>(function: Function<'m>, target: Target) -> Option<Lifted<'m>> {
     region::seeds(function, target).first()?;
     function.tidy_control_flow();
-    let mut region = region::grow(region::seeds(function, target));
-    for register in registers::within(function) {
-        region.remove(&register);
+    let find_region = || {
+        let mut region = region::grow(region::seeds(function, target));
+        registers::within(function).into_iter().for_each(|register| _ = region.remove(&register));
+        region
+    };
+    let mut region = find_region();
+    let in_order = || function.blocks_in_order().into_iter().flat_map(|(block, _)| block.instructions());
+    if target.vector_bits.is_some() && combine::combine_sums(&in_order().collect::<Vec<_>>(), &region) {
+        region = find_region();
     }
 
+    let frequencies = function.block_frequencies();
     let (mut anchors, mut spots) = (Vec::new(), FxHashMap::default());
-    for (block, (llvm_block, depth)) in (0..).zip(function.blocks_in_order()) {
+    for (block, (llvm_block, _)) in (0..).zip(function.blocks_in_order()) {
         for instruction in llvm_block.instructions() {
-            spots.insert(instruction, Spot { place: Place { block, position: anchors.len() as u32 }, depth });
+            spots.insert(
+                instruction,
+                Spot { place: Place { block, position: anchors.len() as u32 }, frequency: frequencies[&llvm_block] },
+            );
             anchors.push(instruction);
         }
     }

@@ -3,7 +3,7 @@
 use crate::{
     lane::{MAX_LANES, Op, Predicate, Shape, Signedness, ones},
     llvm::{self, Intrinsic, Lane, Opcode, Type, Value},
-    pass::prepare::points::has_room_after,
+    pass::{lookup, prepare::points::has_room_after},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,6 +21,8 @@ pub enum Operation<'m> {
     /// A shuffle that repeats this scalar.
     Splat(Value<'m>),
     Reduce(Op),
+    /// A call of [`lookup`]'s function.
+    Lookup,
     FirstSet,
     /// A question about an integer that was this mask, which is best put to the mask.
     Query(Query, Value<'m>),
@@ -79,6 +81,7 @@ impl<'m> Operation<'m> {
             Opcode::ExtractElement => is_narrow(operand(0)).then_some(Operation::Extract),
             Opcode::InsertElement => makes().and(Some(Operation::Insert)),
             Opcode::ShuffleVector => makes().and(takes()).and_then(|_| shuffle(instruction)),
+            Opcode::Call if lookup::is_lookup(instruction) => makes().and(Some(Operation::Lookup)),
             Opcode::Call => intrinsic(instruction),
             _ => binary(opcode)
                 .filter(|&op| makes().is_some_and(|shape| can_do(op, shape, instruction)))
@@ -121,7 +124,6 @@ fn can_do(op: Op, shape: Shape, instruction: Value) -> bool {
     !op.is_division() || shape.is_narrow() || instruction.operand(1).constant_lanes().is_some_and(is_safe)
 }
 
-/// The back end is as good at ordinary shuffles as any recipe, so of those only splats count.
 fn shuffle(shuffle: Value<'_>) -> Option<Operation<'_>> {
     let first = shuffle.operand(0);
     let inserted = (first.is(Opcode::InsertElement)).then(|| first.operand(2).as_int()).flatten();
@@ -132,7 +134,7 @@ fn shuffle(shuffle: Value<'_>) -> Option<Operation<'_>> {
         {
             Some(Operation::Splat(first.operand(1)))
         }
-        _ => is_narrow(shuffle).then_some(Operation::Shuffle),
+        _ => natural_shape(shuffle.ty()).and(Some(Operation::Shuffle)),
     }
 }
 

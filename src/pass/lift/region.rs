@@ -33,7 +33,10 @@ pub fn grow<'m>(seeds: Vec<(Value<'m>, Operation<'m>)>) -> Region<'m> {
         next += 1;
         let is_vector = shape_of(value.ty()).is_some();
         for user in value.users() {
-            let follows = |operation: &Operation<'m>| is_vector || matches!(operation, Operation::Query(..));
+            let follows = |operation: &Operation<'m>| match operation {
+                Operation::Insert if !is_vector => region[&value] == Operation::Reduce(Op::Add) && is_in_chain(user),
+                _ => is_vector || matches!(operation, Operation::Query(..)),
+            };
             if !region.contains_key(&user)
                 && let Some(operation) = Operation::of(user).filter(follows)
             {
@@ -67,6 +70,11 @@ pub fn grow<'m>(seeds: Vec<(Value<'m>, Operation<'m>)>) -> Region<'m> {
     region
 }
 
+/// Whether an insert is one of several that fill a vector.
+fn is_in_chain(insert: Value) -> bool {
+    insert.users().chain([insert.operand(0)]).any(|other| other.is(Opcode::InsertElement))
+}
+
 fn is_seed(instruction: Value, operation: Operation, target: Target) -> bool {
     let has_fields = |value: Value| is_narrow(value) && !is_mask(value);
     if instruction.operands().chain([instruction]).any(has_fields) {
@@ -79,6 +87,7 @@ fn is_seed(instruction: Value, operation: Operation, target: Target) -> bool {
         {
             true
         }
+        Operation::Lookup => true,
         // LLVM would trust the padding.
         Operation::Load if instruction.ty().bits().is_some_and(|bits| bits % 8 != 0) => true,
         Operation::Load => !fits_mask_register(instruction, target),

@@ -9,9 +9,11 @@ mod assemble;
 mod forms;
 mod menu;
 mod preview;
+mod print;
 
 pub use assemble::{Assembly, assemble};
 pub use preview::{Preview, preview};
+pub use print::Listing;
 
 use std::rc::Rc;
 
@@ -34,6 +36,8 @@ pub struct Step {
     forms: Rc<Forms>,
     /// The forms that its users take.
     wanted: SmallVec<[FormId; 2]>,
+    /// For each of the node's expressions, the planner's estimate of its cost with that of its operands.
+    estimates: SmallVec<[f64; 2]>,
 }
 
 impl Step {
@@ -62,6 +66,8 @@ struct Candidate {
     made: Vec<(f64, u16, u16)>,
     /// For each form, one user's share of the cost of having the node in it.
     flow: Vec<f64>,
+    /// For each expression, the least cost of making the node by it.
+    estimates: SmallVec<[f64; 2]>,
 }
 
 struct Planner<'a> {
@@ -70,7 +76,7 @@ struct Planner<'a> {
 }
 
 pub fn plan(graph: &LaneGraph, catalog: &Catalog, force_pack: bool) -> Plan {
-    let needed = may_be_needed(graph);
+    let needed = graph.needed_by(graph.sinks.iter().map(|sink| sink.node));
     let nodes = || graph.nodes.iter().zip(&needed);
     let layouts = forms::layouts(graph, nodes().filter(|(_, needed)| **needed).map(|(node, _)| node), catalog.target);
     let mut menus = Menus::new(FormBook::new(catalog, layouts), force_pack);
@@ -81,6 +87,7 @@ pub fn plan(graph: &LaneGraph, catalog: &Catalog, force_pack: bool) -> Plan {
         pinned: None,
         made: Vec::new(),
         flow: Vec::new(),
+        estimates: SmallVec::new(),
     };
     let candidates = nodes().map(|(node, &needed)| needed.then(|| candidate(node))).collect();
     let mut planner = Planner { graph, candidates };
@@ -101,17 +108,6 @@ pub fn plan(graph: &LaneGraph, catalog: &Catalog, force_pack: bool) -> Plan {
         }
     }
     best.expect("there was a round").1
-}
-
-fn may_be_needed(graph: &LaneGraph) -> Vec<bool> {
-    let mut needed = vec![false; graph.nodes.len()];
-    let mut pending: Vec<NodeId> = graph.sinks.iter().map(|sink| sink.node).collect();
-    while let Some(id) = pending.pop() {
-        if !std::mem::replace(&mut needed[id.index()], true) {
-            pending.extend(graph[id].ways.iter().flat_map(Way::operands));
-        }
-    }
-    needed
 }
 
 /// How many nodes and sinks take each node in a plan.
@@ -161,6 +157,7 @@ impl Planner<'_> {
             let (node, candidate) = (&self.graph[id], self.get(id));
             let (count, weight) = (candidate.forms.all.len(), node.spot.weight());
             let mut made = vec![(f64::INFINITY, 0, 0); count];
+            let mut estimates = SmallVec::from_elem(f64::INFINITY, node.ways.len());
             for (way_index, (way, menu)) in (0..).zip(node.ways.iter().zip(&candidate.menus)) {
                 let earlier = way.operands().iter().enumerate().filter(|&(_, &operand)| operand < id);
                 let flows: SmallVec<[_; 3]> =
@@ -172,6 +169,7 @@ impl Planner<'_> {
                         .map(|&(index, flow)| flow[choice.operand(index)])
                         .sum();
                     let cost = weight * choice.cost + inputs;
+                    estimates[usize::from(way_index)] = cost.min(estimates[usize::from(way_index)]);
                     if cost < made[choice.result].0 && candidate.pinned.is_none_or(|home| home == choice.result) {
                         made[choice.result] = (cost, way_index, choice_index);
                     }
@@ -186,7 +184,7 @@ impl Planner<'_> {
                 }
             }
             let candidate = self.get_mut(id);
-            (candidate.made, candidate.flow) = (made, flow);
+            (candidate.made, candidate.flow, candidate.estimates) = (made, flow, estimates);
         }
     }
 
@@ -240,7 +238,13 @@ impl Planner<'_> {
                 want(&mut wanted, operand, choice.operand(index));
             }
             total += node.spot.weight() * choice.cost + self.conversions(id, home, &own);
-            plan[id.index()] = Some(Step { way, choice, forms: candidate.forms.clone(), wanted: own });
+            plan[id.index()] = Some(Step {
+                way,
+                choice,
+                forms: candidate.forms.clone(),
+                wanted: own,
+                estimates: candidate.estimates.clone(),
+            });
         }
         (total, plan)
     }

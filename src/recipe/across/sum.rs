@@ -4,8 +4,8 @@ use super::tally::{Tally, less};
 use crate::{
     lane::{Op, Shape, Signedness, ones},
     recipe::{
-        Fill, Form, Job, Layout, Term, Words,
-        carrier::{Kind, Special, Word},
+        Fact, Fill, Form, Job, Layout, Term, Words,
+        carrier::{Half, Kind, Special, Word},
         lanewise::lookup::{by_high_nibble, by_low_nibble},
         need,
         site::Site,
@@ -32,6 +32,35 @@ pub fn lanes<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
     let biased = site.words(0, Fill::Zero).into_iter().map(|word| word ^ word.splat(site.stride(), excess)).collect();
     let tally = Tally::new(site.padded(biased, site.layout(), 0), site.stride(), ones(width));
     Some(tally.finish(site, excess.wrapping_mul(site.shape().lanes.into())))
+}
+
+/// Signed halfwords are added while they have room, and then their pairs into words.
+pub fn signed_halfwords<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    need(
+        *term(site)? == Term::Lane(Signed)
+            && site.width(0) == 16
+            && site.stride() == 16
+            && site.task.result.width == 32,
+    )?;
+    let add_pairs = Special::AddPairs { element: 16, signedness: Signed };
+    let has = |special: Special| site.graph.supports(special, site.kind());
+    need(has(add_pairs) || has(Special::MultiplyAddPairs))?;
+    let bits = match site.task.operands[0].fact {
+        Fact::Small(bits) => bits + 1,
+        Fact::SmallSigned(bits) => bits,
+        _ => 16,
+    };
+    let widened = |run: &[Word<'g>]| {
+        let sum = run[1..].iter().fold(run[0].by(16), |sum, &next| sum + next);
+        if has(add_pairs) {
+            sum.special(add_pairs, &[])
+        } else {
+            sum.special(Special::MultiplyAddPairs, &[sum.splat(16, 1)])
+        }
+    };
+    let sums =
+        cleared(site, 0, Fill::Low).chunks(1 << (16 - bits)).map(widened).reduce(|total, next| total.by(32) + next)?;
+    Some(Tally::finish_products(site, sums, true))
 }
 
 /// Each lane of a mask that has one bit to its field is one bit to count.
@@ -194,6 +223,20 @@ pub fn pair_dot<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
     need(a.reads_as(Signed, 16) && b.reads_as(Signed, 16) && (site.task.result.width == 32 || b.width <= 8))?;
     let sums = a.words.iter().zip(&b.words).map(|(a, &b)| a.special(Special::MultiplyAddPairs, &[b]).by(32));
     Some(Tally::finish_products(site, sums.reduce(|total, next| total + next)?, is_signed(&a, &b)))
+}
+
+/// `smull` and `smlal` on halfwords.
+pub fn widening_dot<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    let multiply = |half: Half| Special::MultiplyWide { element: 16, signedness: Signed, half };
+    need(site.graph.supports(multiply(Half::Low), site.kind()) && site.task.result.width == 32)?;
+    let [a, b] = factors(site, 16, None)?;
+    need(a.reads_as(Signed, 16) && b.reads_as(Signed, 16))?;
+    let products = a
+        .words
+        .iter()
+        .zip(&b.words)
+        .flat_map(|(a, &b)| [Half::Low, Half::High].map(|half| a.special(multiply(half), &[b])));
+    Some(Tally::finish_products(site, products.reduce(|total, next| total.by(32) + next)?, true))
 }
 
 /// In integers, a packed lane is multiplied where it lies in its halfword, and the sum for each place is shifted once.

@@ -4,7 +4,7 @@ use super::shift::uniform_amount;
 use crate::{
     lane::{Op, Signedness, ones},
     recipe::{
-        Fill, Job,
+        Fill, Job, Table,
         carrier::{Special, Word},
         fields::Fields,
         need,
@@ -58,18 +58,18 @@ pub fn each_field(stride: u32, map: impl Fn(u64) -> u64) -> impl Fn(u8) -> u8 {
 }
 
 /// What a table or a change of fill does to one field.
-fn field_map(site: &Site) -> Option<(Fill, impl Fn(u64) -> u64)> {
+fn field_map<'a>(site: &Site<'a, '_>) -> Option<(Fill, impl Fn(u64) -> u64 + use<'a>)> {
     let (form, width, stride) = (site.task.form, site.width(0), site.stride());
     need(site.kind().is_vector && stride <= 8 && stride.is_power_of_two())?;
     let (from, entries) = match site.task.job {
-        Job::Table(entries) => (Fill::Low, Some(entries)),
+        Job::Lookup(Table::Constant(ref entries)) if width <= 4 => (Fill::Low, Some(entries)),
         Job::Convert(from) => (from.fill, None),
         _ => return None,
     };
     let (offset, result_width) = (if from == Fill::High { stride - 1 } else { 0 }, site.shape().width);
     Some((from, move |field: u64| {
         let lane = field >> offset & ones(width);
-        form.field(entries.map_or(lane, |entries| entries[lane as usize].into()), result_width)
+        form.field(entries.map_or(lane, |entries| entries[lane as usize]), result_width)
     }))
 }
 
@@ -86,10 +86,11 @@ pub fn table<'g>(site: &Site<'_, 'g>) -> Option<Word<'g>> {
 
 /// In integers, a table is a polynomial in the index's bits: the xor of one multiple of each product of them.
 pub fn polynomial<'g>(site: &Site<'_, 'g>) -> Option<Word<'g>> {
-    let (Job::Table(entries), bits, stride) = (&site.task.job, site.width(0), site.stride()) else { return None };
+    let Job::Lookup(Table::Constant(entries)) = &site.task.job else { return None };
+    let (bits, stride) = (site.width(0), site.stride());
     need(!site.kind().is_vector && bits <= 4 && stride <= 8)?;
     let (f, index) = (site.fields()?, site.word(0, Fill::Low));
-    let mut weights = entries.map(|entry| site.task.form.field(entry.into(), site.shape().width));
+    let mut weights = entries.iter().map(|&entry| site.task.form.field(entry, site.shape().width)).collect::<Vec<_>>();
     let mut products = vec![f.bottom()];
     for bit in 0..bits {
         for set in (0..1 << bits).filter(|set| set >> bit & 1 == 1) {
@@ -104,7 +105,7 @@ pub fn polynomial<'g>(site: &Site<'_, 'g>) -> Option<Word<'g>> {
 /// Clean bytes are indices as they stand.
 pub fn clean_table<'g>(site: &Site<'_, 'g>) -> Option<Word<'g>> {
     let (from, map) = field_map(site)?;
-    let is_clean = from == Fill::Zero || matches!(site.task.job, Job::Table(_));
+    let is_clean = from == Fill::Zero || matches!(site.task.job, Job::Lookup(_));
     need(is_clean && site.stride() == 8 && site.width(0) <= 4 && site.has(Capability::Lookup))?;
     Some(site.word(0, Fill::Zero).special(Special::Lookup(std::array::from_fn(|index| map(index as u64) as u8)), &[]))
 }

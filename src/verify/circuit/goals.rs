@@ -12,7 +12,7 @@ use crate::{
         Op, Predicate,
         Signedness::{Signed, Unsigned},
     },
-    recipe::{Fact, Fill, Job, Term, carrier::Code},
+    recipe::{Fact, Fill, Job, carrier::Code, meaning::Lane},
     verify::{
         claim::{Claim, Value},
         trial::Bytes,
@@ -61,15 +61,16 @@ impl Goals {
             &nodes[claim.outputs[word].index()][offset as usize..][..stride as usize]
         };
         let fields: Vec<&[Bit]> = (0..claim.result.lanes()).map(field).collect();
-        if let Job::Sum(term) = &claim.job {
-            let width = claim.result.shape.width;
-            let terms: Vec<Bits> = (0..lanes[0].len()).map(|lane| circuit.term(term, &lanes, lane, width)).collect();
-            goals
-                .push((0, circuit.reduce(Op::Add, &fields).into_iter().zip(circuit.reduce(Op::Add, &terms)).collect()));
+        let defined: Vec<Vec<_>> =
+            lanes.iter().map(|lanes| lanes.iter().cloned().map(Lane::defined).collect()).collect();
+        let defined: Vec<&[_]> = defined.iter().map(Vec::as_slice).collect();
+        let meaning = |lane: u32| claim.job.meaning(&circuit, &defined, claim.result.shape, lane as usize);
+        if let Job::Sum(_) = claim.job {
+            goals.push((0, circuit.reduce(Op::Add, &fields).into_iter().zip(meaning(0).bits).collect()));
         } else if let Job::Reduce(op @ (Op::UMin | Op::UMax | Op::SMin | Op::SMax)) = claim.job {
             goals.push((0, circuit.extreme(op, &fields[0][..claim.result.shape.width as usize], &lanes[0])));
         } else {
-            goals.extend((0..).zip(fields).map(|(lane, field)| (lane, circuit.goal(claim, &lanes, lane, field))));
+            goals.extend((0..).zip(fields).map(|(lane, field)| (lane, circuit.goal(claim, meaning(lane), field))));
         }
         for (_, goal) in &mut goals {
             // What is wired to the right bit is right, and one copy of a sign stands for all.
@@ -116,6 +117,7 @@ impl Circuit {
         let lane = |lane: u32| match (value.fact, &claim.job) {
             (Fact::Splat(value), _) => constant(value, width),
             (Fact::Small(bits), _) => resized(&inputs(lane, bits), width, Unsigned),
+            (Fact::SmallSigned(bits), _) => resized(&inputs(lane, bits), width, Signed),
             (_, &Job::Truncate { fits: Some(signedness) }) => {
                 resized(&inputs(lane, claim.result.shape.width), width, signedness)
             }
@@ -134,8 +136,7 @@ impl Circuit {
         words
     }
 
-    fn goal(&self, claim: &Claim, x: &[Vec<Bits>], lane: u32, field: &[Bit]) -> Goal {
-        let (meaning, is_poison) = self.meaning(claim, x, lane as usize);
+    fn goal(&self, claim: &Claim, Lane { bits: meaning, is_poison }: Lane<Circuit>, field: &[Bit]) -> Goal {
         let (_, first) = promised(claim.result, &meaning);
         // A poison lane may have any value, but it keeps its fill: later recipes would let a wrong one spread.
         let (bits, _) = promised(claim.result, &self.select(is_poison, &field[first..], &meaning));
@@ -150,56 +151,5 @@ impl Circuit {
         let beyond = if op.signedness() == Signed { beyond.signed() } else { beyond };
         let any = |predicate: Predicate| self.any(lanes.iter().map(|lane| self.test(predicate, lane, result)));
         vec![(any(Predicate::Eq), Bit::ONE), (any(beyond), Bit::ZERO)]
-    }
-
-    /// A lane of the result, and whether it is poison.
-    fn meaning(&self, claim: &Claim, x: &[Vec<Bits>], lane: usize) -> (Bits, Bit) {
-        let (width, lanes) = (claim.result.shape.width, &x[0]);
-        let bits = match &claim.job {
-            &Job::Lanes(op) => {
-                let x: Vec<&[Bit]> = x.iter().map(|lanes| lanes[lane].as_slice()).collect();
-                return (self.cell(op, &x), self.is_undefined(op, &x));
-            }
-            Job::Shuffle(mask) => match mask[lane] {
-                Some(from) => x[from as usize / lanes.len()][from as usize % lanes.len()].clone(),
-                None => return (constant(0, width), Bit::ONE),
-            },
-            Job::ExtractAt => {
-                let (index, count) = (resized(&x[1][0], 64, Unsigned), constant(lanes.len() as u64, 64));
-                let is_past_end = self.test(Predicate::Uge, &index, &count);
-                return (self.pick(&index, lanes, &constant(0, width)), is_past_end);
-            }
-            &Job::Extend(signedness) => resized(&lanes[lane], width, signedness),
-            Job::Truncate { .. } | Job::Convert(_) => lanes[lane][..width as usize].to_vec(),
-            Job::Table(entries) => self.pick(&lanes[lane], &entries.map(|entry| constant(entry.into(), width)), &[]),
-            Job::Regroup => {
-                let from = lanes[0].len();
-                (lane * width as usize..).take(width as usize).map(|bit| lanes[bit / from][bit % from]).collect()
-            }
-            Job::Splat => lanes[0].clone(),
-            &Job::Extract(index) => lanes[index as usize].clone(),
-            &Job::Insert(index) => if lane == index as usize { &x[1][0] } else { &lanes[lane] }.clone(),
-            &Job::Reduce(op) => self.reduce(op, lanes),
-            Job::FirstSet => {
-                lanes.iter().enumerate().rfold(constant(lanes.len() as u64, width), |later, (index, bit)| {
-                    self.select(bit[0], &constant(index as u64, width), &later)
-                })
-            }
-            Job::Sum(_) => unreachable!("a sum has a goal of its own"),
-        };
-        (bits, Bit::ZERO)
-    }
-
-    fn term(&self, term: &Term, x: &[Vec<Bits>], lane: usize, width: u32) -> Bits {
-        let x: Vec<&[Bit]> = x.iter().map(|lanes| lanes[lane].as_slice()).collect();
-        match *term {
-            Term::Lane(signedness) => resized(x[0], width, signedness),
-            Term::Table(ref entries) => self.pick(x[0], &entries.map(|entry| constant(entry as u64, width)), &[]),
-            Term::Product(a, b) => self.product(&x, [a, b], width),
-            Term::Distance => {
-                let [a, b] = [x[0], x[1]].map(|lane| resized(lane, width, Unsigned));
-                self.apply(Op::Distance, &[&a, &b])
-            }
-        }
     }
 }

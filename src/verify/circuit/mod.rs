@@ -5,6 +5,7 @@
 
 mod builder;
 mod carrier;
+mod domain;
 mod fence;
 mod gate;
 mod goals;

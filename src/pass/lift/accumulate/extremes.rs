@@ -36,7 +36,13 @@ impl<'m> Search<'_, 'm> {
             _ => step,
         };
         let vector = total.operand(0);
-        (op == on_lanes).then_some(Member { op, partials: shape_of(vector.ty())?, reading, total_of: Some(vector) })
+        (op == on_lanes).then_some(Member {
+            web: value,
+            op,
+            partials: shape_of(vector.ty())?,
+            reading,
+            total_of: Some(vector),
+        })
     }
 
     /// A step or a phi of a web, if its totals are alike and all else that enters it fits their lanes.

@@ -21,6 +21,8 @@ const MOST_INCOMING: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Member<'m> {
+    /// One member of its web, which stands for the whole.
+    pub web: Value<'m>,
     pub op: Op,
     pub partials: Shape,
     /// How lanes extend to the member's own width.
@@ -47,6 +49,15 @@ impl<'m> Search<'_, 'm> {
         if self.target.vector_bits.is_some() {
             self.find_sums(&mut members);
             self.find_extremes(&mut members);
+            // No code fits between a phi's total and the partial results that another web makes from it.
+            let feeds_other = |(value, member): &(&Value<'m>, &Member<'m>)| {
+                value.is(Opcode::Phi)
+                    && value.users().any(|user| {
+                        members.get(&user).is_some_and(|other| other.web != member.web && other.total_of.is_none())
+                    })
+            };
+            let feeding: FxHashSet<Value> = members.iter().filter(feeds_other).map(|(_, member)| member.web).collect();
+            members.retain(|_, member| !feeding.contains(&member.web));
         }
         members
     }

@@ -21,7 +21,8 @@ impl<'m> Search<'_, 'm> {
         let total_of = |value: Value<'m>| total_of(value, self.region);
         for web in self.scalar_webs(Op::Add, |value| total_of(value).is_some()) {
             let bits = web.iter().filter_map(|&value| data_bits(total_of(value)?.0, self.region, self.target)).max();
-            let Some(link) = bits.zip(web[0].ty().int_bits()).map(|(bits, width)| link(width, bits, self.target))
+            let Some(link) =
+                bits.zip(web[0].ty().int_bits()).map(|(bits, width)| link(web[0], width, bits, self.target))
             else {
                 continue;
             };
@@ -33,10 +34,16 @@ impl<'m> Search<'_, 'm> {
 }
 
 /// An add or a phi, for totals of `width` bits over this much data.
-fn link<'m>(width: u32, data_bits: u32, target: Target) -> Member<'m> {
+fn link(web: Value<'_>, width: u32, data_bits: u32, target: Target) -> Member<'_> {
     let element = width.next_power_of_two().max(32);
     let bits = data_bits.next_power_of_two().clamp(128, target.vector_bits.unwrap_or(128));
-    Member { op: Op::Add, partials: Shape::new(bits / element, element), reading: Signedness::Unsigned, total_of: None }
+    Member {
+        web,
+        op: Op::Add,
+        partials: Shape::new(bits / element, element),
+        reading: Signedness::Unsigned,
+        total_of: None,
+    }
 }
 
 /// Wide accumulators whose lanes are only ever added up. Which lane a term goes to then makes no difference.
@@ -57,7 +64,7 @@ fn vector_webs<'m>(&Search { instructions, region, target, .. }: &Search<'_, 'm>
     let members = |web: Vec<Value<'m>>| {
         let terms = web.iter().flat_map(|link| link.operands()).filter(|term| !is_wide_link(term));
         let bits = terms.filter_map(|term| data_bits(term, region, target)).max().unwrap_or_default();
-        let member = link(width(&web[0]), bits, target);
+        let member = link(web[0], width(&web[0]), bits, target);
         web.into_iter().map(move |link| (link, member))
     };
     components(links, Op::Add).into_iter().flat_map(members).collect()

@@ -1,13 +1,19 @@
 //! Computing in narrower lanes than the source does, where the low bits come out the same.
+//!
+//! ```text
+//! %x = zext <32 x i4> %a to <32 x i32>           %x8 = zext <32 x i4> %a to <32 x i8>
+//! %y = mul <32 x i32> %x, splat (i32 3)    =>    %y8 = mul <32 x i8> %x8, splat (i8 3)
+//!                                                %y = zext <32 x i8> %y8 to <32 x i32>
+//! ```
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::{LaneGraph, Node, NodeId, Way};
 use crate::{
     lane::{
         Op,
         Signedness::{self, Signed, Unsigned},
     },
+    pass::graph::{LaneGraph, Node, NodeId, Way},
     recipe::Job,
 };
 
@@ -17,7 +23,7 @@ pub fn narrower_widths(origins: u8, width: u32) -> impl Iterator<Item = u32> {
 }
 
 /// What `op` is on operands that are not negative.
-fn unsigned(op: Op) -> Option<Op> {
+pub fn unsigned(op: Op) -> Option<Op> {
     use Op::*;
     Some(match op {
         SMin => UMin,
@@ -31,11 +37,11 @@ fn unsigned(op: Op) -> Option<Op> {
 
 impl LaneGraph {
     /// The low `width` bits of each lane.
-    pub(super) fn low(&mut self, mut node: NodeId, width: u32) -> NodeId {
+    pub(in crate::pass::graph) fn low(&mut self, mut node: NodeId, width: u32) -> NodeId {
         let shape = self[node].shape.with_width(width);
         // Looks through a truncation and an extension, so that each low part is made once.
         for _ in 0..2 {
-            match &self[node].ways[0] {
+            match self[node].original() {
                 _ if self[node].shape == shape => break,
                 Way::Constant(lanes) => return self.constant(shape, lanes.to_vec()),
                 &Way::Job(Job::Extend(signedness), ref from) if self[from[0]].shape.width < width => {
@@ -59,10 +65,23 @@ impl LaneGraph {
         self.fits(node, width, signedness).then(|| self.low_operand(node, width))
     }
 
-    pub(super) fn shrink(&mut self, node: &mut Node, job: &Job, operands: &[NodeId]) {
+    pub(super) fn compute_narrower(&mut self, node: &mut Node, job: &Job, operands: &[NodeId]) {
         match *job {
             Job::Extend(_) => node.lows.extend(self[operands[0]].lows.iter().copied().chain([operands[0]])),
-            Job::Truncate { .. } => self.offer_truncations(node, operands[0]),
+            Job::Truncate { .. } => self.truncate_narrower(node, operands[0]),
+            Job::Shuffle(ref mask) => {
+                // A shuffle is cheapest on the lanes as they were before they were extended.
+                let fits = |&width: &u32| {
+                    [Unsigned, Signed].iter().any(|&reading| node.range.fits(node.shape.width, width, reading))
+                };
+                let is_extended = |&operand: &NodeId| !self[operand].lows.is_empty();
+                let widths = narrower_widths(node.origins, node.shape.width).filter(fits).take(2);
+                for width in widths.filter(|_| operands.iter().any(is_extended)).collect::<Vec<_>>() {
+                    let lows: SmallVec<[NodeId; 2]> =
+                        operands.iter().map(|&wide| self.low_operand(wide, width)).collect();
+                    node.lows.push(self.shuffle(&lows, mask));
+                }
+            }
             Job::Lanes(op) => {
                 for width in narrower_widths(node.origins, self[operands[op.arity() - 1]].shape.width) {
                     let Some(narrow_op) = self.narrowed(op, operands, width) else { continue };
@@ -72,7 +91,7 @@ impl LaneGraph {
                     };
                     let lows: SmallVec<[NodeId; 3]> = operands.iter().enumerate().map(low).collect();
                     match op {
-                        Op::Compare(_) => node.offer(Way::Job(Job::Lanes(narrow_op), lows)),
+                        Op::Compare(_) => node.add(Way::Job(Job::Lanes(narrow_op), lows)),
                         _ => node.lows.push(self.lanewise(narrow_op, &lows)),
                     }
                 }
@@ -82,27 +101,27 @@ impl LaneGraph {
     }
 
     /// A node whose lanes fit one of its low parts is an extension of that.
-    pub(super) fn offer_extensions(&self, node: &mut Node) {
+    pub(super) fn extend_narrower(&mut self, node: &mut Node, _: &Job, _: &[NodeId]) {
         for low in node.lows.clone() {
             for signedness in [Unsigned, Signed] {
                 if node.range.fits(node.shape.width, self[low].shape.width, signedness) {
-                    node.offer(Way::Job(Job::Extend(signedness), smallvec![low]));
+                    node.add(Way::job(Job::Extend(signedness), &[low]));
                 }
             }
         }
     }
 
-    fn offer_truncations(&self, node: &mut Node, from: NodeId) {
+    fn truncate_narrower(&self, node: &mut Node, from: NodeId) {
         let width = node.shape.width;
         for &low in self[from].lows.iter().chain([&from]) {
             if self[low].shape.width < width {
                 node.lows.push(low);
             } else if self[low].shape.width == width {
-                node.offer(Way::Copy(low));
+                node.add(Way::Copy(low));
             } else {
                 for fits in [None, Some(Unsigned), Some(Signed)] {
                     if fits.is_none_or(|signedness| self.fits(from, width, signedness)) {
-                        node.offer(Way::Job(Job::Truncate { fits }, smallvec![low]));
+                        node.add(Way::job(Job::Truncate { fits }, &[low]));
                     }
                 }
             }

@@ -1,0 +1,100 @@
+//! Dot products of neighbouring lanes. The result has as many bits as each operand, so each word makes one.
+
+use crate::{
+    lane::{Signedness, ones},
+    recipe::{
+        Fact, Form, Job, Words,
+        carrier::{Half, Special, Word},
+        need,
+        site::Site,
+    },
+};
+use Signedness::{Signed, Unsigned};
+
+/// One side of the products, and the least and the greatest of its lanes.
+struct Factor<'g> {
+    words: Words<'g>,
+    bounds: (i128, i128),
+    width: u32,
+}
+
+impl Factor<'_> {
+    fn reads_as(&self, signedness: Signedness) -> bool {
+        let (least, greatest) = signedness.limits(self.width);
+        least <= self.bounds.0 && self.bounds.1 <= greatest
+    }
+}
+
+/// The factors, if they are of `width` bits and a result lane takes `group` of each.
+fn factors<'g>(site: &Site<'_, 'g>, width: u32, group: u32) -> Option<[Factor<'g>; 2]> {
+    let Job::Dot(a, b) = site.task.job else { return None };
+    need(site.width(0) == width && site.shape().width == width * group)?;
+    need(site.kind().is_vector && site.task.form == Form::natural(site.shape()))?;
+    Some([(0, a), (1, b)].map(|(index, reading): (usize, Signedness)| {
+        let operand = site.task.operands[index];
+        let bounds = match operand.fact {
+            Fact::Splat(lane) => (reading.read(lane, width), reading.read(lane, width)),
+            Fact::Small(bits) => (0, ones(bits).into()),
+            Fact::SmallSigned(bits) if reading == Signed => Signed.limits(bits),
+            _ => reading.limits(width),
+        };
+        Factor { words: (site.supply)(index, Form::natural(operand.shape)), bounds, width }
+    }))
+}
+
+/// The factors in an order in which they can be read these ways.
+fn read_as<'a, 'g>(
+    [a, b]: &'a [Factor<'g>; 2],
+    first: Signedness,
+    second: Signedness,
+) -> impl Iterator<Item = [&'a Factor<'g>; 2]> {
+    [[a, b], [b, a]].into_iter().filter(move |[a, b]| a.reads_as(first) && b.reads_as(second))
+}
+
+fn each_word<'g>([a, b]: [&Factor<'g>; 2], word: impl Fn(Word<'g>, Word<'g>) -> Word<'g>) -> Words<'g> {
+    a.words.iter().zip(&b.words).map(|(&a, &b)| word(a, b)).collect()
+}
+
+/// `pmaddubsw`, where no pair of products can saturate.
+pub fn byte_pairs<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    need(site.graph.supports(Special::MultiplyAddBytes, site.kind()))?;
+    let factors = factors(site, 8, 2)?;
+    let fits = |[unsigned, signed]: &[&Factor; 2]| {
+        2 * unsigned.bounds.1 * signed.bounds.0 >= i16::MIN.into()
+            && 2 * unsigned.bounds.1 * signed.bounds.1 <= i16::MAX.into()
+    };
+    let ordered = read_as(&factors, Unsigned, Signed).find(fits)?;
+    Some(each_word(ordered, |unsigned, signed| unsigned.special(Special::MultiplyAddBytes, &[signed])))
+}
+
+/// `vpdpbusd`, `usdot`, `udot` or `sdot`.
+pub fn byte_quads<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    let factors = factors(site, 8, 4)?;
+    [(Unsigned, Signed), (Signed, Signed), (Unsigned, Unsigned)].into_iter().find_map(|(a, b)| {
+        let ordered = read_as(&factors, a, b).find(|_| site.graph.supports(Special::Dot { a, b }, site.kind()))?;
+        Some(each_word(ordered, |x, y| site.graph.zero(site.kind()).special(Special::Dot { a, b }, &[x, y])))
+    })
+}
+
+/// `pmaddwd`.
+pub fn halfword_pairs<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    need(site.graph.supports(Special::MultiplyAddPairs, site.kind()))?;
+    let factors = factors(site, 16, 2)?;
+    let ordered = read_as(&factors, Signed, Signed).next()?;
+    Some(each_word(ordered, |a, b| a.special(Special::MultiplyAddPairs, &[b])))
+}
+
+/// NEON multiplies each half of a word into wider elements, and adds neighbours. By ones it need only add.
+pub fn widening_pairs<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    let element = site.width(0);
+    let (factors, neighbours) = (factors(site, element, 2)?, Special::AddNeighbours { element: 2 * element });
+    let signedness = [Signed, Unsigned].into_iter().find(|&both| factors.iter().all(|factor| factor.reads_as(both)))?;
+    let multiply = |half: Half| Special::MultiplyWide { element, signedness, half };
+    need(site.graph.supports(multiply(Half::Low), site.kind()) && site.graph.supports(neighbours, site.kind()))?;
+    Some(each_word([&factors[0], &factors[1]], |a, b| {
+        match [a, b].iter().position(|word| word.as_splat(element) == Some(1)) {
+            Some(ones) => [b, a][ones].special(Special::AddPairs { element, signedness }, &[]),
+            None => a.special(multiply(Half::Low), &[b]).special(neighbours, &[a.special(multiply(Half::High), &[b])]),
+        }
+    }))
+}
