@@ -4,6 +4,7 @@
 //! IR -> prepare -> lift -> lane graph -> plan -> recipes -> carrier graph -> emit -> IR
 //! ```
 
+mod builtins;
 mod emit;
 mod graph;
 pub mod guard;

@@ -1,6 +1,6 @@
 //! The order of lanepack's work among LLVM's passes. The plugin, the rewriter and the library all come this way.
 
-use super::{Options, Report, guard};
+use super::{Options, Report, builtins, guard};
 use crate::llvm::{
     Function, Module,
     pipeline::{Pass, Stage},
@@ -33,14 +33,14 @@ pub fn assist(stage: Stage) -> bool {
 }
 
 /// The work that must precede LLVM's optimizer. Where no pipeline came first, it precedes the lowering.
-fn start(_module: Module) -> bool {
-    false
+fn start(module: Module) -> bool {
+    builtins::recognize(module)
 }
 
 /// The work at the end of a pipeline. It depends on no earlier stage.
 pub fn finish(module: Module<'_>, options: Options, unrolls: bool) -> Report<'_> {
     let options = Options { no_unroll: options.no_unroll || !unrolls, ..options };
-    let changed = start(module);
+    let changed = start(module) | builtins::expand(module);
     let mut report = super::lower_module(module, options);
     report.changed |= changed;
     // SPIR-V's control flow is structured, and its driver has an unroller.
