@@ -7,6 +7,18 @@ use super::{Module, Value};
 unsafe extern "C" {
     fn lanepack_leading_zeros(value: LLVMValueRef, module: LLVMModuleRef) -> u32;
     fn lanepack_sign_bits(value: LLVMValueRef, module: LLVMModuleRef) -> u32;
+    fn lanepack_declared_range(value: LLVMValueRef, declared: &mut DeclaredRange) -> bool;
+}
+
+/// The numbers from `first` to `last`, which may wrap round `width` bits.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct DeclaredRange {
+    pub first: u64,
+    pub last: u64,
+    pub width: u32,
+    /// Whether any other is undefined behaviour, and not merely poison.
+    pub is_binding: bool,
 }
 
 impl<'m> Module<'m> {
@@ -25,6 +37,12 @@ impl<'m> Value<'m> {
     /// Whether an `add`, `sub`, `mul`, `shl` or `trunc` has `nsw`, or else `nuw`.
     pub fn never_wraps(self, signed: bool) -> bool {
         unsafe { (if signed { LLVMGetNSW(self.0) } else { LLVMGetNUW(self.0) }) != 0 }
+    }
+
+    /// The `range` of an argument, a call or a load, which holds for each lane.
+    pub fn declared_range(self) -> Option<DeclaredRange> {
+        let mut declared = DeclaredRange::default();
+        unsafe { lanepack_declared_range(self.0, &mut declared) }.then_some(declared)
     }
 
     /// Replaces the constant of each case of a switch.

@@ -6,6 +6,8 @@
 
 mod builtins;
 mod emit;
+#[cfg(test)]
+mod golden;
 mod graph;
 pub mod guard;
 mod inspect;

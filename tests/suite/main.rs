@@ -1,5 +1,6 @@
 //! Tests of the product as users meet it: the command, the plugin and the library.
 
+mod accumulators;
 mod assembly;
 mod back_ends;
 mod bad_input;
@@ -22,6 +23,7 @@ mod reports;
 mod scalars;
 mod setup;
 mod stress;
+mod sums;
 mod support;
 mod unusual_ir;
 mod verify;

@@ -45,9 +45,9 @@ pub fn succeed(command: &mut Command, input: impl AsRef<[u8]>) -> String {
     stdout
 }
 
-/// Lowers IR text with `lanepack lower` and these flags.
+/// Lowers IR text with `lanepack lower` and these flags, and checks every rule that applies to it.
 pub fn lower(ir: &str, flags: &[&str]) -> String {
-    succeed(lanepack().args(["lower", "-", "-S"]).args(flags), ir)
+    succeed(lanepack().args(["lower", "-", "-S", "--check-rules"]).args(flags), ir)
 }
 
 /// Runs a command that must exit with `code`, and gives what it printed on standard error.

@@ -9,6 +9,8 @@ mod node;
 mod print;
 mod range;
 mod rules;
+#[cfg(test)]
+mod tests;
 
 pub use node::{Node, NodeId, Way};
 

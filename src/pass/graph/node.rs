@@ -124,7 +124,7 @@ impl Node {
         let small = || fewest(8, Signedness::Unsigned).map(Fact::Small);
         let small_signed = || fewest(16, Signedness::Signed).map(Fact::SmallSigned);
         let fact = match self.original() {
-            Way::Source { in_memory: true, .. } => small().or_else(small_signed).unwrap_or(Fact::InMemory),
+            Way::Source { in_memory: true, .. } => small().unwrap_or(Fact::InMemory),
             _ => self.as_splat().map(Fact::Splat).or_else(small).or_else(small_signed).unwrap_or(Fact::Unknown),
         };
         Operand { shape: self.shape, fact }

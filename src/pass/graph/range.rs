@@ -94,6 +94,15 @@ pub fn product(a: (i128, i128), b: (i128, i128)) -> (i128, i128) {
 }
 
 impl LaneGraph {
+    /// Records that the lanes of a source, read this way, are within bounds. Nothing may have used it yet.
+    pub fn assume(&mut self, source: NodeId, reading: Signedness, (least, greatest): (i128, i128)) {
+        let known = self.bounds(source, reading);
+        let (narrowed, node) = ((known.0.max(least), known.1.min(greatest)), &mut self.nodes[source.index()]);
+        if narrowed.0 <= narrowed.1 {
+            node.range = node.range.or_smaller(narrowed.into());
+        }
+    }
+
     pub(super) fn bounds(&self, node: NodeId, signedness: Signedness) -> (i128, i128) {
         self[node].range.bounds(signedness, self[node].shape.width)
     }

@@ -31,8 +31,8 @@ struct Term<'m> {
     is_negative: bool,
 }
 
-/// Rewrites the combinations among these instructions, which are in order. Tells whether there were any.
-pub fn combine_sums<'m>(instructions: &[Value<'m>], region: &Region<'m>) -> bool {
+/// Rewrites the combinations among these instructions, which are in order.
+pub fn combine_sums<'m>(instructions: &[Value<'m>], region: &Region<'m>) {
     let is_total = |value: Value<'m>| region.get(&value) == Some(&Operation::Reduce(Op::Add));
     // The totals, and the arithmetic that they lead into.
     let mut linear: FxHashSet<Value> = FxHashSet::default();
@@ -70,7 +70,6 @@ pub fn combine_sums<'m>(instructions: &[Value<'m>], region: &Region<'m>) -> bool
         }
     }
     Value::erase_unused(&replaced);
-    !replaced.is_empty()
 }
 
 /// Whether `value` leads from a total to `user` alone, beside it.

@@ -150,7 +150,12 @@ impl<'m> Lifter<'m> {
 
     fn source(&mut self, origin: Origin<'m>, shape: Shape, form: Form, spot: Spot) -> NodeId {
         let read = self.read(origin, form);
-        self.graph().at(spot, |graph| graph.plain(read, shape))
+        let node = self.graph().at(spot, |graph| graph.plain(read, shape));
+        let (Origin::Memory(value) | Origin::Bytes(value, _) | Origin::Bits(value) | Origin::Lanes(value, _)) = origin;
+        if shape_of(value.ty()) == Some(shape) || value.ty().int_bits() == Some(shape.width) && shape.is_scalar() {
+            self.stated.of(value).for_each(|(reading, bounds)| self.lifted.graph.assume(node, reading, bounds));
+        }
+        node
     }
 
     fn read(&mut self, origin: Origin<'m>, form: Form) -> Way {

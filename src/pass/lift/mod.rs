@@ -1,4 +1,4 @@
-//! From a function's instructions to its lane graph. Lifting changes only unreachable code, critical edges and sums.
+//! From a function's instructions to its lane graph. Lifting first tidies control flow, assumptions and sums.
 //!
 //! This is where LLVM's lane numbers become the graph's, which are the reverse on big-endian targets.
 
@@ -8,6 +8,7 @@ mod edges;
 mod instructions;
 mod operation;
 mod region;
+mod stated;
 
 pub use edges::{Exit, Origin};
 pub use operation::{Operation, shape_of};
@@ -26,6 +27,7 @@ use crate::{
 };
 use accumulate::{Members, Search};
 use region::Region;
+use stated::Stated;
 
 /// A lane graph, and how it is tied to its function.
 pub struct Lifted<'m> {
@@ -46,6 +48,7 @@ struct Lifter<'m> {
     members: Members<'m>,
     spots: FxHashMap<Value<'m>, Spot>,
     points: Points<'m>,
+    stated: Stated<'m>,
     /// The nodes of lifted instructions, and of the vectors that enter the graph.
     nodes: FxHashMap<Value<'m>, NodeId>,
     /// The values that the graph reads as sources, which must therefore exist even if it makes them too.
@@ -62,11 +65,12 @@ pub fn lift<'m>(function: Function<'m>, target: Target) -> Option<Lifted<'m>> {
         registers::within(function).into_iter().for_each(|register| _ = region.remove(&register));
         region
     };
-    let mut region = find_region();
-    let in_order = || function.blocks_in_order().into_iter().flat_map(|(block, _)| block.instructions());
-    if target.vector_bits.is_some() && combine::combine_sums(&in_order().collect::<Vec<_>>(), &region) {
-        region = find_region();
+    if target.vector_bits.is_some() {
+        let in_order = function.blocks_in_order().into_iter().flat_map(|(block, _)| block.instructions());
+        combine::combine_sums(&in_order.collect::<Vec<_>>(), &find_region());
     }
+    let stated = Stated::take_from(function);
+    let region = find_region();
 
     let frequencies = function.block_frequencies();
     let (mut anchors, mut spots) = (Vec::new(), FxHashMap::default());
@@ -87,7 +91,7 @@ pub fn lift<'m>(function: Function<'m>, target: Target) -> Option<Lifted<'m>> {
     let (origins, exits, replaced, nodes, read_back, points) = Default::default();
     let lifted = Lifted { graph: LaneGraph::new(target), anchors, origins, exits, replaced };
     let is_big_endian = function.module().is_big_endian();
-    let mut lifter = Lifter { lifted, region, members, spots, points, nodes, read_back, is_big_endian };
+    let mut lifter = Lifter { lifted, region, members, spots, points, stated, nodes, read_back, is_big_endian };
 
     for &instruction in &instructions {
         lifter.move_to(instruction);

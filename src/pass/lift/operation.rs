@@ -111,7 +111,7 @@ pub fn binary(opcode: Opcode) -> Option<Op> {
     })
 }
 
-fn predicate(predicate: llvm::Predicate) -> Predicate {
+pub fn predicate(predicate: llvm::Predicate) -> Predicate {
     Predicate::ALL.into_iter().find(|&ours| llvm::Predicate::from(ours) == predicate).expect("both have all ten")
 }
 

@@ -9,6 +9,7 @@
 mod dots;
 mod pieces;
 mod products;
+mod scales;
 mod terms;
 mod totals;
 

@@ -12,7 +12,7 @@ use crate::{
         Signedness::{Signed, Unsigned},
         ones,
     },
-    pass::graph::{LaneGraph, NodeId, Way, range::contains},
+    pass::graph::{LaneGraph, NodeId, range::contains},
     recipe::Job,
 };
 
@@ -105,15 +105,6 @@ impl LaneGraph {
             }
             _ => self.lanes_of(vector, lanes),
         }
-    }
-
-    /// The scales of a piece, with one for each of `count` equal parts of it, in lanes of `width` bits.
-    pub(super) fn spread_scales(&mut self, scales: NodeId, count: u32, width: u32) -> NodeId {
-        let (groups, narrower) = (self[scales].shape.lanes, self.low(scales, width));
-        let spread = self.view(scales, (0..count).map(|part| part / (count / groups)).collect());
-        let ways =
-            [self.low(spread, width), self.exact_shuffle(&[narrower], (0..count).map(|part| part / (count / groups)))];
-        self.any_of(ways.map(Way::Copy), Shape::new(count, width))
     }
 
     /// A factor in lanes of `width` bits, if it fits them.

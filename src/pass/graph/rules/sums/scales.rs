@@ -1,0 +1,77 @@
+//! Gives each part of a dot product its group's scale.
+//!
+//! x86 shuffles cheaply only within 128-bit blocks. So the block that holds some scales is first repeated over a whole
+//! word, once for all the products that need it:
+//!
+//! ```text
+//! [a b c d e f g h]   =>   [a b c d e f g h | a b c d e f g h]   =>   [a a a a a a a a | b b b b b b b b], ...
+//! ```
+
+use super::products::Numbers;
+use crate::{
+    lane::{Shape, Signedness::Signed},
+    pass::graph::{LaneGraph, NodeId, Way},
+    recipe::Job,
+};
+
+const BLOCK_BITS: u32 = 128;
+
+impl LaneGraph {
+    /// The scales of a piece, with one for each of `count` equal parts of it, in lanes of `width` bits.
+    pub(super) fn spread_scales(&mut self, scales: NodeId, count: u32, width: u32) -> NodeId {
+        let groups = self[scales].shape.lanes;
+        let group_of = |part: u32| part / (count / groups);
+        let spread = self.view(scales, (0..count).map(group_of).collect());
+        let mut equals = vec![self.low(spread, width)];
+
+        let (source, lanes) = self.origin_of(scales);
+        if !matches!(self[source.0].original(), Way::Constant(_) | Way::Job(Job::Splat, _)) {
+            let (source, lanes) = self.own_fields(source, lanes);
+            let all = self.at(self[source.0].spot, |graph| graph.resize(source.0, width, source.1));
+            self.expect_uses(all, self[all].shape.lanes.div_ceil(groups));
+            let wanted: Vec<u32> = (0..count).map(|part| lanes[group_of(part) as usize]).collect();
+            equals.push(self.within_blocks(all, &wanted, groups).unwrap_or_else(|| self.exact_shuffle(&[all], wanted)));
+        }
+        self.any_of(equals.into_iter().map(Way::Copy), Shape::new(count, width))
+    }
+
+    /// The vector that a node takes its lanes from, through extensions and shuffles, and which lanes those are.
+    fn origin_of(&self, node: NodeId) -> (Numbers, Vec<u32>) {
+        let (mut vector, mut lanes) = ((node, Signed), (0..self[node].shape.lanes).collect::<Vec<_>>());
+        loop {
+            match self[vector.0].original().as_job() {
+                Some((&Job::Extend(reading), &[from])) if vector.1 == Signed || reading == vector.1 => vector = (from, reading),
+                Some((Job::Shuffle(mask), &[from])) if !mask.contains(&None) => {
+                    lanes = lanes.iter().filter_map(|&lane| mask[lane as usize]).collect();
+                    vector.0 = from;
+                }
+                _ => return (vector, lanes),
+            }
+        }
+    }
+
+    /// Where all these lanes are one field of their bytes, the vector of that field alone, and their places in it.
+    fn own_fields(&mut self, (vector, reading): Numbers, lanes: Vec<u32>) -> (Numbers, Vec<u32>) {
+        let Shape { lanes: count, width } = self[vector].shape;
+        let per_byte = if matches!(width, 1 | 2 | 4) { 8 / width } else { 1 };
+        let field = lanes[0] % per_byte;
+        if per_byte == 1 || lanes.iter().any(|lane| lane % per_byte != field) {
+            return ((vector, reading), lanes);
+        }
+        let fields = self.at(self[vector].spot, |graph| graph.lanes_of(vector, (field..count).step_by(per_byte as usize)));
+        ((fields, reading), lanes.into_iter().map(|lane| lane / per_byte).collect())
+    }
+
+    /// These lanes of a vector, if they lie in one block and fill more than one. `groups` of them are distinct.
+    fn within_blocks(&mut self, vector: NodeId, wanted: &[u32], groups: u32) -> Option<NodeId> {
+        let Shape { lanes, width } = self[vector].shape;
+        let (block, word) = (BLOCK_BITS / width, (self.target.vector_bits? / width).min(wanted.len() as u32));
+        let start = wanted[0] / block * block;
+        if word <= block || wanted.iter().any(|lane| lane / block * block != start) {
+            return None;
+        }
+        let repeated = self.exact_shuffle(&[vector], (0..word).map(|at| (start + at % block).min(lanes - 1)));
+        self.expect_uses(repeated, block.min(lanes).div_ceil(groups));
+        Some(self.exact_shuffle(&[repeated], (0..).zip(wanted).map(|(at, lane)| at % word / block * block + lane - start)))
+    }
+}
