@@ -90,12 +90,13 @@ fn lower<'m>(
 ) -> Option<Vec<Lowered<'m>>> {
     let lifted = lift::lift(function, catalog.target)?;
     let plan = plan::plan(&lifted.graph, catalog, options.force_pack);
-    let text = options.inspection.inspect(&lifted.graph, &plan, String::new);
+    let carriers = Graph::new(catalog.target);
+    let assembly = plan::assemble(&lifted.graph, &plan, catalog, &carriers);
+    let text = options.inspection.inspect(&lifted.graph, &plan, || emit::select(&lifted, &assembly).to_string());
     if !text.is_empty() {
         *dump += &format!("@{}:\n{text}", function.name());
     }
     let lowered = outcome::lowered(&lifted, &plan);
-    let carriers = Graph::new(catalog.target);
-    emit::emit(&lifted, &plan::assemble(&lifted.graph, &plan, catalog, &carriers));
+    emit::emit(&lifted, &assembly);
     Some(lowered)
 }

@@ -5,36 +5,32 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    llvm::{Function, subtarget},
+    llvm::{Function, subtarget::Attributes},
     recipe::Catalog,
-    target::{Machine, Target},
+    target::Target,
 };
-
-const ATTRIBUTES: [&str; 4] = ["target-cpu", "target-features", "prefer-vector-width", "min-legal-vector-width"];
 
 #[derive(Default)]
 pub struct Catalogs {
-    by_attributes: FxHashMap<[Option<String>; 4], Rc<Catalog>>,
-    by_target: FxHashMap<Target, Rc<Catalog>>,
+    targets: FxHashMap<Attributes, Target>,
+    catalogs: FxHashMap<Target, Rc<Catalog>>,
 }
 
 impl Catalogs {
     pub fn of(&mut self, function: Function) -> Rc<Catalog> {
-        let attributes = ATTRIBUTES.map(|key| function.attribute(key));
-        let catalog =
-            self.by_attributes.entry(attributes).or_insert_with_key(|[cpu, features, preferred, required]| {
-                let (triple, cpu) = (&function.module().triple(), cpu.as_deref().unwrap_or_default());
-                let enabled = subtarget::enabled_features(triple, cpu, features.as_deref().unwrap_or_default());
-                let bits = |attribute: &Option<String>| attribute.as_ref()?.parse().ok();
-                let target = Target::of(&Machine {
-                    triple,
-                    cpu,
-                    features: &enabled.iter().map(String::as_str).collect::<Vec<_>>(),
-                    preferred_vector_bits: bits(preferred),
-                    required_vector_bits: bits(required),
-                });
-                self.by_target.entry(target).or_insert_with(|| Rc::new(Catalog::new(target))).clone()
-            });
-        catalog.clone()
+        let target = *self.targets.entry(function.attributes()).or_insert_with(|| Target::of(&function.subtarget()));
+        self.catalogs.entry(target).or_insert_with(|| Rc::new(Catalog::new(target))).clone()
+    }
+}
+
+/// Records that a function now computes on vectors of `bits`. x86 takes 512 bits for legal only where they are preferred
+/// or required, and a function that is inlined passes on what it requires, but not what it prefers.
+pub fn require_vector_bits(function: Function, bits: u32) {
+    const ATTRIBUTE: &str = "min-legal-vector-width";
+    const ALWAYS_LEGAL: u32 = 256;
+    let required = function.attribute(ATTRIBUTE).and_then(|text| text.parse::<u32>().ok());
+    // A function with no such attribute requires any width.
+    if required.is_some_and(|required| bits > required.max(ALWAYS_LEGAL)) {
+        function.set_attribute(ATTRIBUTE, &bits.to_string());
     }
 }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     lane::{Op, Predicate, Shape, ones},
-    target::{Capability, Isa},
+    target::{Capability, Isa, Workaround},
 };
 
 #[derive(Clone, Copy)]
@@ -25,6 +25,10 @@ impl<'g> Fields<'g> {
 
     pub fn has(self, capability: Capability) -> bool {
         self.graph.target.has(capability)
+    }
+
+    pub fn needs(self, workaround: Workaround) -> bool {
+        self.graph.target.needs(workaround)
     }
 
     pub fn isa(self) -> Isa {

@@ -74,21 +74,14 @@ impl Claim {
         assert_eq!(words.len() as u32, result.words(), "the result has the wrong number of words");
         assert!(words.iter().all(|word| word.kind == kind), "the result is not in carriers of {kind:?}");
 
-        let (mut nodes, mut renamed) = (Vec::new(), Vec::new());
-        let live = graph.live(words.iter().map(|word| word.id));
-        for (node, is_live) in graph.nodes().iter().zip(live) {
-            renamed.push(Id(nodes.len() as u32));
-            if is_live {
-                let operands = node.operands.iter().map(|operand| renamed[operand.index()]).collect();
-                nodes.push(Node { operands, ..node.clone() });
-            }
-        }
+        let roots: Vec<Id> = words.iter().map(|word| word.id).collect();
+        let (nodes, outputs) = graph.select(&roots, &|_| true).renumbered();
         Claim {
             job: task.job.clone(),
             operands: forms.iter().enumerate().map(|(index, &form)| operand(graph.target, task, index, form)).collect(),
             result,
             nodes,
-            outputs: words.iter().map(|word| renamed[word.id.index()]).collect(),
+            outputs,
         }
     }
 

@@ -9,7 +9,7 @@ use crate::{
 /// The size of the parts of a word that a node treats apart and alike, if there are such.
 fn period(node: &Node) -> Option<u32> {
     match node.code {
-        Code::Input(_) | Code::And | Code::Or | Code::Xor | Code::Blend => Some(8),
+        Code::Input(_) | Code::And | Code::Or | Code::Xor | Code::AndNot | Code::Blend => Some(8),
         Code::Special(Special::Lookup(_) | Special::LookupLow(_) | Special::Affine { .. }) => Some(8),
         Code::Each { element, .. } | Code::Compare { element, .. } | Code::Select { element } => Some(element),
         Code::Constant(ref bytes) => [8, 16, 32, 64]

@@ -25,5 +25,6 @@ mod setup;
 mod stress;
 mod sums;
 mod support;
+mod targets;
 mod unusual_ir;
 mod verify;

@@ -6,7 +6,7 @@
 
 use super::{Emitter, elements::size};
 use crate::{
-    lane::{Op, Shape, Signedness},
+    lane::{Shape, Signedness},
     llvm::{Opcode, Type, Value},
     pass::{
         lift::Origin,
@@ -14,9 +14,9 @@ use crate::{
     },
     recipe::{
         Form,
-        carrier::{Code, Id, Kind, Node, Special, Word},
+        carrier::{Code, Id, Kind, Word},
     },
-    target::{Capability, Isa},
+    target::Workaround,
 };
 
 /// The offsets and the sizes of the powers of two that make up a count of bytes, largest first.
@@ -33,8 +33,8 @@ impl<'m> Emitter<'_, 'm> {
             _ => (access.operand(0), access.operand(1)),
         };
         let offset = if self.build.is_big_endian { size(data).div_ceil(8) - offset - bytes } else { offset }.into();
-        // WebAssembly folds only offsets that cannot wrap, and strength reduction forgets that unless the base is opaque.
-        let pointer = if self.carriers.target.isa == Isa::Wasm { self.build.freeze(pointer) } else { pointer };
+        let hides_base = self.target.needs(Workaround::StrengthReductionLosesOffsets);
+        let pointer = if hides_base { self.build.freeze(pointer) } else { pointer };
         (self.build.offset(pointer, offset), alignment_at(access.alignment(), offset))
     }
 
@@ -44,7 +44,7 @@ impl<'m> Emitter<'_, 'm> {
     }
 
     pub(super) fn load(&self, load: Value<'m>, offset: u32, bytes: u32, kind: Kind) -> Value<'m> {
-        let (build, target) = (&self.build, self.carriers.target);
+        let (build, target) = (&self.build, self.target);
         let frozen_bytes = |offset, bytes| build.freeze(self.load_as(build.int(8).vector(bytes), load, offset));
         if kind.is_vector {
             return build.slice(frozen_bytes(offset, bytes), 0, bytes, kind.bytes());
@@ -54,7 +54,10 @@ impl<'m> Emitter<'_, 'm> {
         }
         let piece = |(start, bytes): (u32, u32)| {
             let ty = build.int(8 * bytes);
-            let piece = match bytes == 1 || target.vector_bits.is_none() || bytes == 2 && target.isa == Isa::Neon {
+            let is_frozen_whole = bytes == 1
+                || target.needs(Workaround::FrozenBytesStayApart)
+                || bytes == 2 && target.needs(Workaround::FrozenPairStaysApart);
+            let piece = match is_frozen_whole {
                 true => build.freeze(self.load_as(ty, load, offset + start)),
                 false => build.bitcast(frozen_bytes(offset + start, bytes), ty),
             };
@@ -86,39 +89,15 @@ impl<'m> Emitter<'_, 'm> {
         }
     }
 
-    /// A load that extends its sign, if `node` shifts a byte of memory to the top of a word and back.
-    pub(super) fn signed_load(&self, node: &Node) -> Option<Value<'m>> {
-        let (build, operand) = (&self.build, |node: &Node, index: usize| &self.nodes[node.operands[index].index()]);
-        let shifts = |node: &Node, shift: Op| matches!(node.code, Code::Each { op, .. } if op == shift);
-        let raised = (self.extends_in_loads && shifts(node, Op::AShr)).then(|| operand(node, 0))?;
-        let read = (shifts(raised, Op::Shl) && raised.operands[1] == node.operands[1]).then(|| operand(raised, 0))?;
-        let Code::Read { source, offset, bytes: 1 } = read.code else { return None };
-        let Origin::Memory(load) = self.lifted.origins[source as usize] else { return None };
-        (self.value(node.operands[1]).as_int()? == u64::from(node.kind.bits - 8)).then_some(())?;
-
-        build.move_before(self.lifted.anchors[self.carriers.place(raised.operands[0]).position as usize]);
-        let loaded = self.load_as(build.int(8), load, offset);
-        Some(build.resize(loaded, build.int(node.kind.bits), true))
-    }
-
-    /// A word that repeats some bytes of memory, where x86 can load it so.
-    ///
-    /// The back end moves a freeze up to its load, and then no longer folds the load into the broadcast. A `pshufb`
-    /// that moves nothing stops the freeze, and is itself dropped.
-    pub(super) fn broadcast_load(&self, read: Id, element: u32, kind: Kind) -> Option<Value<'m>> {
-        let (build, target) = (&self.build, self.carriers.target);
-        let Code::Read { source, offset, bytes } = self.nodes[read.index()].code else { return None };
-        let Origin::Memory(load) = self.lifted.origins[source as usize] else { return None };
-        (target.isa == Isa::X86 && target.has(Capability::VariableShift) && 8 * bytes == element && kind.bits >= 128)
-            .then_some(())?;
-
-        build.move_before(load);
-        let (address, alignment) = self.locate(load, offset, bytes);
-        let loaded = inherit(build.load(build.int(8).vector(bytes), address, alignment), load);
+    /// A vector that repeats the `bytes` of a read of memory, spelt so that the back end loads it that way.
+    pub(super) fn repeated_load(&self, read: Id, bytes: u32, kind: Kind) -> Value<'m> {
+        let build = &self.build;
+        let Code::Read { source, offset, .. } = self.node(read).code else { unreachable!("only reads are repeated") };
+        let Origin::Memory(load) = self.lifted.origins[source as usize] else { unreachable!("the read is of memory") };
+        let loaded = self.load_as(build.int(8).vector(bytes), load, offset);
         let repeated = build.pick(loaded, loaded, (0..kind.bytes()).map(|at| at % bytes));
-        let in_place = build.constant(8, (0..kind.bytes()).map(|at| (at % 16).into()));
-        let (shuffle, _) = self.intrinsic_for(Special::Lookup([0; 16]), kind);
-        Some(build.freeze(build.intrinsic(shuffle, &[], &[repeated, in_place])))
+        let hides_load = self.target.needs(Workaround::FreezeBlocksBroadcastLoad);
+        build.freeze(if hides_load { self.unmoved(repeated, kind) } else { repeated })
     }
 
     pub(super) fn store(&self, store: Value<'m>, words: &[Word], shape: Shape) {

@@ -1,4 +1,4 @@
-//! Writes a function's carrier graph as instructions, in place of those that were lifted.
+//! Writes the instructions that were selected for a function's carrier graph, in place of those that were lifted.
 
 mod boundary;
 mod elements;
@@ -13,57 +13,77 @@ use rustc_hash::FxHashMap;
 
 use super::{
     graph::NodeId,
-    lift::{Exit, Lifted},
+    lift::{Exit, Lifted, Origin},
     plan::Assembly,
+    targets::require_vector_bits,
 };
 use crate::{
     llvm::{Opcode, Type, TypeKind, Value},
     recipe::{
-        Form,
-        carrier::{Code, Graph, Id, Kind, Node, Place, read_bits},
+        Form, Words,
+        carrier::{Code, Id, Kind, Node, Place, Selection, read_bits},
     },
+    target::{Target, Workaround},
 };
 use elements::Elements;
 
 struct Emitter<'a, 'm> {
     build: Elements<'m>,
     lifted: &'a Lifted<'m>,
-    carriers: &'a Graph,
-    nodes: &'a [Node],
+    target: Target,
+    selection: &'a Selection,
     values: Vec<Option<Value<'m>>>,
     /// Words as vectors of other elements than they were made with.
     views: RefCell<FxHashMap<(Id, u32), Value<'m>>>,
     /// For each source that is not memory, its frozen bits.
     entered: RefCell<FxHashMap<u32, Value<'m>>>,
-    /// Whether single bytes are loaded unfrozen, since a freeze keeps a load and its extension from being one instruction.
-    /// That is on targets without vectors, unless the function counts on a freeze of its own.
+    /// Whether lone bytes are loaded unfrozen. They never are if the function counts on a freeze of its own.
     extends_in_loads: bool,
     /// Where the builder is.
     place: Place,
 }
 
-pub fn emit(lifted: &Lifted, assembly: &Assembly) {
-    let incoming = |&(phi, form): &(NodeId, Form)| {
-        lifted.graph[phi].ways[0].operands().iter().map(move |&from| assembly.planned(from, form))
-    };
-    let phi_words = assembly.phis.iter().map(|&(phi, form)| assembly.planned(phi, form));
-    let stored = assembly.outputs.iter().zip(&lifted.graph.sinks).map(|(words, sink)| (words, Some(sink.spot.place)));
-    let merged = assembly.phis.iter().flat_map(incoming).chain(phi_words).map(|words| (words, None));
-    let roots: Vec<_> =
-        stored.chain(merged).flat_map(|(words, user)| words.iter().map(move |word| (word.id, user))).collect();
-    let order = schedule::schedule(assembly.carriers, lifted, &roots);
+/// The words that flow into a phi, edge by edge.
+fn incoming<'a, 'g>(
+    lifted: &'a Lifted,
+    assembly: &'a Assembly<'g>,
+    (phi, form): (NodeId, Form),
+) -> impl Iterator<Item = &'a Words<'g>> {
+    lifted.graph[phi].ways[0].operands().iter().map(move |&from| assembly.planned(from, form))
+}
 
-    let nodes = assembly.carriers.nodes();
+/// The words that must be computed, each with the place of its user unless that is a phi.
+fn roots(lifted: &Lifted, assembly: &Assembly) -> Vec<(Id, Option<Place>)> {
+    let stored = assembly.outputs.iter().zip(&lifted.graph.sinks).map(|(words, sink)| (words, Some(sink.spot.place)));
+    let phi_words = assembly.phis.iter().map(|&(phi, form)| assembly.planned(phi, form));
+    let merged = assembly.phis.iter().flat_map(|&phi| incoming(lifted, assembly, phi)).chain(phi_words);
+    let all = stored.chain(merged.map(|words| (words, None)));
+    all.flat_map(|(words, user)| words.iter().map(move |word| (word.id, user))).collect()
+}
+
+/// The instructions that [`emit`] writes.
+pub fn select(lifted: &Lifted, assembly: &Assembly) -> Selection {
+    let roots: Vec<Id> = roots(lifted, assembly).into_iter().map(|(id, _)| id).collect();
+    assembly.carriers.select(&roots, &|source| matches!(lifted.origins[source as usize], Origin::Memory(_)))
+}
+
+pub fn emit(lifted: &Lifted, assembly: &Assembly) {
+    let mut selection = select(lifted, assembly);
+    let order = schedule::schedule(&mut selection, lifted, &roots(lifted, assembly));
+    let (target, selection) = (selection.target, &selection);
+    let vectors = selection.iter().map(|(_, instruction)| instruction.node.kind).filter(|kind| kind.is_vector);
+    require_vector_bits(lifted.anchors[0].block().function(), vectors.map(|kind| kind.bits).max().unwrap_or(0));
+
     let has_freeze = lifted.replaced.iter().any(|(old, _)| old.is(Opcode::Freeze));
     let mut emitter = Emitter {
         build: Elements::before(lifted.anchors[0]),
         lifted,
-        carriers: assembly.carriers,
-        nodes: &nodes,
-        values: vec![None; nodes.len()],
+        target,
+        selection,
+        values: vec![None; selection.id_count()],
         views: RefCell::default(),
         entered: RefCell::default(),
-        extends_in_loads: assembly.carriers.target.vector_bits.is_none() && !has_freeze,
+        extends_in_loads: target.needs(Workaround::FreezeBlocksExtendingLoad) && !has_freeze,
         place: Place::default(),
     };
     let old_phis: FxHashMap<NodeId, Value> =
@@ -74,14 +94,14 @@ pub fn emit(lifted: &Lifted, assembly: &Assembly) {
             emitter.values[word.id.index()] = Some(emitter.build.phi(emitter.type_of(word.kind, form.layout.stride)));
         }
     }
-    for (id, node) in order.into_iter().map(|id| (id, &nodes[id.index()])) {
-        if !matches!(node.code, Code::Constant(_) | Code::Input(_)) {
-            emitter.move_to(assembly.carriers.place(id));
-            emitter.values[id.index()] = Some(emitter.operation(node));
+    for (id, instruction) in order.into_iter().map(|id| (id, &selection[id])) {
+        if !matches!(instruction.node.code, Code::Constant(_) | Code::Input(_)) {
+            emitter.move_to(instruction.place);
+            emitter.values[id.index()] = Some(emitter.operation(instruction));
         }
     }
-    for entry @ &(phi, form) in &assembly.phis {
-        for (words, (_, block)) in incoming(entry).zip(old_phis[&phi].incoming()) {
+    for &(phi, form) in &assembly.phis {
+        for (words, (_, block)) in incoming(lifted, assembly, (phi, form)).zip(old_phis[&phi].incoming()) {
             for (own, word) in assembly.planned(phi, form).iter().zip(words) {
                 let own = emitter.value(own.id);
                 own.add_incoming(emitter.as_type(word.id, own.ty()), block);
@@ -108,6 +128,10 @@ impl<'m> Emitter<'_, 'm> {
         self.build.move_before(self.lifted.anchors[place.position as usize]);
     }
 
+    fn node(&self, id: Id) -> &Node {
+        &self.selection[id].node
+    }
+
     /// The type of a word with elements that are at least bytes, and as near to `element` bits as can be.
     fn type_of(&self, kind: Kind, element: u32) -> Type<'m> {
         let element = element.next_power_of_two().max(8);
@@ -125,7 +149,7 @@ impl<'m> Emitter<'_, 'm> {
 
     /// A word as elements of `element` bits. An integer word stays an integer.
     fn view(&self, id: Id, element: u32) -> Value<'m> {
-        let Node { code, kind, .. } = &self.nodes[id.index()];
+        let Node { code, kind, .. } = self.node(id);
         let ty = self.type_of(*kind, element);
         if let Some(value) = self.values[id.index()].filter(|value| value.ty() == ty) {
             return value;
@@ -138,7 +162,7 @@ impl<'m> Emitter<'_, 'm> {
             _ => {
                 // Beside the word itself, the cast can serve all its users.
                 let anchor = |place: Place| self.lifted.anchors[place.position as usize];
-                self.build.move_before(anchor(self.carriers.place(id)));
+                self.build.move_before(anchor(self.selection[id].place));
                 let cast = self.build.bitcast(self.values[id.index()].expect("operands come first"), ty);
                 self.build.move_before(anchor(self.place));
                 cast
@@ -164,7 +188,10 @@ impl<'m> Emitter<'_, 'm> {
             let words = assembly
                 .words(node, Form::natural(shape))
                 .filter(|words| has_its_bits && words.len() == 1 && words[0].kind.bits == shape.bits());
-            let is_ready = |id: &Id| self.carriers.place(*id).position <= self.lifted.graph[node].spot.place.position;
+            let is_ready = |id: &Id| {
+                self.values[id.index()].is_some()
+                    && self.selection[*id].place.position <= self.lifted.graph[node].spot.place.position
+            };
             old.describe_by(words.map(|words| words[0].id).filter(is_ready).and_then(|id| self.values[id.index()]));
         }
 

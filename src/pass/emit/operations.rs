@@ -4,12 +4,12 @@ use super::{Emitter, elements::count};
 use crate::{
     lane::{Op, Signedness},
     llvm::{Intrinsic, Opcode, Predicate, Value},
-    recipe::carrier::{Code, Id, Node},
-    target::Isa,
+    recipe::carrier::{Code, Id, Instruction, Node, read_bits},
+    target::{Capability, Isa, Workaround},
 };
 
 impl<'m> Emitter<'_, 'm> {
-    pub(super) fn operation(&self, node: &Node) -> Value<'m> {
+    pub(super) fn operation(&self, Instruction { node, spelling, .. }: &Instruction) -> Value<'m> {
         let (build, ids, kind) = (&self.build, &node.operands[..], node.kind);
         let view = |index: usize, element: u32| self.view(ids[index], element);
         let integer = |index: usize, bits: u32| build.fit(self.value(ids[index]), bits);
@@ -17,33 +17,43 @@ impl<'m> Emitter<'_, 'm> {
         match node.code {
             Code::Constant(_) | Code::Input(_) => unreachable!("constants and phis are made apart"),
             Code::Read { source, offset, bytes } => self.read(source, offset, bytes, kind),
-            Code::Or if ids[0] == ids[1] => self.value(ids[0]),
-            Code::And | Code::Or | Code::Xor => self.logic(&node.code, ids),
+            Code::Repeat { bytes } => self.repeated_load(ids[0], bytes, kind),
+            Code::ExtendByte => build.resize(integer(0, 8), build.int(kind.bits), true),
+            Code::Opaque => self.value(ids[0]),
+            Code::And => self.logic(Opcode::And, ids),
+            Code::Or => self.logic(Opcode::Or, ids),
+            Code::Xor => self.logic(Opcode::Xor, ids),
+            Code::AndNot => {
+                let (kept, cleared) = (self.value(ids[0]), self.before_complement(ids[1]));
+                build.binary(Opcode::And, kept, build.bitcast(self.complement(cleared), kept.ty()))
+            }
             Code::Blend => self.blend(ids),
-            Code::Each { op, element } => self
-                .signed_load(node)
-                .unwrap_or_else(|| self.each(op, &ids.iter().map(|&id| self.view(id, element)).collect::<Vec<_>>())),
+            Code::Rotate { amount } => {
+                let word = self.value(ids[0]);
+                self.each(Op::Fshl, &[word, word, word.ty().constant(amount.into())])
+            }
+            Code::Each { op: Op::Mul, element } if self.would_become_shifts(ids[1], element) => {
+                self.each(Op::Mul, &[view(0, element), build.divide(self.unmoved(view(1, 8), kind), element)])
+            }
+            Code::Each { op, element } => {
+                self.each(op, &ids.iter().map(|&id| self.view(id, element)).collect::<Vec<_>>())
+            }
             Code::Compare { predicate, element } => {
                 let holds = build.compare(predicate.into(), view(0, element), view(1, element));
                 build.cast(Opcode::SExt, holds, self.type_of(kind, element))
             }
             Code::Select { element } => build.select(self.signs(ids[0], element), view(1, element), view(2, element)),
             Code::Shuffle { element, ref mask } => {
-                let period = (1..).zip(&mask[1..]).find(|&(at, &index)| index != at).map_or(0, |(at, _)| at);
-                let repeats = period > 0 && (0..).zip(mask.iter()).all(|(at, &index)| index == at % period);
-                let loaded = repeats.then(|| self.broadcast_load(ids[0], u32::from(period) * element, kind)).flatten();
-                loaded.unwrap_or_else(|| {
-                    build.pick(view(0, element), view(1, element), mask.iter().map(|&index| index.into()))
-                })
+                build.pick(view(0, element), view(1, element), mask.iter().map(|&index| index.into()))
             }
             Code::Resize { from, to, signedness } => {
                 build.resize(view(0, from), self.type_of(kind, to), signedness == Signedness::Signed)
             }
-            Code::Broadcast { element } => self.broadcast_load(ids[0], element, kind).unwrap_or_else(|| {
+            Code::Broadcast { element } => {
                 let (empty, count) = (self.type_of(kind, element).poison(), kind.bits / element);
                 let first = build.insert_element(empty, integer(0, element), build.int(32).zero());
                 build.shuffle(first, empty, (0..count).map(|_| Some(0)))
-            }),
+            }
             Code::Extract { element, index } => as_word(build.get(view(0, element), index)),
             Code::Insert { element, index } => build.set(view(0, element), index, integer(1, element)),
             Code::Pick { element } => {
@@ -56,8 +66,8 @@ impl<'m> Emitter<'_, 'm> {
             }
             Code::Reduce { op, element } => as_word(self.reduce(op, view(0, element))),
             Code::AnySet => {
-                let bits = match self.carriers.target.isa {
-                    _ if !self.nodes[ids[0].index()].kind.is_vector => self.value(ids[0]),
+                let bits = match self.target.isa {
+                    _ if !self.node(ids[0]).kind.is_vector => self.value(ids[0]),
                     Isa::Neon => self.reduce(Op::UMax, view(0, 32)),
                     _ => self.reduce(Op::Or, view(0, 64)),
                 };
@@ -72,52 +82,55 @@ impl<'m> Emitter<'_, 'm> {
                 let mask = build.bitcast(integer(0, count), build.int(1).vector(count));
                 build.cast(Opcode::SExt, mask, self.type_of(kind, element))
             }
-            Code::Special(special) => self.special(special, ids, kind),
+            Code::Special(special) => self.special(special, spelling, ids, kind),
         }
     }
 
-    /// The mask that a word was extended from, if it is a compare's, and the size of its elements.
-    fn condition(&self, id: Id) -> Option<(Value<'m>, u32)> {
-        let (Code::Compare { element, .. } | Code::FromBits { element }) = self.nodes[id.index()].code else {
-            return None;
-        };
-        let extended = self.value(id);
-        (extended.is(Opcode::SExt)).then(|| (extended.operand(0), element))
+    /// The mask of the top bits of a word's elements: the one that it was extended from, if there is such.
+    fn signs(&self, id: Id, element: u32) -> Value<'m> {
+        let elements = self.view(id, element);
+        let is_mask = matches!(self.node(id).code, Code::Compare { .. } | Code::FromBits { .. });
+        if is_mask && elements.is(Opcode::SExt) {
+            elements.operand(0)
+        } else {
+            self.build.compare(Predicate::Slt, elements, elements.ty().zero())
+        }
     }
 
-    /// The mask of the top bits of a word's elements.
-    pub(super) fn signs(&self, id: Id, element: u32) -> Value<'m> {
-        match self.condition(id) {
-            Some((mask, size)) if size == element => mask,
-            _ => {
-                let elements = self.view(id, element);
-                self.build.compare(Predicate::Slt, elements, elements.ty().zero())
-            }
-        }
+    /// Whether the back end would make slow shifts of a multiplication by these factors.
+    fn would_become_shifts(&self, factors: Id, element: u32) -> bool {
+        let Node { code: Code::Constant(bytes), kind, .. } = self.node(factors) else { return false };
+        let shifts_each = element > 16 && self.target.has(Capability::VariableShift);
+        self.target.needs(Workaround::MultiplyBecomesShifts)
+            && kind.bits >= 128
+            && !shifts_each
+            && (0..kind.bits / element).all(|index| read_bits(bytes, index * element, element).is_power_of_two())
     }
 
     /// Logic takes any elements, so it takes those of an operand.
-    fn logic(&self, code: &Code, ids: &[Id]) -> Value<'m> {
-        let opcode = match code {
-            Code::And => Opcode::And,
-            Code::Or => Opcode::Or,
-            _ => Opcode::Xor,
-        };
-        // Unless it is cast, x86 moves the complement of a shift before the shift, and loses an and-not.
-        let is_shift = matches!(self.nodes[ids[0].index()].code, Code::Each { op: Op::Shl | Op::LShr, .. });
-        let hides_shift = opcode == Opcode::Xor && is_shift && self.carriers.target.isa == Isa::X86;
-        let left = if hides_shift { self.view(ids[0], 64) } else { self.value(ids[0]) };
+    fn logic(&self, opcode: Opcode, ids: &[Id]) -> Value<'m> {
+        let left = if opcode == Opcode::Xor { self.before_complement(ids[0]) } else { self.value(ids[0]) };
         self.build.binary(opcode, left, self.as_type(ids[1], left.ty()))
     }
 
-    fn blend(&self, ids: &[Id]) -> Value<'m> {
-        let build = &self.build;
-        if let Some((mask, element)) = self.condition(ids[0]) {
-            return build.select(mask, self.view(ids[1], element), self.view(ids[2], element));
+    /// A word in the type in which to complement it.
+    fn before_complement(&self, id: Id) -> Value<'m> {
+        let is_shift = matches!(self.node(id).code, Code::Each { op: Op::Shl | Op::LShr, .. });
+        if is_shift && self.target.needs(Workaround::ComplementPassesShift) {
+            self.view(id, 64)
+        } else {
+            self.value(id)
         }
-        let ty = self.value(ids[1]).ty();
+    }
+
+    fn complement(&self, word: Value<'m>) -> Value<'m> {
+        self.build.binary(Opcode::Xor, word, self.splat_like(word, u64::MAX))
+    }
+
+    fn blend(&self, ids: &[Id]) -> Value<'m> {
+        let (build, ty) = (&self.build, self.value(ids[1]).ty());
         let [mask, yes, no] = [0, 1, 2].map(|index| self.as_type(ids[index], ty));
-        let inverse = build.binary(Opcode::Xor, mask, self.splat_like(mask, u64::MAX));
+        let inverse = self.complement(mask);
         build.binary(Opcode::Or, build.binary(Opcode::And, mask, yes), build.binary(Opcode::And, inverse, no))
     }
 

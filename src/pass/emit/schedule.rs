@@ -7,47 +7,46 @@
 use crate::{
     llvm::{Opcode, Value},
     pass::lift::{Lifted, Operation, Origin},
-    recipe::carrier::{Code, Graph, Id, Place},
+    recipe::carrier::{Code, Id, Place, Selection},
 };
 
 /// The nodes that the roots need, operands first. A root has the place of its user, unless that is a phi.
-pub fn schedule(carriers: &Graph, lifted: &Lifted, roots: &[(Id, Option<Place>)]) -> Vec<Id> {
-    let live = carriers.live(roots.iter().map(|&(id, _)| id));
-    let in_order: Vec<Id> = (0..live.len() as u32).map(Id).filter(|id| live[id.index()]).collect();
-    if carriers.target.vector_bits.is_some() {
+pub fn schedule(selection: &mut Selection, lifted: &Lifted, roots: &[(Id, Option<Place>)]) -> Vec<Id> {
+    let in_order: Vec<Id> = selection.iter().map(|(id, _)| id).collect();
+    if selection.target.vector_bits.is_some() {
         return in_order;
     }
-    delay(carriers, lifted, roots, &in_order);
+    delay(selection, lifted, roots, &in_order);
 
-    let (nodes, mut is_open, mut order) = (carriers.nodes(), live, Vec::new());
+    let (mut is_open, mut order) = (vec![true; selection.id_count()], Vec::new());
     let mut pending: Vec<(Id, bool)> = roots.iter().rev().map(|&(id, _)| (id, false)).collect();
     while let Some((id, has_operands)) = pending.pop() {
         if has_operands {
             order.push(id);
         } else if std::mem::take(&mut is_open[id.index()]) {
             pending.push((id, true));
-            pending.extend(nodes[id.index()].operands.iter().rev().map(|&operand| (operand, false)));
+            pending.extend(selection[id].node.operands.iter().rev().map(|&operand| (operand, false)));
         }
     }
     order
 }
 
 /// Moves each node to its first user, if all are in its block. A load stops before anything that may write memory.
-fn delay(carriers: &Graph, lifted: &Lifted, roots: &[(Id, Option<Place>)], in_order: &[Id]) {
+fn delay(selection: &mut Selection, lifted: &Lifted, roots: &[(Id, Option<Place>)], in_order: &[Id]) {
     let mut next_write = vec![u32::MAX; lifted.anchors.len() + 1];
     for (position, &anchor) in lifted.anchors.iter().enumerate().rev() {
         next_write[position] = if may_write(anchor) { position as u32 } else { next_write[position + 1] };
     }
-    let mut latest = vec![u32::MAX; carriers.nodes().len()];
-    let need_by = |latest: &mut [u32], id: Id, user: Option<Place>| {
-        let own = carriers.place(id);
+    let mut latest = vec![u32::MAX; selection.id_count()];
+    let need_by = |latest: &mut [u32], selection: &Selection, id: Id, user: Option<Place>| {
+        let own = selection[id].place;
         latest[id.index()] =
             latest[id.index()].min(user.filter(|user| user.block == own.block).unwrap_or(own).position);
     };
-    roots.iter().for_each(|&(id, user)| need_by(&mut latest, id, user));
+    roots.iter().for_each(|&(id, user)| need_by(&mut latest, selection, id, user));
 
     for &id in in_order.iter().rev() {
-        let (node, own) = (carriers.nodes()[id.index()].clone(), carriers.place(id));
+        let (node, own) = (selection[id].node.clone(), selection[id].place);
         let limit = match node.code {
             Code::Read { source, .. }
                 if matches!(lifted.origins[source as usize], Origin::Memory(_) | Origin::Bytes(..)) =>
@@ -58,8 +57,8 @@ fn delay(carriers: &Graph, lifted: &Lifted, roots: &[(Id, Option<Place>)], in_or
             _ => u32::MAX,
         };
         let place = Place { position: latest[id.index()].min(limit), ..own };
-        carriers.move_node(id, place);
-        node.operands.iter().for_each(|&operand| need_by(&mut latest, operand, Some(place)));
+        selection.move_to(id, place);
+        node.operands.iter().for_each(|&operand| need_by(&mut latest, selection, operand, Some(place)));
     }
 }
 

@@ -1,9 +1,9 @@
-//! The instructions that only some targets have, as their intrinsics. Recipes use one only where the target has it.
+//! The instructions that only some targets have, spelt as instruction selection says.
 
 use super::Emitter;
 use crate::{
     lane::Signedness,
-    llvm::{Opcode, TargetIntrinsic, Type, Value},
+    llvm::{Opcode, Type, Value},
     recipe::carrier::{Half, Id, Kind, Special, Spelling},
 };
 
@@ -14,16 +14,20 @@ enum Argument<'m> {
 }
 
 impl<'m> Emitter<'_, 'm> {
-    pub(super) fn special(&self, special: Special, ids: &[Id], kind: Kind) -> Value<'m> {
-        if let Special::MultiplyWide { element, signedness, half } = special {
-            let (build, count) = (&self.build, kind.bits / element / 2);
-            let widened = |id: Id| {
-                let part =
-                    build.slice(self.view(id, element), if half == Half::High { count } else { 0 }, count, count);
-                build.resize(part, self.type_of(kind, 2 * element), signedness == Signedness::Signed)
-            };
-            return build.binary(Opcode::Mul, widened(ids[0]), widened(ids[1]));
-        }
+    pub(super) fn special(&self, special: Special, spelling: &Spelling, ids: &[Id], kind: Kind) -> Value<'m> {
+        let Spelling::Intrinsic(intrinsic, elements) = spelling else { return self.portable(special, ids, kind) };
+        let overloads: Vec<Type> = elements.iter().map(|&element| self.type_of(kind, element)).collect();
+        let callee = self.lifted.anchors[0].block().function().module().intrinsic(*intrinsic, &overloads);
+        let pass = |(argument, parameter): (Argument<'m>, Value<'m>)| match argument {
+            Argument::Word(id) => self.as_type(id, parameter.ty()),
+            Argument::Constant(value) => value,
+        };
+        let arguments = self.arguments(special, ids, kind).into_iter().zip(callee.parameters()).map(pass);
+        self.build.call(callee, &arguments.collect::<Vec<_>>())
+    }
+
+    /// The operands and the tables of an instruction, in the order of its intrinsic.
+    fn arguments(&self, special: Special, ids: &[Id], kind: Kind) -> Vec<Argument<'m>> {
         let bytes = |byte: &dyn Fn(usize) -> u8| {
             Argument::Constant(self.build.constant(8, (0..kind.bytes() as usize).map(|at| byte(at).into())))
         };
@@ -40,20 +44,27 @@ impl<'m> Emitter<'_, 'm> {
             ]),
             _ => {}
         }
-
-        let (intrinsic, overloads) = self.intrinsic_for(special, kind);
-        let callee = self.lifted.anchors[0].block().function().module().intrinsic(intrinsic, &overloads);
-        let pass = |(argument, parameter): (Argument<'m>, Value<'m>)| match argument {
-            Argument::Word(id) => self.as_type(id, parameter.ty()),
-            Argument::Constant(value) => value,
-        };
-        self.build.call(callee, &arguments.into_iter().zip(callee.parameters()).map(pass).collect::<Vec<_>>())
+        arguments
     }
 
-    pub(super) fn intrinsic_for(&self, special: Special, kind: Kind) -> (TargetIntrinsic, Vec<Type<'m>>) {
-        let Some(Spelling::Intrinsic(intrinsic, overloads)) = special.spelling(self.carriers.target, kind) else {
-            unreachable!("{:?} has no {special} of {} bits", self.carriers.target.isa, kind.bits)
+    /// A vector of bytes, through a lookup that moves none. The back end sees through that only at its last step.
+    pub(super) fn unmoved(&self, bytes: Value<'m>, kind: Kind) -> Value<'m> {
+        let Some(Spelling::Intrinsic(lookup, _)) = Special::Lookup([0; 16]).spelling(self.target, kind) else {
+            unreachable!("the work-arounds that call this are for targets with lookups")
         };
-        (intrinsic, overloads.iter().map(|&element| self.type_of(kind, element)).collect())
+        let in_place = self.build.constant(8, (0..kind.bytes()).map(|at| (at % 16).into()));
+        self.build.intrinsic(lookup, &[], &[bytes, in_place])
+    }
+
+    fn portable(&self, special: Special, ids: &[Id], kind: Kind) -> Value<'m> {
+        let Special::MultiplyWide { element, signedness, half } = special else {
+            unreachable!("{special} is always an intrinsic")
+        };
+        let (build, count) = (&self.build, kind.bits / element / 2);
+        let widened = |id: Id| {
+            let part = build.slice(self.view(id, element), if half == Half::High { count } else { 0 }, count, count);
+            build.resize(part, self.type_of(kind, 2 * element), signedness == Signedness::Signed)
+        };
+        build.binary(Opcode::Mul, widened(ids[0]), widened(ids[1]))
     }
 }

@@ -81,6 +81,22 @@ pub enum Code {
         element: u32,
     },
     Special(Special),
+    /// The same bits, behind which the simplifier does not look.
+    Opaque,
+
+    // Recipes add none of the rest: instruction selection fuses them from those above.
+    /// `a & !b`.
+    AndNot,
+    /// An integer rotated left.
+    Rotate {
+        amount: u32,
+    },
+    /// The low byte of an integer that was read from memory, extended by its sign.
+    ExtendByte,
+    /// The low `bytes` of a word that was read from memory, all over a vector.
+    Repeat {
+        bytes: u32,
+    },
 }
 
 /// An instruction that only some targets have. Operands and result are of one kind.

@@ -110,6 +110,11 @@ impl Code {
             }
             Code::FromBits { element } => elements(kind, element, |i| (x.integer(0) >> i & 1).wrapping_neg()),
             Code::Special(special) => special.evaluate(x, kind),
+            Code::Opaque => Some(operands[0].to_vec()),
+            Code::AndNot => bytewise(&|i| operands[0][i] & !operands[1][i]),
+            Code::Rotate { amount } => integer(x.integer(0) << amount | x.integer(0) >> (kind.bits - amount)),
+            Code::ExtendByte => integer(x.number(0, 8, 0, Signedness::Signed) as u64),
+            Code::Repeat { bytes } => bytewise(&|i| operands[0][i % bytes as usize]),
         }
     }
 }

@@ -49,6 +49,7 @@ pub fn possible_ones(node: &Node, nodes: &[Node], known: &[u64]) -> u64 {
     let possible = match node.code {
         Code::Constant(ref bytes) => parts(bytes).fold(0, |union, part| union | part),
         Code::Read { bytes, .. } => ones(8 * bytes),
+        Code::Opaque => operand(0),
         Code::And => operand(0) & operand(1),
         Code::Or | Code::Xor => operand(0) | operand(1),
         Code::Blend => operand(0) & operand(1) | operand(2),

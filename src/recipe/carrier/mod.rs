@@ -1,22 +1,23 @@
 //! The carrier graph: the operations on machine words and vectors that recipes are made of.
 //!
-//! The emitter, the evaluator, the SMT encoder and the cost counter all read this one graph, so what is proved is what
-//! is emitted. A word is a plain string of bits. Each operation says how it divides them into elements, and element 0
-//! is always the least significant, whatever the target's byte order.
+//! Recipes add to a [`Graph`], which simplifies as it grows. Instruction selection makes a [`Selection`] of it, and the
+//! price, the emitter and `verify` all read that.
+//!
+//! A word is a plain string of bits. Each operation says how it divides them into elements, and element 0 is always the
+//! least significant, whatever the target's byte order.
 
 mod code;
-mod cost;
 mod evaluate;
-mod intrinsics;
 mod known;
 mod print;
+mod select;
 mod simplify;
 mod types;
 mod word;
 
 pub use code::{Code, Half, Special};
 pub use evaluate::{read_bits, write_bits};
-pub use intrinsics::Spelling;
+pub use select::{Instruction, Selection, Spelling};
 pub use word::Word;
 
 use std::cell::{Cell, Ref, RefCell};
@@ -104,11 +105,6 @@ impl Graph {
         self.store.borrow().places[id.index()]
     }
 
-    /// Gives a node another place. Add no more nodes after this.
-    pub fn move_node(&self, id: Id, place: Place) {
-        self.store.borrow_mut().places[id.index()] = place;
-    }
-
     /// All nodes, dead ones too. Drop this before adding any.
     pub fn nodes(&self) -> Ref<'_, [Node]> {
         Ref::map(self.store.borrow(), |store| store.nodes.as_slice())
@@ -158,17 +154,9 @@ impl Graph {
         special.spelling(self.target, kind).is_some()
     }
 
-    /// Which nodes `roots` need.
-    pub fn live(&self, roots: impl IntoIterator<Item = Id>) -> Vec<bool> {
-        let nodes = self.nodes();
-        let mut live = vec![false; nodes.len()];
-        roots.into_iter().for_each(|root| live[root.index()] = true);
-        for (index, node) in nodes.iter().enumerate().rev() {
-            if live[index] {
-                node.operands.iter().for_each(|operand| live[operand.index()] = true);
-            }
-        }
-        live
+    /// What it costs to compute `roots`, in simple instructions.
+    pub fn cost(&self, roots: &[Id]) -> f32 {
+        self.select(roots, &|_| true).cost()
     }
 
     fn insert(&self, node: Node, place: Place) -> Word<'_> {

@@ -53,6 +53,11 @@ impl fmt::Display for Code {
             Code::SignBits { element } => write!(f, "sign-bits.{element}"),
             Code::FromBits { element } => write!(f, "from-bits.{element}"),
             Code::Special(special) => special.fmt(f),
+            Code::Opaque => write!(f, "opaque"),
+            Code::AndNot => write!(f, "and-not"),
+            Code::Rotate { amount } => write!(f, "rotate.{amount}"),
+            Code::ExtendByte => write!(f, "sext-byte"),
+            Code::Repeat { bytes } => write!(f, "repeat.{}", 8 * bytes),
         }
     }
 }

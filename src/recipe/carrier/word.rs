@@ -144,7 +144,7 @@ impl<'g> Word<'g> {
         if !matches!(self.code(), Code::Read { .. }) {
             return self;
         }
-        let node = Node { code: Code::Or, operands: [self.id; 2][..].into(), kind: self.kind };
+        let node = Node { code: Code::Opaque, operands: [self.id][..].into(), kind: self.kind };
         self.graph.insert(node, self.graph.place(self.id))
     }
 

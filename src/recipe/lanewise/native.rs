@@ -3,7 +3,7 @@
 use crate::{
     lane::{Op, Predicate, Signedness, ones},
     recipe::{Fill, Job, carrier::Word, fields::Fields, need, site::Site},
-    target::{Capability, Isa},
+    target::{Isa, Workaround},
 };
 
 /// Logic keeps any fill.
@@ -36,7 +36,7 @@ pub fn select<'g>(site: &Site<'_, 'g>, _: Op) -> Option<Word<'g>> {
 /// LLVM's own operation, kept defined: amounts are masked, and divisors must be safe constants.
 pub fn each<'g>(f: Fields<'g>, op: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
     need(f.is_native())?;
-    need(!(f.has(Capability::FewIntrinsics) && matches!(op, Op::UShlSat | Op::SShlSat | Op::BitReverse)))?;
+    need(!(f.needs(Workaround::UnselectableIntrinsics) && matches!(op, Op::UShlSat | Op::SShlSat | Op::BitReverse)))?;
     // WebAssembly shifts each element apart, and LLVM 22 may then leave bits above a short one that a later shift takes
     // in.
     let has_amounts = op.is_shift() || matches!(op, Op::UShlSat | Op::SShlSat | Op::Fshl | Op::Fshr);

@@ -70,6 +70,14 @@ impl Circuit {
             }
             Code::FromBits { element } => each(kind, element, |i| vec![x[0][i as usize]; element as usize]),
             Code::Special(special) => self.special(special, x, kind),
+            Code::Opaque => x[0].to_vec(),
+            Code::AndNot => x[0].iter().zip(x[1]).map(|(&a, &b)| self.and(a, !b)).collect(),
+            Code::Rotate { amount } => {
+                let (low, high) = x[0].split_at((kind.bits - amount) as usize);
+                [high, low].concat()
+            }
+            Code::ExtendByte => resized(&x[0][..8], kind.bits, Signed),
+            Code::Repeat { bytes } => x[0][..8 * bytes as usize].repeat((kind.bytes() / bytes) as usize),
         }
     }
 

@@ -20,6 +20,8 @@ const INTEGER: Kind = Kind { bits: 64, is_vector: false };
 fn operations(random: &mut ChaCha8Rng) -> Vec<(Code, Vec<Kind>, Kind)> {
     let alike = |code: Code, count: usize| (code, vec![VECTOR; count], VECTOR);
     let mut all = vec![alike(Code::And, 2), alike(Code::Or, 2), alike(Code::Xor, 2), alike(Code::Blend, 3)];
+    all.extend([alike(Code::Opaque, 1), alike(Code::AndNot, 2), alike(Code::Repeat { bytes: 4 }, 1)]);
+    all.extend([Code::Rotate { amount: 5 }, Code::ExtendByte].map(|code| (code, vec![INTEGER], INTEGER)));
     all.push((Code::AnySet, vec![VECTOR], INTEGER));
     for element in [8, 16, 32, 64] {
         let (count, plain) = (VECTOR.bits / element, Op::all().filter(|op| !matches!(op, Op::Select | Op::Compare(_))));

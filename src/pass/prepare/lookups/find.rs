@@ -12,7 +12,7 @@ use crate::{
         origin::Packed,
         survey::Survey,
     },
-    target::{Capability, Target},
+    target::{Capability, Target, Workaround},
 };
 
 /// A constant table of bytes may be four lookups long.
@@ -44,7 +44,7 @@ pub fn all<'m>(function: Function<'m>, target: Target, survey: &mut Survey<'m>) 
 fn lookup<'m>(module: Module<'m>, target: Target, last: Value<'m>) -> Option<Lookup<'m>> {
     let TypeKind::Vector { element, lanes: 4.. } = last.ty().kind() else { return None };
     let (source, indices) = chain(last).or_else(|| gather(last)).filter(|_| is_within_limit(last.ty()))?;
-    (target.has(Capability::TableIntrinsic) || !is_built(last)).then_some(())?;
+    (target.needs(Workaround::WrongTableLookup) || !is_built(last)).then_some(())?;
     let index_bits = (width(indices.ty()) - module.leading_zeros(indices)).max(1);
     let is_one_byte = Some(element.bits()?).filter(|bits| matches!(bits, 1..=8 | 16 | 32 | 64))? <= 8;
 

@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::{Kind, Special};
 use crate::{
     lane::Signedness::{Signed, Unsigned},
+    recipe::carrier::{Kind, Special},
     target::{
-        Capability, Isa, Target,
+        Architecture, Capability, Isa, Target,
         TargetIntrinsic::{self, *},
     },
 };
@@ -29,10 +29,10 @@ impl Special {
         };
         match target.isa {
             _ if !is_register => None,
-            Isa::X86 => self.on_x86(target, kind),
+            _ if target.architecture == Architecture::X86 => self.on_x86(target, kind),
             Isa::Neon => self.on_neon(target),
             Isa::Wasm => self.on_wasm(),
-            Isa::Generic => None,
+            _ => None,
         }
     }
 

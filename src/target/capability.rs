@@ -1,0 +1,57 @@
+//! The features of a CPU, in the terms that recipes ask about.
+
+/// An instruction, or a family of them, that not every target has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Capability {
+    /// A 16-entry byte table: `pshufb`, `tbl`, `i8x16.swizzle`.
+    Lookup,
+    /// VBMI: `vpermb`, a lookup that ignores the index's upper bits, and `vpmultishiftqb`.
+    BytePermute,
+    /// GFNI: any affine map of the bits of a byte.
+    Affine,
+    /// Shifts and multiplies of byte elements.
+    ByteArithmetic,
+    /// 32- and 64-bit elements shifted each by its own amount.
+    VariableShift,
+    /// A bitwise select in one instruction: `bsl`, `vpternlog`, `v128.bitselect`.
+    BitSelect,
+    /// Elements selected by their mask's top bit: `pblendvb`. It comes with SSE4.1's wider min, max and packs.
+    Blend,
+    /// The top bit of each element, gathered in an integer: `pmovmskb`, `i8x16.bitmask`.
+    SignBits,
+    /// Masks live in registers of their own, one bit to a lane.
+    MaskRegisters,
+    /// Users' intrinsics have mask registers of 16 lanes (AVX-512F), or of 64 (AVX-512BW), even if recipes use none.
+    Predicates16,
+    Predicates64,
+    /// `pmaddubsw`.
+    MultiplyAddBytes,
+    /// `pmaddwd`, `i32x4.dot_i16x8_s`.
+    MultiplyAddPairs,
+    /// VNNI's `vpdpbusd`, and `usdot`: unsigned bytes times signed ones.
+    MixedDot,
+    /// `udot` and `sdot`.
+    UniformDot,
+    /// The population count of each byte.
+    BytePopcount,
+    /// The population count of each 32- or 64-bit element.
+    ElementPopcount,
+    /// The population count of a machine word.
+    WordPopcount,
+    /// The minimum or the maximum of two machine words, in one instruction.
+    WordMinMax,
+    /// No vectors, and no words from unaligned addresses: the back end moves those a byte at a time.
+    BytewiseAccess,
+    /// A mask is a vector of booleans that has no bits: the back end cannot store it, cast it or reduce it.
+    OpaqueMasks,
+    /// AArch64's `tbl`, in either byte order.
+    TableIntrinsic,
+    /// `pdep` and `pext`.
+    BitDeposit,
+    /// `a & !b` of machine words, in one instruction.
+    WordAndNot,
+    /// The rotation of a machine word, in one instruction.
+    WordRotate,
+    /// The multiplication and division of machine words, without a call.
+    WordDivide,
+}

@@ -1,0 +1,51 @@
+//! The bugs and missed optimizations of LLVM 22's back ends that lowering steers around.
+//!
+//! Each is named for its bug. When LLVM mends one, delete it here, and the compiler points at the code that can go.
+
+use super::{Architecture, Capability, Isa, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Workaround {
+    /// x86 moves a freeze up to its load, and then does not fold the load into a broadcast. So the freeze goes behind a
+    /// `pshufb` that moves nothing, which the back end drops.
+    FreezeBlocksBroadcastLoad,
+    /// A freeze keeps a load and its extension from being one instruction (llvm/llvm-project#189317). So lone bytes are
+    /// loaded unfrozen where they are common.
+    FreezeBlocksExtendingLoad,
+    /// With no vector of bytes to freeze, the back end goes on to compute on each byte. So words are frozen whole.
+    FrozenBytesStayApart,
+    /// The same for two bytes alone, which AArch64 promotes to a vector of words.
+    FrozenPairStaysApart,
+    /// x86 moves the complement of a shift before the shift, and loses an and-not. A cast hides the shift.
+    ComplementPassesShift,
+    /// A multiplication by different powers of two becomes shifts, even where the target has to shift each element on its
+    /// own. So the factors go through a lookup that moves nothing, which the back end folds late.
+    MultiplyBecomesShifts,
+    /// WebAssembly folds only offsets that cannot wrap, and strength reduction forgets that they cannot. A freeze hides
+    /// the base.
+    StrengthReductionLosesOffsets,
+    /// SPIR-V cannot select saturating shifts, and reverses bits only with an extension. So recipes spell them out.
+    UnselectableIntrinsics,
+    /// AArch64 makes a `tbl` of a lookup that is spelt lane by lane, and it is wrong when it takes eight lanes from a
+    /// table of sixteen. So the intrinsic is used.
+    WrongTableLookup,
+}
+
+impl Target {
+    pub fn needs(self, workaround: Workaround) -> bool {
+        use Workaround::*;
+        match workaround {
+            FreezeBlocksBroadcastLoad | ComplementPassesShift => self.isa == Isa::X86,
+            FreezeBlocksExtendingLoad | FrozenBytesStayApart => self.vector_bits.is_none(),
+            MultiplyBecomesShifts => {
+                matches!(self.isa, Isa::X86 | Isa::Wasm)
+                    && self.has(Capability::Lookup)
+                    && !self.has(Capability::MaskRegisters)
+            }
+            FrozenPairStaysApart => self.isa == Isa::Neon,
+            StrengthReductionLosesOffsets => self.architecture == Architecture::Wasm,
+            UnselectableIntrinsics => self.architecture == Architecture::SpirV,
+            WrongTableLookup => self.architecture == Architecture::AArch64 && self.vector_bits.is_some(),
+        }
+    }
+}
