@@ -18,7 +18,7 @@ pub fn recognize(module: Module) -> bool {
     for (function, name) in module.functions().filter_map(with_builtin_name).collect::<Vec<_>>() {
         let mut is_recognized = false;
         for call in calls_of(function).into_iter().filter(|call| call.ty().kind() == TypeKind::Void) {
-            if name == "require_plugin" || restate(module, &name, call).is_some() {
+            if name == "require_plugin" || restate(&name, call).is_some() {
                 call.erase();
                 is_recognized = true;
             }
@@ -37,7 +37,7 @@ fn with_builtin_name(function: Function<'_>) -> Option<(Function<'_>, String)> {
 }
 
 /// Builds what a call does, or nothing at all.
-fn restate<'m>(module: Module<'m>, name: &str, call: Value<'m>) -> Option<Value<'m>> {
+fn restate<'m>(name: &str, call: Value<'m>) -> Option<Value<'m>> {
     let arguments: Vec<Value> = call.arguments().collect();
     let is_pointer = |value: Value| value.ty().kind() == TypeKind::Pointer;
     let is_integer = |value: Value| value.ty().int_bits().is_some();
@@ -46,13 +46,13 @@ fn restate<'m>(module: Module<'m>, name: &str, call: Value<'m>) -> Option<Value<
         return None;
     }
     let to = Stream::decode(to.as_int()?)?;
-    let site = Site { builder: Builder::before(call), module };
+    let site = Site { builder: Builder::before(call) };
     if name == "load_at" {
         return Some(site.builder.store(site.load_at(to, source, fourth)?, result, 1));
     }
 
     let builtin = Builtin::new(Operation::named(name)?, to, Stream::decode(fourth.as_int()?)?)?;
-    let context = module.context();
+    let context = site.builder.context();
     let vector = || site.builder.load(builtin.from.vector_type(context), source, 1);
     let value = match (builtin.operation, rest) {
         (Operation::Unpack, []) => {
@@ -72,7 +72,6 @@ fn restate<'m>(module: Module<'m>, name: &str, call: Value<'m>) -> Option<Value<
 /// The place of one of the header's calls.
 struct Site<'m> {
     builder: Builder<'m>,
-    module: Module<'m>,
 }
 
 impl<'m> Site<'m> {
@@ -85,21 +84,21 @@ impl<'m> Site<'m> {
             && is_ordinary(to)
             && is_ordinary(from)
         {
-            return builtin.build(&self.builder, self.module, operands);
+            return builtin.build(&self.builder, operands);
         }
-        let context = self.module.context();
+        let context = self.builder.context();
         let result = if operation == Operation::Pack { to.stored_type(context) } else { to.vector_type(context) };
         let name = match operation {
             Operation::Lookup => format!("{builtin}.{}", count(operands[1].ty())),
             _ => builtin.to_string(),
         };
         let parameters: Vec<_> = operands.iter().map(|operand| operand.ty()).collect();
-        self.builder.call(self.module.declare_pure(&name, result, &parameters), operands)
+        self.builder.call(self.builder.module().declare_pure(&name, result, &parameters), operands)
     }
 
     /// `length` entries are known to be there. If it is 0, only those that the indices name may be read.
     fn look_up(&self, builtin: Builtin, indices: Value<'m>, table: Value<'m>, length: u64) -> Value<'m> {
-        let (builder, entry) = (&self.builder, self.module.context().int(builtin.to.bits));
+        let (builder, entry) = (&self.builder, self.builder.context().int(builtin.to.bits));
         if (1..=LONGEST_TABLE).contains(&length) {
             return self.apply(builtin, &[indices, builder.load(entry.vector(length as u32), table, 1)]);
         }
@@ -113,7 +112,7 @@ impl<'m> Site<'m> {
     /// A start within a byte takes two loads, a byte apart, whose words are shifted together. Where they overlap, they
     /// agree. A start between bytes loads the same words twice, so that it needs no branch to leave the next byte alone.
     fn load_at(&self, stream: Stream, from: Value<'m>, lane: Value<'m>) -> Option<Value<'m>> {
-        let (builder, context) = (&self.builder, self.module.context());
+        let (builder, context) = (&self.builder, self.builder.context());
         if !stream.bits.is_power_of_two() || !stream.fills_bytes() {
             return None;
         }
@@ -138,8 +137,11 @@ impl<'m> Site<'m> {
             let amount = builder.insert_element(one, resize(builder, amount, word_bits, false), context.int(32).zero());
             builder.binary(opcode, load(address), builder.shuffle(amount, one, (0..words.lanes).map(|_| Some(0))))
         };
-        let (earlier, later) =
-            if self.module.is_big_endian() { (Opcode::Shl, Opcode::LShr) } else { (Opcode::LShr, Opcode::Shl) };
+        let (earlier, later) = if self.builder.module().is_big_endian() {
+            (Opcode::Shl, Opcode::LShr)
+        } else {
+            (Opcode::LShr, Opcode::Shl)
+        };
         let joined = builder.binary(Opcode::Or, shift(earlier, start, skipped), shift(later, next, remaining));
         Some(self.apply(Builtin { operation: Operation::As, to: stream, from: words }, &[joined]))
     }

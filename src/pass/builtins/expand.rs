@@ -3,10 +3,14 @@
 use super::{Builtin, Operation, Stream, calls_of, erase_if_unused};
 use crate::{
     llvm::{Builder, Function, Module, Opcode, Value},
-    pass::prepare::{
-        lanes::{count, replace, resize, splat, width, with_count, with_width},
-        volatile::inherit,
+    pass::{
+        lookup,
+        prepare::{
+            lanes::{count, replace, resize, splat, width, with_count, with_width},
+            volatile::inherit,
+        },
     },
+    recipe::Table,
 };
 
 /// Expands every pure call that [`recognize`](super::recognize) made, and tells whether there were any.
@@ -19,7 +23,7 @@ pub fn expand(module: Module) -> bool {
     for &(function, builtin) in &declared {
         for call in calls_of(function) {
             let operands: Vec<Value> = call.arguments().collect();
-            let result = builtin.build(&Builder::before(call), module, &operands);
+            let result = builtin.build(&Builder::before(call), &operands);
             replace(call, result);
             if matches!(operands[0].opcode(), Some(Opcode::ZExt | Opcode::SExt)) {
                 bypassed.push(operands[0]);
@@ -37,16 +41,16 @@ pub fn expand(module: Module) -> bool {
 }
 
 impl Builtin {
-    pub(super) fn build<'m>(self, builder: &Builder<'m>, module: Module<'m>, operands: &[Value<'m>]) -> Value<'m> {
+    pub(super) fn build<'m>(self, builder: &Builder<'m>, operands: &[Value<'m>]) -> Value<'m> {
         let Builtin { operation, to, from } = self;
         let extend = |lanes| resize(builder, lanes, to.bits, from.is_signed);
         match operation {
-            Operation::Unpack => extend(from.read(builder, module, operands[0])),
-            Operation::Pack => to.write(builder, module, low_bits(builder, operands[0], to.bits)),
+            Operation::Unpack => extend(from.read(builder, operands[0])),
+            Operation::Pack => to.write(builder, low_bits(builder, operands[0], to.bits)),
             Operation::As => builder.bitcast(operands[0], to.vector_type(builder.context())),
             Operation::SumGroups => sum_groups(builder, extend(operands[0]), to.lanes),
             Operation::Fields => extend(fields(builder, from, operands[0], operands[1], to.lanes)),
-            Operation::Lookup => look_up(builder, module, operands[0], operands[1]),
+            Operation::Lookup => look_up(builder, operands[0], operands[1]),
         }
     }
 }
@@ -98,10 +102,13 @@ fn fields<'m>(builder: &Builder<'m>, from: Stream, vector: Value<'m>, first: Val
 }
 
 /// The indices lie within the table, so only as many of their bits count as its length needs.
-fn look_up<'m>(builder: &Builder<'m>, module: Module<'m>, indices: Value<'m>, table: Value<'m>) -> Value<'m> {
+fn look_up<'m>(builder: &Builder<'m>, indices: Value<'m>, table: Value<'m>) -> Value<'m> {
     let needed = count(table.ty()).next_power_of_two().ilog2();
-    let bits = (width(indices.ty()) - module.leading_zeros(indices)).min(needed).max(1);
+    let bits = (width(indices.ty()) - builder.module().leading_zeros(indices)).min(needed).max(1);
     let (indices, table) = (low_bits(builder, indices, bits), with_count(builder, table, 1 << bits));
+    if bits <= Table::MOST_INDEX_BITS && width(table.ty()) <= 32 {
+        return lookup::build(builder, table, indices);
+    }
     let position = builder.context().int(32);
     (0..count(indices.ty())).fold(with_width(indices.ty(), width(table.ty())).poison(), |found, lane| {
         let lane = position.constant(lane.into());

@@ -54,31 +54,31 @@ impl Stream {
     }
 
     /// The lanes in a value of the stored type.
-    pub fn read<'m>(self, builder: &Builder<'m>, module: Module<'m>, stored: Value<'m>) -> Value<'m> {
+    pub fn read<'m>(self, builder: &Builder<'m>, stored: Value<'m>) -> Value<'m> {
         let context = builder.context();
-        if self.is_native(module) {
+        if self.is_native(builder.module()) {
             return builder.bitcast(stored, self.vector_type(context));
         }
         let (whole, bytes) = (self.padded(), builder.bitcast(stored, context.int(8).vector(self.bytes())));
-        let bytes = self.mirror(builder, module, with_count(builder, bytes, whole.bytes()));
-        let lanes = self.mirror(builder, module, builder.bitcast(bytes, whole.vector_type(context)));
+        let bytes = self.mirror(builder, with_count(builder, bytes, whole.bytes()));
+        let lanes = self.mirror(builder, builder.bitcast(bytes, whole.vector_type(context)));
         with_count(builder, lanes, self.lanes)
     }
 
     /// The stored value that holds these lanes, with zeros in the rest of its last byte.
-    pub fn write<'m>(self, builder: &Builder<'m>, module: Module<'m>, lanes: Value<'m>) -> Value<'m> {
+    pub fn write<'m>(self, builder: &Builder<'m>, lanes: Value<'m>) -> Value<'m> {
         let context = builder.context();
-        if self.is_native(module) {
+        if self.is_native(builder.module()) {
             return builder.bitcast(lanes, self.stored_type(context));
         }
         let whole = self.padded();
-        let lanes = self.mirror(builder, module, with_count(builder, lanes, whole.lanes));
-        let bytes = self.mirror(builder, module, builder.bitcast(lanes, context.int(8).vector(whole.bytes())));
+        let lanes = self.mirror(builder, with_count(builder, lanes, whole.lanes));
+        let bytes = self.mirror(builder, builder.bitcast(lanes, context.int(8).vector(whole.bytes())));
         builder.bitcast(with_count(builder, bytes, self.bytes()), self.stored_type(context))
     }
 
     /// Whether a plain load or store of the vector has this very layout.
-    pub fn is_native(self, module: Module) -> bool {
+    fn is_native(self, module: Module) -> bool {
         self.fills_bytes() && (self.is_high_first == module.is_big_endian() || self.bits == 8)
     }
 
@@ -88,8 +88,8 @@ impl Stream {
     }
 
     /// A stream with its bytes reversed holds its lanes in reverse, in the other bit order.
-    fn mirror<'m>(self, builder: &Builder<'m>, module: Module<'m>, vector: Value<'m>) -> Value<'m> {
-        if self.is_high_first == module.is_big_endian() {
+    fn mirror<'m>(self, builder: &Builder<'m>, vector: Value<'m>) -> Value<'m> {
+        if self.is_high_first == builder.module().is_big_endian() {
             return vector;
         }
         builder.shuffle(vector, vector.ty().poison(), (0..count(vector.ty())).rev().map(Some))
