@@ -8,7 +8,13 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::count::{self, Count};
-use crate::pass::{Report, report::FunctionReport};
+use crate::{
+    llvm::Location,
+    pass::{
+        Report,
+        report::{FunctionReport, Slow},
+    },
+};
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum Format {
@@ -92,9 +98,14 @@ impl<'m> fmt::Display for Function<'_, 'm> {
             }
         }
 
+        let at =
+            |location: &Option<Location>| location.as_ref().map(|known| format!(" at {known}")).unwrap_or_default();
         for missed in &self.outcome.missed {
-            let place = missed.location.as_ref().map(|location| format!(" at {location}")).unwrap_or_default();
+            let place = at(&missed.location);
             writeln!(out, "  left narrow{place}: {}\n    {}", missed.instruction, missed.reason)?;
+        }
+        for Slow { kind, operation, reason, advice, location } in &self.outcome.slow {
+            writeln!(out, "  {}{}: {operation}\n    {reason}\n    instead: {advice}", kind.heading(), at(location))?;
         }
         Ok(())
     }

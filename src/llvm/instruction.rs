@@ -3,7 +3,7 @@
 use llvm_sys::{LLVMAtomicOrdering, LLVMIntPredicate, LLVMOpcode, core::*, prelude::*};
 use rustc_hash::FxHashSet;
 
-use super::{Block, Borrow, Function, Intrinsic, Value, borrow_text};
+use super::{Block, Function, Intrinsic, Value};
 
 unsafe extern "C" {
     fn lanepack_describe_by(old: LLVMValueRef, carrier: LLVMValueRef);
@@ -54,25 +54,6 @@ mirror! {
         Eq = LLVMIntEQ, Ne = LLVMIntNE,
         Ugt = LLVMIntUGT, Uge = LLVMIntUGE, Ult = LLVMIntULT, Ule = LLVMIntULE,
         Sgt = LLVMIntSGT, Sge = LLVMIntSGE, Slt = LLVMIntSLT, Sle = LLVMIntSLE,
-    }
-}
-
-/// A place in the user's source.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-pub struct Location<'m> {
-    pub file: String,
-    pub line: u32,
-    pub column: u32,
-    /// The `DILocation`. Its context owns it, so it outlives the instruction.
-    #[serde(skip)]
-    pub(super) node: LLVMMetadataRef,
-    #[serde(skip)]
-    module: Borrow<'m>,
-}
-
-impl<'m> std::fmt::Display for Location<'m> {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{}:{}:{}", self.file, self.line, self.column)
     }
 }
 
@@ -175,20 +156,6 @@ impl<'m> Value<'m> {
                     LLVMSetMetadata(self.0, kind, node.0);
                 }
             }
-        }
-    }
-
-    /// Where an instruction came from, if it has debug info.
-    pub fn location(self) -> Option<Location<'m>> {
-        unsafe {
-            let line = LLVMGetDebugLocLine(self.0);
-            (line != 0).then(|| Location {
-                file: borrow_text(|length| LLVMGetDebugLocFilename(self.0, length)),
-                line,
-                column: LLVMGetDebugLocColumn(self.0),
-                node: llvm_sys::debuginfo::LLVMInstructionGetDebugLoc(self.0),
-                module: self.1,
-            })
         }
     }
 

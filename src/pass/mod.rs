@@ -19,6 +19,7 @@ mod plan;
 mod prepare;
 pub mod report;
 pub mod scalars;
+mod slow;
 mod spirv;
 mod targets;
 
@@ -57,14 +58,17 @@ fn lower_module(module: Module<'_>, options: Options) -> Report<'_> {
             if outcome::has_narrow_vectors(function) {
                 let catalog = catalogs.of(function);
                 changed |= prepare::masks::narrow(function, catalog.target);
-                let lowered = lower(function, &catalog, options, &mut report.dump);
+                let mut findings = slow::Findings::default();
+                slow::in_ir(function, catalog.target, &mut findings);
+                let lowered = lower(function, &catalog, options, &mut report.dump, &mut findings);
                 changed |= lowered.is_some();
                 if is_spirv && lowered.is_some() {
                     spirv::split_long_vectors(function);
                 }
                 let (lowered, missed) = (lowered.unwrap_or_default(), outcome::missed(function, catalog.target));
-                if !(lowered.is_empty() && missed.is_empty()) {
-                    report.functions.push(FunctionReport { function, name: function.name(), lowered, missed });
+                let slow = findings.into_list();
+                if !(lowered.is_empty() && missed.is_empty() && slow.is_empty()) {
+                    report.functions.push(FunctionReport { function, name: function.name(), lowered, missed, slow });
                 }
             }
             changed |= options.scalars.unwrap_or(is_spirv) && scalars::run(function);
@@ -87,6 +91,7 @@ fn lower<'m>(
     catalog: &Catalog,
     options: Options,
     dump: &mut String,
+    findings: &mut slow::Findings<'m>,
 ) -> Option<Vec<Lowered<'m>>> {
     let lifted = lift::lift(function, catalog.target)?;
     let plan = plan::plan(&lifted.graph, catalog, options.force_pack);
@@ -97,6 +102,7 @@ fn lower<'m>(
         *dump += &format!("@{}:\n{text}", function.name());
     }
     let lowered = outcome::lowered(&lifted, &plan);
+    slow::in_plan(&lifted, &plan, findings);
     emit::emit(&lifted, &assembly);
     Some(lowered)
 }

@@ -1,7 +1,7 @@
 //! Says what became of a function's narrow instructions.
 
 use super::{
-    graph::{NodeId, Way},
+    graph::{LaneGraph, NodeId, Way},
     lift::{Lifted, is_edge_conversion, shape_of},
     plan::Plan,
     prepare::{
@@ -13,7 +13,7 @@ use super::{
 use crate::{
     lane::{MAX_LANES, Packing, Shape},
     llvm::{Function, Opcode, Type, Value, inspect},
-    recipe::Form,
+    recipe::{Form, Job},
     target::Target,
 };
 
@@ -28,14 +28,17 @@ fn has_scalable_fields(ty: Type) -> bool {
     ty.scalable_width().is_some_and(|width| Packing::of(width) == Packing::Fields)
 }
 
-/// The lifted instructions that make or take narrow vectors. Ask before they are erased.
+/// The lifted instructions that make or take narrow vectors, and the sums. Ask before they are erased.
 pub fn lowered<'m>(lifted: &Lifted<'m>, plan: &Plan) -> Vec<Lowered<'m>> {
+    let mut sums = SumRecipes::new(lifted, plan);
     let describe = |&(old, node): &(Value<'m>, NodeId)| {
+        let sum_recipe = sums.under(node);
         let shapes = [old].into_iter().chain(old.operands()).filter_map(|value| shape_of(value.ty()));
-        let shape = shapes.filter(|shape| shape.is_narrow()).max_by_key(|shape| shape.width)?;
+        let shape = shapes.filter(|shape| shape.is_narrow()).max_by_key(|shape| shape.width);
+        let shape = shape.or_else(|| sum_recipe.as_ref().and_then(|_| shape_of(old.operand(0).ty())))?;
         let (made, step): (Shape, _) = (lifted.graph[node].shape, plan[node.index()].as_ref());
         let is_store = old.is(Opcode::Store);
-        let recipe = match (step, &lifted.graph[node].ways[0]) {
+        let recipe = match (step, lifted.graph[node].original()) {
             _ if is_store => "write",
             (None, _) => "folded into its users",
             (_, Way::Source { .. }) => "read",
@@ -46,14 +49,46 @@ pub fn lowered<'m>(lifted: &Lifted<'m>, plan: &Plan) -> Vec<Lowered<'m>> {
             operation: name(old),
             shape: shape.to_string(),
             form,
-            recipe: recipe.to_owned(),
+            recipe: sum_recipe.unwrap_or_else(|| recipe.to_owned()),
             location: old.location(),
         })
     };
     lifted.replaced.iter().filter_map(describe).collect()
 }
 
-fn name(instruction: Value) -> String {
+/// Finds how sums were made. Rules give a sum helper nodes, for which the source has no instruction.
+struct SumRecipes<'a> {
+    graph: &'a LaneGraph,
+    plan: &'a Plan,
+    /// For each node, whether it is an instruction's own, or was put down to one.
+    is_taken: Vec<bool>,
+}
+
+impl<'a> SumRecipes<'a> {
+    fn new(lifted: &'a Lifted, plan: &'a Plan) -> SumRecipes<'a> {
+        let mut is_taken = vec![false; plan.len()];
+        lifted.replaced.iter().for_each(|(_, node)| is_taken[node.index()] = true);
+        SumRecipes { graph: &lifted.graph, plan, is_taken }
+    }
+
+    /// The recipes of the sums and dot products in an instruction's node and its helpers, the first step first.
+    fn under(&mut self, root: NodeId) -> Option<String> {
+        let (mut pending, mut names) = (vec![root], Vec::new());
+        while let Some(id) = pending.pop() {
+            let Some(step) = &self.plan[id.index()] else { continue };
+            let way = step.way(&self.graph[id]);
+            if let (Some((Job::Sum(_) | Job::Dot(..), _)), Some(recipe)) = (way.as_job(), step.recipe()) {
+                names.retain(|&name| name != recipe.name);
+                names.insert(0, recipe.name);
+            }
+            let is_new = |operand: &&NodeId| !std::mem::replace(&mut self.is_taken[operand.index()], true);
+            pending.extend(way.operands().iter().filter(is_new));
+        }
+        (!names.is_empty()).then(|| names.join(" + "))
+    }
+}
+
+pub fn name(instruction: Value) -> String {
     match instruction.intrinsic() {
         Some(intrinsic) => intrinsic.name().to_owned(),
         None => {

@@ -37,5 +37,15 @@ pub fn emit(module: Module, report: &Report) {
             ];
             Remark { missed: true, name: "LeftNarrow", location: missed.location.as_ref(), parts }.emit(function);
         }
+        for slow in &outcome.slow {
+            let parts = &[
+                ("Kind", slow.kind.heading()),
+                (WORDS, ": "),
+                ("Reason", slow.reason),
+                (WORDS, "; "),
+                ("Advice", slow.advice),
+            ];
+            Remark { missed: true, name: "Slow", location: slow.location.as_ref(), parts }.emit(function);
+        }
     }
 }

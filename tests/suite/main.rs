@@ -22,6 +22,7 @@ mod plugin;
 mod reports;
 mod scalars;
 mod setup;
+mod slow;
 mod stress;
 mod sums;
 mod support;

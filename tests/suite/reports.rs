@@ -117,7 +117,7 @@ fn the_json_report_has_operations_leftovers_and_counts() {
 
     let operation = add["lowered"].as_array().unwrap().iter().find(|row| row["operation"] == "add").unwrap();
     let keys = |object: &Value| object.as_object().unwrap().keys().cloned().collect::<Vec<_>>();
-    assert_eq!(keys(add), ["instructions", "lowered", "missed", "name"]);
+    assert_eq!(keys(add), ["instructions", "lowered", "missed", "name", "slow"]);
     assert_eq!(keys(operation), ["form", "location", "operation", "recipe", "shape"]);
     assert_eq!((&operation["shape"], &add["missed"]), (&json!("<32 x i4>"), &json!([])));
     let [before, after] = ["before", "after"].map(|when| add["instructions"][when].as_u64().unwrap());

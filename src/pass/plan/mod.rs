@@ -45,6 +45,11 @@ impl Step {
         self.forms.all[self.choice.result]
     }
 
+    /// The expression that was chosen for its node.
+    pub fn way<'g>(&self, node: &'g Node) -> &'g Way {
+        &node.ways[self.way]
+    }
+
     pub fn recipe(&self) -> Option<&'static Recipe> {
         self.choice.recipe.map(|(recipe, _)| recipe)
     }

@@ -14,7 +14,7 @@ mod lookups;
 mod masked;
 pub mod masks;
 mod operations;
-mod origin;
+pub mod origin;
 mod parts;
 pub mod points;
 pub mod registers;
