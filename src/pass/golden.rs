@@ -22,7 +22,8 @@ fn dump(kernel: &Path, stage: Stage) -> String {
 #[test]
 fn each_stage_is_as_recorded() {
     let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden")).unwrap();
-    let kernels: Vec<_> = files.map(|file| file.unwrap().path()).filter(|path| path.extension() == Some("ll".as_ref())).collect();
+    let kernels: Vec<_> =
+        files.map(|file| file.unwrap().path()).filter(|path| path.extension() == Some("ll".as_ref())).collect();
     assert!(!kernels.is_empty());
     for kernel in kernels {
         for (stage, extension) in [(Stage::Lanes, "lanes"), (Stage::Plan, "plan"), (Stage::Carriers, "carriers")] {

@@ -101,12 +101,16 @@ fn grow(graph: &mut LaneGraph, nodes: &[NodeId], (kind, other, number): (Index, 
         3 if op.arity() == 2 => graph.with_constant(op, last, (number >> 16) % 7),
         4 => {
             let predicate = Predicate::ALL[number as usize % 10];
-            let (mask, constant) = (graph.lanewise(Op::Compare(predicate), &[last, other]), graph.constant(graph[last].shape, [number >> 60]));
+            let (mask, constant) = (
+                graph.lanewise(Op::Compare(predicate), &[last, other]),
+                graph.constant(graph[last].shape, [number >> 60]),
+            );
             graph.lanewise(Op::Select, &[mask, last, if number >> 9 & 1 == 1 { other } else { constant }])
         }
         5 => {
             let step = 1 << (number % 4);
-            graph.shuffle(&[last], &(0..lanes).map(|at| Some(at * step % lanes + at * step / lanes)).collect::<Vec<_>>())
+            graph
+                .shuffle(&[last], &(0..lanes).map(|at| Some(at * step % lanes + at * step / lanes)).collect::<Vec<_>>())
         }
         6 => {
             let index = graph.resize(last, 1 + number as u32 % Table::MOST_INDEX_BITS, Unsigned);

@@ -31,7 +31,8 @@ impl<'m> Stated<'m> {
     /// save. Those about scalars stay.
     pub fn take_from(function: Function<'m>) -> Stated<'m> {
         let mut stated = Stated::default();
-        let assumptions: Vec<Value> = function.instructions().filter(|call| call.intrinsic() == Some(Intrinsic::Assume)).collect();
+        let assumptions: Vec<Value> =
+            function.instructions().filter(|call| call.intrinsic() == Some(Intrinsic::Assume)).collect();
         for assumption in assumptions {
             let condition = assumption.operand(0);
             let Some((value, bounds)) = claim(condition).map(unextended) else { continue };
@@ -54,9 +55,16 @@ impl<'m> Stated<'m> {
         // A lane outside its `range` is only poison. Its real bits could then reach its neighbours, unless all are summed.
         let declared = value.declared_range().filter(|range| range.is_binding || is_only_summed(value));
         let spans = declared.into_iter().flat_map(|range| {
-            [Signedness::Unsigned, Signedness::Signed].map(|reading| (reading, (reading.read(range.first, range.width), reading.read(range.last, range.width))))
+            [Signedness::Unsigned, Signedness::Signed].map(|reading| {
+                (reading, (reading.read(range.first, range.width), reading.read(range.last, range.width)))
+            })
         });
-        self.0.get(&value).into_iter().flatten().copied().chain(spans.filter(|(_, (least, greatest))| least <= greatest))
+        self.0
+            .get(&value)
+            .into_iter()
+            .flatten()
+            .copied()
+            .chain(spans.filter(|(_, (least, greatest))| least <= greatest))
     }
 }
 
@@ -70,7 +78,9 @@ fn claim(condition: Value<'_>) -> Option<(Value<'_>, Bounds)> {
             let limits = reading.limits(scalar.ty().int_bits()?);
             match Operation::of(scalar) {
                 Some(Operation::Reduce(op)) if op.signedness() != reading => None,
-                Some(Operation::Reduce(Op::UMax | Op::SMax)) => Some((scalar.operand(0), (reading, (limits.0, greatest)))),
+                Some(Operation::Reduce(Op::UMax | Op::SMax)) => {
+                    Some((scalar.operand(0), (reading, (limits.0, greatest))))
+                }
                 Some(Operation::Reduce(Op::UMin | Op::SMin)) => Some((scalar.operand(0), (reading, (least, limits.1)))),
                 _ => Some((scalar, (reading, (least, greatest)))),
             }
@@ -94,13 +104,17 @@ fn comparison(compare: Value<'_>, truth: bool) -> Option<(Value<'_>, Bounds)> {
         Predicate::Sgt => (bound + 1, greatest),
         Predicate::Sge => (bound, greatest),
         // LLVM spells `x >= -127` so.
-        Predicate::Ne if bits == 1 << (width - 1) => return Some((value, (Signedness::Signed, (1 - bound, bound - 1)))),
+        Predicate::Ne if bits == 1 << (width - 1) => {
+            return Some((value, (Signedness::Signed, (1 - bound, bound - 1))));
+        }
         _ => return None,
     };
     // And it spells both bounds at once as `x + offset < count`.
     let offset = (value.is(Opcode::Add) && bounds.0 == 0).then(|| uniform(value.operand(1))).flatten();
     match offset.map(|offset| -Signedness::Signed.read(offset, width)) {
-        Some(start) if start + bounds.1 <= ones(width - 1).into() => Some((value.operand(0), (Signedness::Signed, (start, start + bounds.1)))),
+        Some(start) if start + bounds.1 <= ones(width - 1).into() => {
+            Some((value.operand(0), (Signedness::Signed, (start, start + bounds.1))))
+        }
         _ => Some((value, (reading, bounds))),
     }
 }
@@ -139,7 +153,9 @@ fn is_reached<'m>(assumption: Value<'m>, value: Value<'m>) -> bool {
 /// Whether one poison lane of a vector makes poison of all that is computed from it.
 fn is_only_summed<'m>(vector: Value<'m>) -> bool {
     let only_user = |value: &Value<'m>| value.users().next().filter(|_| value.users().nth(1).is_none());
-    let is_arithmetic = |user: &Value| matches!(Operation::of(*user), Some(Operation::Resize(_) | Operation::Lanes(Op::Add | Op::Sub | Op::Mul)));
+    let is_arithmetic = |user: &Value| {
+        matches!(Operation::of(*user), Some(Operation::Resize(_) | Operation::Lanes(Op::Add | Op::Sub | Op::Mul)))
+    };
     let end = successors(only_user(&vector), only_user).take(MOST_DISTANCE).find(|user| !is_arithmetic(user));
     end.is_some_and(|user| Operation::of(user) == Some(Operation::Reduce(Op::Add)))
 }

@@ -1,7 +1,12 @@
-//! Takes narrow vectors out of structs and arrays, so that the core sees them as values of their own.
+//! Takes narrow vectors out of structs and arrays, so that lifting sees them as values of their own.
 //!
-//! A load, store, phi, select or freeze of an aggregate becomes one for each part. The whole is put together again
-//! beside it, and is erased at the end unless something that cannot be split, such as an external call, uses it.
+//! A load, store, phi, select or freeze of an aggregate becomes one for each part. The aggregate is rebuilt from the
+//! parts, and is erased at the end unless something that cannot be split, such as an external call, uses it.
+//!
+//! ```text
+//! %pair = load { i32, <8 x i4> }, ptr %p  ->  %at = getelementptr i8, ptr %p, i64 4
+//! %x = extractvalue %pair, 1                  %x = load <8 x i4>, ptr %at
+//! ```
 
 use std::{ops::Range, rc::Rc};
 
@@ -18,7 +23,7 @@ use super::{
 use crate::llvm::{Block, Builder, Function, Opcode, Type, Value};
 
 pub fn split<'m>(function: Function<'m>, survey: &mut Survey<'m>) -> bool {
-    let mut splitter = Splitter { survey, shapes: FxHashMap::default(), values: FxHashMap::default() };
+    let mut splitter = Splitter { survey, types: FxHashMap::default(), values: FxHashMap::default() };
     let packed = Packed::within(function, splitter.survey);
     if !function.instructions().any(|instruction| splitter.must_split(instruction, &packed)) {
         return false;
@@ -46,7 +51,7 @@ pub fn split<'m>(function: Function<'m>, survey: &mut Survey<'m>) -> bool {
                     builder.move_before(points.after(old));
                     phis.push((old, values.clone()));
                 }
-                splitter.stand_in(builder, old, values);
+                splitter.replace_by_parts(builder, old, values);
             }
         }
         replaced.push(old);
@@ -65,22 +70,22 @@ pub fn split<'m>(function: Function<'m>, survey: &mut Survey<'m>) -> bool {
 
 struct Splitter<'a, 'm> {
     survey: &'a mut Survey<'m>,
-    shapes: FxHashMap<Type<'m>, Option<Rc<[Part<'m>]>>>,
-    /// The parts of the aggregates that have been seen into.
+    types: FxHashMap<Type<'m>, Option<Rc<[Part<'m>]>>>,
+    /// The parts of each aggregate that has been split.
     values: FxHashMap<Value<'m>, Vec<Value<'m>>>,
 }
 
 impl<'m> Splitter<'_, 'm> {
-    fn try_shape(&mut self, ty: Type<'m>) -> Option<Rc<[Part<'m>]>> {
-        self.shapes.entry(ty).or_insert_with(|| parts(ty, self.survey).map(Rc::from)).clone()
+    fn try_parts_of_type(&mut self, ty: Type<'m>) -> Option<Rc<[Part<'m>]>> {
+        self.types.entry(ty).or_insert_with(|| parts(ty, self.survey).map(Rc::from)).clone()
     }
 
-    fn shape(&mut self, ty: Type<'m>) -> Rc<[Part<'m>]> {
-        self.try_shape(ty).expect("no larger than a type that was checked")
+    fn parts_of_type(&mut self, ty: Type<'m>) -> Rc<[Part<'m>]> {
+        self.try_parts_of_type(ty).expect("no larger than a type that was checked")
     }
 
     fn is_splittable(&mut self, value: Value<'m>) -> bool {
-        value.ty().is_aggregate() && self.survey.is_narrow(value.ty()) && self.try_shape(value.ty()).is_some()
+        value.ty().is_aggregate() && self.survey.is_narrow(value.ty()) && self.try_parts_of_type(value.ty()).is_some()
     }
 
     fn must_split(&mut self, instruction: Value<'m>, packed: &Packed<'m>) -> bool {
@@ -111,29 +116,29 @@ impl<'m> Splitter<'_, 'm> {
     fn parts_of(&mut self, builder: &Builder<'m>, whole: Value<'m>) -> Vec<Value<'m>> {
         match self.values.get(&whole) {
             Some(parts) => parts.clone(),
-            None => take_apart(builder, whole, &self.shape(whole.ty())),
+            None => take_apart(builder, whole, &self.parts_of_type(whole.ty())),
         }
     }
 
     /// Gives the uses of `old` to the whole that has these parts.
-    fn stand_in(&mut self, builder: &Builder<'m>, old: Value<'m>, values: Vec<Value<'m>>) {
-        let whole = put_together(builder, old.ty(), &self.shape(old.ty()), &values);
+    fn replace_by_parts(&mut self, builder: &Builder<'m>, old: Value<'m>, values: Vec<Value<'m>>) {
+        let whole = put_together(builder, old.ty(), &self.parts_of_type(old.ty()), &values);
         old.replace_uses_with(whole);
         self.values.insert(whole, values);
     }
 
     /// One load, phi, select or freeze for each part.
     fn make_parts(&mut self, builder: &Builder<'m>, old: Value<'m>) -> Vec<Value<'m>> {
-        let shape = self.shape(old.ty());
+        let parts = self.parts_of_type(old.ty());
         match old.opcode() {
             Some(Opcode::Load) => {
                 let load = |part: &Part<'m>| {
                     let (pointer, alignment) = address(builder, old, old.operand(0), part);
                     inherit(builder.load(part.ty, pointer, alignment), old)
                 };
-                shape.iter().map(load).collect()
+                parts.iter().map(load).collect()
             }
-            Some(Opcode::Phi) => shape.iter().map(|part| builder.phi(part.ty)).collect(),
+            Some(Opcode::Phi) => parts.iter().map(|part| builder.phi(part.ty)).collect(),
             Some(Opcode::Select) => {
                 let (yes, no) = (self.parts_of(builder, old.operand(1)), self.parts_of(builder, old.operand(2)));
                 yes.into_iter().zip(no).map(|(yes, no)| builder.select(old.operand(0), yes, no)).collect()
@@ -144,7 +149,7 @@ impl<'m> Splitter<'_, 'm> {
 
     fn store(&mut self, builder: &Builder<'m>, old: Value<'m>) {
         let whole = old.operand(0);
-        for (part, value) in self.shape(whole.ty()).iter().zip(self.parts_of(builder, whole)) {
+        for (part, value) in self.parts_of_type(whole.ty()).iter().zip(self.parts_of(builder, whole)) {
             let (pointer, alignment) = address(builder, old, old.operand(1), part);
             inherit(builder.store(value, pointer, alignment), old);
         }
@@ -152,18 +157,18 @@ impl<'m> Splitter<'_, 'm> {
 
     fn insert(&mut self, builder: &Builder<'m>, old: Value<'m>) {
         let (mut values, member) = (self.parts_of(builder, old.operand(0)), old.operand(1));
-        match locate(&self.shape(old.ty()), &old.member_path()) {
-            Place::Inside(index, rest) => values[index] = builder.insert_member(values[index], member, &rest),
-            Place::Spanning(range) => values[range].copy_from_slice(&self.parts_of(builder, member)),
+        match locate(&self.parts_of_type(old.ty()), &old.member_path()) {
+            Position::Inside(index, rest) => values[index] = builder.insert_member(values[index], member, &rest),
+            Position::Spanning(range) => values[range].copy_from_slice(&self.parts_of(builder, member)),
         }
         self.values.insert(old, values);
     }
 
     fn extract(&mut self, builder: &Builder<'m>, old: Value<'m>) {
         let values = self.parts_of(builder, old.operand(0));
-        match locate(&self.shape(old.operand(0).ty()), &old.member_path()) {
-            Place::Inside(index, rest) => old.replace_uses_with(builder.extract_member(values[index], &rest)),
-            Place::Spanning(range) => self.stand_in(builder, old, values[range].to_vec()),
+        match locate(&self.parts_of_type(old.operand(0).ty()), &old.member_path()) {
+            Position::Inside(index, rest) => old.replace_uses_with(builder.extract_member(values[index], &rest)),
+            Position::Spanning(range) => self.replace_by_parts(builder, old, values[range].to_vec()),
         }
     }
 
@@ -184,18 +189,18 @@ fn has_room_around(phi: Value) -> bool {
 }
 
 /// Where a member lies among the parts of its aggregate.
-enum Place {
+enum Position {
     /// In one part, at this path from it.
     Inside(usize, Vec<u32>),
     Spanning(Range<usize>),
 }
 
-fn locate(shape: &[Part], path: &[u32]) -> Place {
-    match shape.iter().position(|part| path.starts_with(&part.path)) {
-        Some(index) => Place::Inside(index, path[shape[index].path.len()..].to_vec()),
+fn locate(parts: &[Part], path: &[u32]) -> Position {
+    match parts.iter().position(|part| path.starts_with(&part.path)) {
+        Some(index) => Position::Inside(index, path[parts[index].path.len()..].to_vec()),
         None => {
-            let start = shape.partition_point(|part| part.path[..] < *path);
-            Place::Spanning(start..start + shape[start..].partition_point(|part| part.path.starts_with(path)))
+            let start = parts.partition_point(|part| part.path[..] < *path);
+            Position::Spanning(start..start + parts[start..].partition_point(|part| part.path.starts_with(path)))
         }
     }
 }

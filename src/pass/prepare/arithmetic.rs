@@ -1,6 +1,12 @@
 //! Intrinsics that are a few simpler operations: overflow checks, three-way compares, fixed point and `clmul`.
 //!
 //! These hold for scalars as for vectors, at any width below 64.
+//!
+//! ```text
+//! %pair = call @llvm.uadd.with.overflow(%a, %b)  ->  %sum = add %a, %b
+//!                                                    %carry = icmp ult %sum, %a
+//!                                                    %pair = { %sum, %carry }
+//! ```
 
 use super::lanes::{range, resize, splat, width, with_width};
 use crate::llvm::{Builder, Intrinsic, Opcode::*, Predicate::*, Value};

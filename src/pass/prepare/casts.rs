@@ -1,4 +1,9 @@
 //! Conversions between narrow lanes and floats, pointers or very wide integers, by way of ordinary integers.
+//!
+//! ```text
+//! %f = uitofp <8 x i4> %x to <8 x float>  ->  %wide = zext <8 x i4> %x to <8 x i32>
+//!                                             %f = sitofp <8 x i32> %wide to <8 x float>
+//! ```
 
 use super::lanes::{count, range, resize, splat, width, with_width};
 use crate::llvm::{Builder, Opcode, Type, TypeKind, Value, inspect};
@@ -13,7 +18,7 @@ fn partner<'m>(floats: Type<'m>, narrow: Type<'m>) -> Type<'m> {
 pub fn convert<'m>(builder: &Builder<'m>, cast: Value<'m>, opcode: Opcode) -> Value<'m> {
     let (mut source, to) = (cast.operand(0), cast.ty());
     if source.is_constant() {
-        // Or the builder could fold addresses into narrow constant expressions.
+        // A freeze keeps the builder from folding the casts into narrow constant expressions.
         source = builder.freeze(source);
     }
     let signed = matches!(opcode, Opcode::SIToFP | Opcode::SExt);

@@ -1,6 +1,10 @@
 //! Constant expressions in or of narrow vectors, and narrow constants in debug records.
 //!
 //! LLVM folds bitcasts of narrow vectors wrongly, so none may be left for it to find.
+//!
+//! ```text
+//! %y = add %x, bitcast (i8 33 to <2 x i4>)  ->  %y = add %x, <i4 1, i4 2>      ; little-endian
+//! ```
 
 use rustc_hash::FxHashMap;
 

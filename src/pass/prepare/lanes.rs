@@ -22,7 +22,7 @@ pub fn count(ty: Type) -> u32 {
     }
 }
 
-/// Whether the core lowers vectors as long as this. Rewriting a longer one would only cost time.
+/// Whether vectors as long as this are lowered. Rewriting a longer one would only cost time.
 pub fn is_within_limit(ty: Type) -> bool {
     count(ty) <= MAX_LANES
 }

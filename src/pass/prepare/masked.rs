@@ -1,6 +1,12 @@
 //! Masked loads and stores of narrow lanes, as masked loads and stores of their bytes.
 //!
 //! Lanes lie where an unmasked access would find them. A byte is touched only if a lane that is on has a bit in it.
+//!
+//! ```text
+//! %x = @llvm.masked.load.v8i4(%p, %on, %others)  ->  %ones = bitcast (sext %on to <8 x i4>) to <4 x i8>
+//!                                                    %bytes = @llvm.masked.load.v4i8(%p, icmp ne %ones, 0)
+//!                                                    %x = select %on, (bitcast %bytes), %others
+//! ```
 
 use super::lanes::{count, from_stored, resize, store_size, to_stored, with_count, with_width};
 use crate::llvm::{Builder, Intrinsic, Opcode, Predicate, Type, Value};
@@ -36,7 +42,7 @@ impl Masked {
         let memory = |pointer| Memory { builder, pointer, alignment: call.pointer_argument_alignment(), triple };
         let ty = self.data(call).ty();
         let wide = with_width(ty, 8);
-        // LLVM spreads lanes only on their way from memory, so bytes of the stack stand in for it.
+        // LLVM can expand a vector only as it loads it, so the lanes go through a stack slot, one in each byte.
         let scratch = |like: Value<'m>| {
             let slot = call.block().function().stack_slot(builder.context().int(8).array(count(ty).into()));
             // These intrinsics take no other address space, and a GPU's stack lies in one of its own.

@@ -1,7 +1,14 @@
 //! Logic on masks that the source spells as wide lanes of all zeros or all ones, as `std::simd` does.
 //!
-//! InstCombine narrows such logic until it meets a shuffle or a phi. This narrows a whole web of it, if every lane
-//! comes from packed bits and ends as a bit again, so that the wide lanes serve no purpose.
+//! InstCombine narrows such logic only until it meets a shuffle or a phi. This narrows a whole *web*: a connected
+//! component of the def-use graph of wide lanes. It must be *closed*: every lane enters by a `sext` of packed bits and
+//! leaves by a compare or a `trunc`, so that nothing needs the wide lanes.
+//!
+//! ```text
+//! %wide = sext <64 x i1> %bits to <64 x i8>    ->  %moved = shufflevector <64 x i1> %bits, ...
+//! %moved = shufflevector <64 x i8> %wide, ...      %r = icmp slt <64 x i1> %moved, 0
+//! %r = icmp slt <64 x i8> %moved, 0
+//! ```
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,7 +26,7 @@ pub fn narrow<'m>(function: Function<'m>, target: Target) -> bool {
     }
     let survey = &mut Survey::default();
     let packed = Packed::within(function, survey);
-    // With mask registers, widening the bits of an integer is an instruction, which intrinsics and recipes ask for.
+    // With mask registers, a `sext` of an integer's bits is one instruction, which the author may well have meant.
     let is_deliberate = |mask: Value<'m>| target.has(Capability::Predicates16) && !mask.is(Opcode::Load);
     let mut is_data = |mask: Value<'m>| packed.contains(mask, survey) && !is_deliberate(mask);
     let mut order: Vec<Value> = function.blocks_in_order().iter().flat_map(|(block, _)| block.instructions()).collect();
@@ -76,7 +83,7 @@ fn is_constant_mask(value: Value) -> bool {
     value.constant_lanes().is_some_and(|lanes| lanes.iter().all(fits))
 }
 
-/// All that shares wide lanes with `start`, unless some of it is no candidate, or it has been seen before.
+/// The web of `start`, if it is closed and has not been seen before.
 fn closed_web<'m>(
     start: Value<'m>,
     candidates: &FxHashSet<Value<'m>>,

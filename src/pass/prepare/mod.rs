@@ -1,8 +1,8 @@
-//! Rewrites what the core does not lower into what it does, in plain IR.
+//! Rewrites what cannot be lifted into what can, in plain IR.
 //!
-//! The core knows simple loads and stores, integer arithmetic, integer casts, bitcasts and the moving of lanes. The
+//! Lifting knows simple loads and stores, integer arithmetic, integer casts, bitcasts and the moving of lanes. The
 //! stages here state everything else about narrow vectors in those terms, and choose no forms: a conversion that they
-//! insert costs nothing where the core sees through it.
+//! insert costs nothing where the planner sees through it.
 
 mod aggregates;
 pub mod arithmetic;
@@ -33,7 +33,7 @@ pub fn run<'m>(module: Module<'m>, catalogs: &mut Catalogs, edits: &mut Edits<'m
     let survey = &mut Survey::default();
     let mut functions: Vec<Function> = module.functions().filter(|&function| survey.involves(function)).collect();
 
-    // Each stage may leave work for those after it, and none for those before.
+    // Each stage may make IR that a later one rewrites, and none that an earlier one would.
     let mut changed = layout::retype_variables(module, survey);
     for &function in &functions {
         changed |= edits.apply(function, || constants::rewrite(function, survey) | registers::separate(function));

@@ -1,4 +1,4 @@
-//! Picks the casts and intrinsics that the core does not lower, and sends each to its rewrite.
+//! Picks the casts and intrinsics that cannot be lifted, and sends each to its rewrite.
 
 use super::{
     arithmetic::Arithmetic,

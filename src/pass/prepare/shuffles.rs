@@ -1,4 +1,8 @@
 //! The intrinsics that move lanes, as `shufflevector`.
+//!
+//! ```text
+//! %r = call @llvm.vector.reverse(<4 x i2> %x)  ->  %r = shufflevector %x, poison, <3, 2, 1, 0>
+//! ```
 
 use super::lanes::{count, with_count};
 use crate::llvm::{Builder, Intrinsic, Opcode, Value};

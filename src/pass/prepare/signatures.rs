@@ -1,7 +1,13 @@
 //! Functions that only this module calls take and return carriers.
 //!
-//! Back ends pass a narrow vector with one lane in each element. No one else sees these signatures, so the lanes may
-//! travel packed, and need not have their layout in memory: an odd width takes the next power of two.
+//! Back ends pass a narrow vector with one lane in each element. No other module sees these signatures, so the lanes
+//! may be passed packed. They need not have their layout in memory, so an odd width is rounded up to a power of two.
+//!
+//! ```text
+//! define internal void @f(<32 x i4> %x)  ->  define internal void @f(<2 x i64> %bits)
+//!                                              %x = bitcast %bits to <32 x i4>
+//! call void @f(<32 x i4> %y)                 call void @f(bitcast %y to <2 x i64>)
+//! ```
 
 use super::{
     lanes::{count, is_within_limit, replace, resize, width, with_count},

@@ -1,4 +1,9 @@
-//! The general route: call the same intrinsic on ordinary lanes, and truncate what it gives.
+//! Intrinsics that have no rewrite of their own: the same intrinsic on ordinary lanes, with its result truncated.
+//!
+//! ```text
+//! %r = call <8 x i4> @llvm.lround(%f)  ->  %wide = call <8 x i32> @llvm.lround(%f)
+//!                                          %r = trunc %wide to <8 x i4>
+//! ```
 
 use super::lanes::{resize, with_width};
 use crate::llvm::{Builder, Intrinsic, Type, Value};

@@ -1,4 +1,4 @@
-//! Carries out a plan.
+//! Replaces each odd instruction by the one on containers that the plan chose.
 
 use rustc_hash::FxHashMap;
 
@@ -13,8 +13,8 @@ use crate::{
 };
 
 pub fn apply(function: Function, plan: &Plan) {
-    let (points, homes, forms) = Default::default();
-    let mut emitter = Emitter { function, plan, points, homes, forms };
+    let (points, containers, forms) = Default::default();
+    let mut emitter = Emitter { function, plan, points, containers, forms };
     let mut replaced: Vec<(&Step, Value)> = Vec::new();
     for step in &plan.steps {
         replaced.extend(emitter.emit(step).map(|new| (step, new)));
@@ -25,7 +25,7 @@ pub fn apply(function: Function, plan: &Plan) {
         }
     }
 
-    // Only edges are left among the users once the old instructions have let go of each other.
+    // Once the old instructions no longer use each other, the users that remain are edges.
     for (step, _) in &replaced {
         for (index, operand) in (0..).zip(step.instruction.operands()).filter(|(_, operand)| operand.is_instruction()) {
             step.instruction.set_operand(index, operand.ty().poison());
@@ -36,7 +36,7 @@ pub fn apply(function: Function, plan: &Plan) {
         old.describe_by((!form.is_top()).then_some(new));
         if old.users().next().is_some() {
             let low = emitter.in_form(old, Form::Any);
-            old.replace_uses_with(Builder::before(emitter.homes[&old].end).resize(low, old.ty(), false));
+            old.replace_uses_with(Builder::before(emitter.containers[&old].end).resize(low, old.ty(), false));
         }
     }
     replaced.iter().for_each(|(step, _)| step.instruction.erase());
@@ -44,9 +44,9 @@ pub fn apply(function: Function, plan: &Plan) {
 
 /// The container that an odd value starts in.
 #[derive(Clone, Copy)]
-struct Home<'m> {
-    container: Value<'m>,
-    /// Its other forms go before this instruction, where they dominate all that the value does.
+struct Container<'m> {
+    value: Value<'m>,
+    /// Its other forms are inserted before this instruction, and so dominate all its uses.
     end: Value<'m>,
 }
 
@@ -54,7 +54,7 @@ struct Emitter<'a, 'm> {
     function: Function<'m>,
     plan: &'a Plan<'m>,
     points: Points<'m>,
-    homes: FxHashMap<Value<'m>, Home<'m>>,
+    containers: FxHashMap<Value<'m>, Container<'m>>,
     forms: FxHashMap<(Value<'m>, Form), Value<'m>>,
 }
 
@@ -70,7 +70,7 @@ impl<'m> Emitter<'_, 'm> {
         let (opcode, ty) = (old.opcode()?, if step.result.is_some() { container_type(old) } else { old.ty() });
         if opcode == Phi {
             let (container, end) = (builder.phi(ty), self.points.after(old));
-            self.homes.insert(old, Home { container, end });
+            self.containers.insert(old, Container { value: container, end });
             return Some(container);
         }
         let take = |(value, form): (Value<'m>, &Option<Form>)| form.map_or(value, |form| self.in_form(value, form));
@@ -98,7 +98,7 @@ impl<'m> Emitter<'_, 'm> {
             _ => builder.binary(opcode, operands[0], operands[1]),
         };
         if step.result.is_some() {
-            self.homes.insert(old, Home { container: new, end: old });
+            self.containers.insert(old, Container { value: new, end: old });
         } else if opcode != Store {
             old.replace_uses_with(new);
         }
@@ -111,17 +111,17 @@ impl<'m> Emitter<'_, 'm> {
         if let Some(constant) = value.as_int().or(value.is_undefined().then_some(0)) {
             return ty.constant(form.place(constant, width, 0));
         }
-        let home = self.home(value, width);
+        let first = self.first_container(value, width);
         if self.plan.starts_in(value, form) {
-            return home.container;
+            return first.value;
         }
         let is_top = self.plan.starts_in(value, Form::Top);
-        *self.forms.entry((value, form)).or_insert_with(|| convert(home, is_top, width, form))
+        *self.forms.entry((value, form)).or_insert_with(|| convert(first, is_top, width, form))
     }
 
-    /// A value from an edge gets its home when it is first wanted.
-    fn home(&mut self, value: Value<'m>, width: u32) -> Home<'m> {
-        *self.homes.entry(value).or_insert_with(|| {
+    /// A value from an edge gets its container when it is first wanted.
+    fn first_container(&mut self, value: Value<'m>, width: u32) -> Container<'m> {
+        *self.containers.entry(value).or_insert_with(|| {
             let end = if value.is_instruction() {
                 Some(self.points.after(value))
             } else {
@@ -129,15 +129,15 @@ impl<'m> Emitter<'_, 'm> {
             };
             let (end, ty) = (end.expect("a definition"), container_type(value));
             let (builder, ones) = (Builder::before(end), (1 << width) - 1);
-            Home { container: builder.binary(Opcode::And, builder.resize(value, ty, false), ty.constant(ones)), end }
+            Container { value: builder.binary(Opcode::And, builder.resize(value, ty, false), ty.constant(ones)), end }
         })
     }
 }
 
 /// Moves a value of this width from the top or the bottom of its container into a form.
-fn convert(home: Home<'_>, is_top: bool, width: u32, form: Form) -> Value<'_> {
+fn convert(first: Container<'_>, is_top: bool, width: u32, form: Form) -> Value<'_> {
     use Opcode::{AShr, And, LShr, Or, Shl};
-    let (builder, value, ty) = (Builder::before(home.end), home.container, home.container.ty());
+    let (builder, value, ty) = (Builder::before(first.end), first.value, first.value.ty());
     let with = |opcode, value, constant| builder.binary(opcode, value, ty.constant(constant));
     let spare = u64::from(container(width) - width);
     let top = || if is_top { value } else { with(Shl, value, spare) };

@@ -1,4 +1,9 @@
 //! States the operations on odd scalars that have no rule in terms of those that have one.
+//!
+//! ```text
+//! %r = call i24 @llvm.bswap(i24 %x)  ->  %swapped = call i32 @llvm.bswap(zext %x to i32)
+//!                                        %r = trunc (lshr %swapped, 8) to i24
+//! ```
 
 use super::{is_odd, odd_width, rules::container};
 use crate::{

@@ -1,10 +1,16 @@
 //! Widens scalar integers of odd widths, for back ends that get them wrong.
 //!
-//! Each odd scalar lives in a container of 8, 16, 32 or 64 bits. Signedness belongs to the operation, so a value has no
-//! one right extension: each use asks for the [form](rules::Form) that it needs, and a form is made at most once.
+//! Each odd scalar is held in a *container* of 8, 16, 32 or 64 bits. Signedness belongs to the operation, so a value
+//! has no one right extension: each use asks for the [form](rules::Form) that it needs, and a form is made at most once.
 //!
-//! An odd type stays only at an *edge*, such as a signature. A value comes in by a `zext` and a mask, because such a
-//! back end drops the `zext`, and goes out by a `trunc`.
+//! An odd type stays only at an *edge*, such as a signature. A value leaves by a `trunc`. It enters by a `zext` and a
+//! mask, because such a back end drops the `zext`.
+//!
+//! ```text
+//! %sum = add i4 %a, %b     ->  %sum = add i8 %a, %b      ; the top four bits hold anything
+//! %half = lshr i4 %sum, 1      %clean = and i8 %sum, 15
+//!                              %half = lshr i8 %clean, 1
+//! ```
 
 mod emit;
 mod expand;

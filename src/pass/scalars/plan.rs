@@ -40,8 +40,8 @@ pub fn plan<'m>(function: Function<'m>) -> Plan<'m> {
     let order = function.blocks_in_order().into_iter().flat_map(|(block, _)| block.instructions());
     let widened: Vec<Value> = order.filter(|&instruction| is_widened(instruction)).collect();
 
-    // A phi hopes that its back edges bring the form that it chose, and each round rules out the hopes that failed. Few
-    // rounds keep the time linear; a hope that still fails costs one extension.
+    // A phi's form is chosen before its back edges are planned, on the guess that they will have that form too. Each
+    // round rules out the wrong guesses. Few rounds keep the time linear; a guess that stays wrong costs one extension.
     let mut ruled_out = FxHashSet::default();
     let mut rounds = 0;
     loop {

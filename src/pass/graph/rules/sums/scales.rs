@@ -40,7 +40,9 @@ impl LaneGraph {
         let (mut vector, mut lanes) = ((node, Signed), (0..self[node].shape.lanes).collect::<Vec<_>>());
         loop {
             match self[vector.0].original().as_job() {
-                Some((&Job::Extend(reading), &[from])) if vector.1 == Signed || reading == vector.1 => vector = (from, reading),
+                Some((&Job::Extend(reading), &[from])) if vector.1 == Signed || reading == vector.1 => {
+                    vector = (from, reading)
+                }
                 Some((Job::Shuffle(mask), &[from])) if !mask.contains(&None) => {
                     lanes = lanes.iter().filter_map(|&lane| mask[lane as usize]).collect();
                     vector.0 = from;
@@ -58,7 +60,8 @@ impl LaneGraph {
         if per_byte == 1 || lanes.iter().any(|lane| lane % per_byte != field) {
             return ((vector, reading), lanes);
         }
-        let fields = self.at(self[vector].spot, |graph| graph.lanes_of(vector, (field..count).step_by(per_byte as usize)));
+        let fields =
+            self.at(self[vector].spot, |graph| graph.lanes_of(vector, (field..count).step_by(per_byte as usize)));
         ((fields, reading), lanes.into_iter().map(|lane| lane / per_byte).collect())
     }
 
@@ -72,6 +75,11 @@ impl LaneGraph {
         }
         let repeated = self.exact_shuffle(&[vector], (0..word).map(|at| (start + at % block).min(lanes - 1)));
         self.expect_uses(repeated, block.min(lanes).div_ceil(groups));
-        Some(self.exact_shuffle(&[repeated], (0..).zip(wanted).map(|(at, lane)| at % word / block * block + lane - start)))
+        Some(
+            self.exact_shuffle(
+                &[repeated],
+                (0..).zip(wanted).map(|(at, lane)| at % word / block * block + lane - start),
+            ),
+        )
     }
 }
