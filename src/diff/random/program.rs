@@ -23,8 +23,12 @@ pub struct Node {
 
 #[derive(Clone)]
 pub enum Kind {
-    /// With what an annotation has to say of it.
-    Parameter(Option<String>),
+    Parameter {
+        /// What an annotation has to say of it.
+        given: Option<String>,
+        /// Such as `noalias `, each with a space after it.
+        attributes: String,
+    },
     Constant(String),
     /// A global variable, with the rest of its definition.
     Variable(String),
@@ -32,21 +36,59 @@ pub enum Kind {
     Instruction(String),
     /// A call of an internal function.
     Call(Box<Program>, Vec<Id>),
-    /// Opens a region that runs this many times, and at least once. Its own value counts the rounds.
-    Loop(Id),
+    /// Opens a region that repeats. Its own value counts the rounds, from zero.
+    Loop(Loop),
     /// Opens a region that runs if an `i1` is true, or if a wider integer is neither 0 nor 1.
     Branch(Id),
     /// Closes this region.
     End(Id),
-    /// It comes right after the start of a loop, or the end of a branch.
-    Phi {
-        region: Id,
-        before: Id,
-        inside: Id,
-    },
+    /// The phi at the start of a loop.
+    Carried(Phi),
+    /// The phi after the end of a region.
+    Merged(Phi),
     /// Stands for an earlier node.
     Same(Id),
     Removed,
+}
+
+/// A value that comes from before a region or from its end.
+#[derive(Clone, Copy)]
+pub struct Phi {
+    pub region: Id,
+    pub before: Id,
+    pub inside: Id,
+}
+
+#[derive(Clone, Copy)]
+pub struct Loop {
+    /// How often it runs.
+    pub rounds: Id,
+    pub most_rounds: u32,
+    /// Whether `rounds` may be zero.
+    pub may_skip: bool,
+    pub entry: Entry,
+    pub latch: Latch,
+}
+
+/// How control gets into a loop.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Entry {
+    Branch,
+    /// A switch has three edges to the header.
+    RepeatedEdges,
+    /// A switch leads to the header, and to a second block of the cycle.
+    Irreducible,
+}
+
+/// How a loop's last block decides on another round.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Latch {
+    /// By this predicate on the counter and the number of rounds.
+    Compare(&'static str),
+    /// By a switch with two edges back.
+    RepeatedBackEdges,
+    /// By a switch with two edges out.
+    RepeatedExits,
 }
 
 impl fmt::Display for Id {
@@ -67,13 +109,21 @@ pub fn pieces(text: &str) -> (&str, impl Iterator<Item = (Id, &str)>) {
 }
 
 impl Kind {
+    /// A parameter that takes any value.
+    pub const ANY_PARAMETER: Kind = Kind::Parameter { given: None, attributes: String::new() };
+
+    /// Whether this opens a region that may not run.
+    pub fn may_skip(&self) -> bool {
+        matches!(self, Kind::Branch(_) | Kind::Loop(Loop { may_skip: true, .. }))
+    }
+
     pub fn operands(&self) -> Vec<Id> {
         match self {
             Kind::Instruction(text) => pieces(text).1.map(|(operand, _)| operand).collect(),
             Kind::Call(_, arguments) => arguments.clone(),
-            &(Kind::Loop(operand) | Kind::Branch(operand) | Kind::Same(operand)) => vec![operand],
-            &Kind::Phi { before, inside, .. } => vec![before, inside],
-            Kind::Parameter(_) | Kind::Constant(_) | Kind::Variable(_) | Kind::End(_) | Kind::Removed => Vec::new(),
+            &(Kind::Loop(Loop { rounds: operand, .. }) | Kind::Branch(operand) | Kind::Same(operand)) => vec![operand],
+            Kind::Carried(phi) | Kind::Merged(phi) => vec![phi.before, phi.inside],
+            Kind::Parameter { .. } | Kind::Constant(_) | Kind::Variable(_) | Kind::End(_) | Kind::Removed => Vec::new(),
         }
     }
 }
@@ -102,7 +152,7 @@ impl Program {
     }
 
     pub fn parameters(&self) -> Vec<(Id, &Node)> {
-        self.live().into_iter().filter(|(_, node)| matches!(node.kind, Kind::Parameter(_))).collect()
+        self.live().into_iter().filter(|(_, node)| matches!(node.kind, Kind::Parameter { .. })).collect()
     }
 
     /// The opcode or intrinsic of each instruction.
@@ -111,7 +161,7 @@ impl Program {
             Kind::Instruction(text) => text.split_once('@').map_or(&**text, |(_, call)| call).split([' ', '(']).next(),
             Kind::Call(..) => Some("call"),
             Kind::Loop(_) | Kind::Branch(_) => Some("br"),
-            Kind::Phi { .. } => Some("phi"),
+            Kind::Carried(_) | Kind::Merged(_) => Some("phi"),
             _ => None,
         });
         names.collect()

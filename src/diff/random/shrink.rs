@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{
-    program::{Id, Kind, Program},
+    program::{Entry, Id, Kind, Latch, Loop, Program},
     shape::Type,
 };
 
@@ -44,7 +44,7 @@ fn changes(program: &Program) -> Vec<Program> {
     let mut changes = vec![Program { result: None, ..program.clone() }];
     let regions = program.live().into_iter().filter(|(_, node)| matches!(node.kind, Kind::Loop(_) | Kind::Branch(_)));
     let straight = regions.fold(program.clone(), |so_far, (region, _)| flattened(&so_far, region));
-    let mut open_branches = 0;
+    let mut skippable = 0;
     for (id, node) in program.live() {
         let with = |kind: Kind| {
             let mut changed = program.clone();
@@ -53,32 +53,35 @@ fn changes(program: &Program) -> Vec<Program> {
         };
         match (&node.kind, &node.ty) {
             (Kind::Loop(_) | Kind::Branch(_), _) => {
-                open_branches += usize::from(is_branch(program, id));
+                skippable += usize::from(node.kind.may_skip());
                 changes.push(flattened(program, id));
+                if let Kind::Loop(form) = node.kind {
+                    changes.push(with(Kind::Loop(Loop { entry: Entry::Branch, ..form })));
+                    changes.push(with(Kind::Loop(Loop { latch: Latch::Compare("ne"), ..form })));
+                }
             }
-            (&Kind::End(region), _) => open_branches -= usize::from(is_branch(program, region)),
+            (&Kind::End(region), _) => skippable -= usize::from(program.node(region).kind.may_skip()),
             (Kind::Instruction(_), Type::Void) => changes.extend([with(Kind::Removed), only(program, id)]),
             (Kind::Instruction(_), Type::Pointer) => {
                 changes.extend(node.kind.operands().first().map(|&base| with(Kind::Same(base))))
             }
-            (Kind::Constant(_), _) => changes.push(with(Kind::Parameter(None))),
-            (Kind::Instruction(_) | Kind::Call(..) | Kind::Phi { .. }, _) => {
-                changes.push(with(Kind::Parameter(None)));
+            (Kind::Constant(_), _) => changes.push(with(Kind::ANY_PARAMETER)),
+            (Kind::Instruction(_) | Kind::Call(..) | Kind::Carried(_) | Kind::Merged(_), _) => {
+                changes.push(with(Kind::ANY_PARAMETER));
                 // What a phi takes from inside a region is not there on every path to it.
-                let usable = if let Kind::Phi { before, .. } = node.kind { vec![before] } else { node.kind.operands() };
+                let usable = match node.kind {
+                    Kind::Carried(phi) | Kind::Merged(phi) => vec![phi.before],
+                    _ => node.kind.operands(),
+                };
                 let alike = usable.into_iter().filter(|&operand| program.node(operand).ty == node.ty);
                 changes.extend(alike.map(|operand| with(Kind::Same(operand))));
-                changes.extend((open_branches == 0).then(|| only(program, id)));
+                changes.extend((skippable == 0).then(|| only(program, id)));
                 changes.push(only(&straight, id));
             }
             _ => {}
         }
     }
     changes
-}
-
-fn is_branch(program: &Program, region: Id) -> bool {
-    matches!(program.node(region).kind, Kind::Branch(_))
 }
 
 /// The program with one value as its result, or with one effect, and nothing else to observe.
@@ -99,9 +102,8 @@ fn flattened(program: &Program, flat: Id) -> Program {
     for node in &mut changed.nodes {
         match node.kind {
             Kind::End(region) if region == flat => node.kind = Kind::Removed,
-            Kind::Phi { region, before, inside } if region == flat => {
-                node.kind = Kind::Same(if is_branch(program, flat) { inside } else { before });
-            }
+            Kind::Carried(phi) if phi.region == flat => node.kind = Kind::Same(phi.before),
+            Kind::Merged(phi) if phi.region == flat => node.kind = Kind::Same(phi.inside),
             _ => {}
         }
     }
@@ -113,11 +115,11 @@ mod tests {
     use inkwell::context::Context;
     use proptest::prelude::*;
 
-    use super::{
-        super::{steps::generate, tests::seeded},
-        *,
+    use super::*;
+    use crate::{
+        diff::random::generate::{generate, tests::seeded},
+        llvm::io,
     };
-    use crate::llvm::io;
 
     proptest! {
         #![proptest_config(seeded(256))]

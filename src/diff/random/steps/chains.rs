@@ -1,13 +1,13 @@
 //! Widening, computing and narrowing again: what tables and planes are for.
 
-use super::{
-    super::builder::{Builder, Value},
-    lanewise, ordinary_width,
-};
+use super::lanewise;
+use crate::diff::random::builder::{Builder, Step, Value};
 
-pub fn widened(b: &mut Builder) {
+pub const STEPS: &[Step] = &[(8, widened)];
+
+fn widened(b: &mut Builder) {
     let (x, signed) = (b.narrow(), b.chance(0.4));
-    let width = if b.chance(0.2) { x.shape.width() + b.between(1, 3) } else { ordinary_width(b, x.shape) };
+    let width = if b.chance(0.2) { x.shape.width() + b.between(1, 3) } else { b.ordinary_width(x.shape) };
     // Odd widths above a byte are LLVM's to legalize, and slow to compile.
     let width = if width > 8 { width.next_power_of_two() } else { width };
     let start = if b.chance(0.15) { b.input(x.shape.with_width(width)) } else { b.resize(x, width, signed) };

@@ -1,17 +1,17 @@
 //! Conversions between narrow vectors and everything else.
 
-use super::{
-    super::{
-        builder::{Builder, Value},
-        shape::{Element, Shape},
-    },
-    MOST_LANES, lanewise, ordinary_width,
+use super::lanewise;
+use crate::diff::random::{
+    builder::{Builder, MOST_LANES, Step, Value},
+    shape::{Element, Shape},
 };
 
+pub const STEPS: &[Step] = &[(7, resize), (2, steer), (4, bitcast), (2, floats)];
+
 /// From narrow lanes to any others, or from wide ones to narrow ones.
-pub fn resize(b: &mut Builder) {
+fn resize(b: &mut Builder) {
     let (x, signed) = (b.narrow(), b.chance(0.5));
-    let (narrow, wide) = (b.width(), ordinary_width(b, x.shape));
+    let (narrow, wide) = (b.width(), b.ordinary_width(x.shape));
     let (from, width) = match b.between(0, 9) {
         0..4 => (x, narrow),
         4..7 => (x, wide),
@@ -22,16 +22,16 @@ pub fn resize(b: &mut Builder) {
 }
 
 /// A mask that chooses among ordinary lanes.
-pub fn steer(b: &mut Builder) {
+fn steer(b: &mut Builder) {
     let narrow = b.narrow();
     let mask = if narrow.shape.width() == 1 { narrow } else { lanewise::compared(b, narrow) };
-    let shape = narrow.shape.with_width(ordinary_width(b, narrow.shape));
+    let shape = narrow.shape.with_width(b.ordinary_width(narrow.shape));
     let (yes, no) = (b.variable(shape), b.operand(shape));
     b.select(mask, yes, no);
 }
 
 /// To or from any type of as many bits.
-pub fn bitcast(b: &mut Builder) {
+fn bitcast(b: &mut Builder) {
     let x = b.narrow();
     let bits = x.shape.bits();
     let widths = [1, 2, 3, 4, 5, 6, 7, 8, 8, 16, 32, 64].into_iter();
@@ -50,7 +50,7 @@ pub fn bitcast(b: &mut Builder) {
 }
 
 /// Dequantizing, quantizing, or both in turn.
-pub fn floats(b: &mut Builder) {
+fn floats(b: &mut Builder) {
     let mut x = b.narrow();
     if x.shape.lanes() > 64 {
         x = b.input(x.shape.with_lanes(16));

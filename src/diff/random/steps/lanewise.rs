@@ -1,13 +1,12 @@
 //! Operations that compute each lane from the same lane of their operands. Most serve scalars too.
 
-use super::{
-    super::{
-        builder::{Builder, Value},
-        program::Kind,
-        shape::{Shape, Type},
-    },
-    ordinary_width,
+use crate::diff::random::{
+    builder::{Builder, Step, Value},
+    program::Kind,
+    shape::{Shape, Type},
 };
+
+pub const STEPS: &[Step] = &[(24, narrow), (8, compare), (6, select), (3, rare)];
 
 pub const PREDICATES: [&str; 10] = ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"];
 
@@ -117,7 +116,7 @@ fn divide(b: &mut Builder, x: Value) -> Value {
     b.binary(opcode, x, divisor)
 }
 
-pub fn compare(b: &mut Builder) {
+fn compare(b: &mut Builder) {
     let x = b.narrow();
     compared(b, x);
 }
@@ -140,7 +139,7 @@ pub fn mask(b: &mut Builder, like: Shape) -> Value {
             let bits = b.variable(Shape::scalar(shape.lanes()));
             return b.cast("bitcast", bits, shape);
         }
-        2 => ordinary_width(b, like),
+        2 => b.ordinary_width(like),
         3 => b.width(),
         _ => like.width(),
     };
@@ -160,7 +159,7 @@ pub fn select(b: &mut Builder) {
 }
 
 /// The intrinsics that the pass restates before it lowers them.
-pub fn rare(b: &mut Builder) {
+fn rare(b: &mut Builder) {
     let x = b.narrow();
     let (shape, [left, right]) = (x.shape, pair(b, x));
     match b.between(0, 5) {

@@ -1,62 +1,22 @@
 //! Loads and stores: plain, volatile, atomic and masked; of buffers, the stack and variables; alone and in aggregates.
 
-use super::{
-    super::{
-        builder::{Builder, MOST_ROUNDS, Value},
-        program::{Id, Kind},
-        shape::{Shape, Type},
-    },
-    lanewise,
+use super::lanewise;
+use crate::diff::random::{
+    builder::{Builder, Step},
+    program::Kind,
+    shape::{Shape, Type},
 };
 
-fn buffer(b: &mut Builder, bytes: u32) -> Id {
-    b.add(Type::Pointer, Kind::Parameter(Some(format!("{bytes} bytes"))))
-}
+pub const STEPS: &[Step] = &[(1, masked), (2, revisit), (2, aggregate)];
 
-/// The address of a value in a new buffer, which is another in each round of a loop. Also says whether it is aligned.
-fn place(b: &mut Builder, shape: Shape) -> (Id, bool) {
-    let is_aligned = b.chance(0.3);
-    let Some(round) = b.round() else { return (buffer(b, shape.bytes()), is_aligned) };
-    let (element, stride) = match is_aligned {
-        // No target aligns a type beyond that, but for small vectors on some.
-        true => (shape.to_string(), shape.bytes().next_power_of_two().max(8)),
-        false => (format!("[{} x i8]", shape.bytes()), shape.bytes()),
-    };
-    let start = buffer(b, stride * MOST_ROUNDS);
-    (b.add(Type::Pointer, Kind::Instruction(format!("getelementptr {element}, ptr {start}, i32 {round}"))), is_aligned)
-}
-
-/// The words of a load or a store that go before its operands, and its address with the words after that.
-fn access(b: &mut Builder, shape: Shape) -> (&'static str, String) {
-    let (address, is_aligned) = place(b, shape);
-    match b.between(0, 19) {
-        0 => ("volatile ", format!("ptr {address}, align 1")),
-        1..6 if shape.is_narrow_vector() && is_aligned && [8, 16, 32].contains(&shape.bits()) => {
-            ("atomic ", format!("ptr {address} monotonic, align {}", shape.bytes()))
-        }
-        _ if is_aligned => ("", format!("ptr {address}")),
-        _ => ("", format!("ptr {address}, align 1")),
-    }
-}
-
-pub fn load(b: &mut Builder, shape: Shape) -> Value {
-    let (manner, address) = access(b, shape);
-    b.emit(shape, format!("load {manner}{shape}, {address}"))
-}
-
-pub fn store(b: &mut Builder, value: Value) {
-    let (manner, address) = access(b, value.shape);
-    b.effect(format!("store {manner}{value}, {address}"));
-}
-
-pub fn masked(b: &mut Builder) {
+fn masked(b: &mut Builder) {
     let mut x = b.narrow();
     // Most targets branch on each byte.
     if x.shape.lanes() > 32 {
         x = b.input(x.shape.with_lanes(12));
     }
     b.mark_used(x);
-    let (shape, mask, (address, _)) = (x.shape, lanewise::mask(b, x.shape), place(b, x.shape));
+    let (shape, mask, (address, _)) = (x.shape, lanewise::mask(b, x.shape), b.place(x.shape));
     let mask = b.defined(mask);
     match b.one_of(&["load", "load", "store", "store", "expandload", "compressstore"]) {
         name @ ("load" | "expandload") => {
@@ -67,7 +27,7 @@ pub fn masked(b: &mut Builder) {
 }
 
 /// Reads what the program itself has put in memory, perhaps as another type.
-pub fn revisit(b: &mut Builder) {
+fn revisit(b: &mut Builder) {
     let x = b.narrow();
     let shape = x.shape;
     let contents = b.constant_between(shape, 0, shape.ones());
@@ -77,7 +37,7 @@ pub fn revisit(b: &mut Builder) {
         0 => b.add(Type::Pointer, Kind::Variable(format!("internal constant {shape} {contents}"))),
         1 => b.add(Type::Pointer, Kind::Variable(format!("global {shape} {contents}"))),
         2 => b.add(Type::Pointer, Kind::Instruction(format!("alloca {shape}"))),
-        _ => buffer(b, shape.bytes()),
+        _ => b.buffer(shape.bytes()),
     };
     if kind == 1 {
         b.emit(shape, format!("load {shape}, ptr {address}, align 1"));
@@ -94,7 +54,7 @@ pub fn revisit(b: &mut Builder) {
 }
 
 /// Puts a vector in a struct or an array, takes that through memory or a `select`, and takes the members out again.
-pub fn aggregate(b: &mut Builder) {
+fn aggregate(b: &mut Builder) {
     let x = b.narrow();
     let shape = x.shape;
     let (ty, other, paths) = match b.between(0, 2) {
@@ -105,7 +65,7 @@ pub fn aggregate(b: &mut Builder) {
     let emit = |b: &mut Builder, text: String| b.add(Type::Aggregate(ty.clone()), Kind::Instruction(text));
     let size = 2 * shape.bytes().next_power_of_two().max(8);
     let start = if b.chance(0.5) {
-        b.add(Type::Aggregate(ty.clone()), Kind::Parameter(None))
+        b.add(Type::Aggregate(ty.clone()), Kind::ANY_PARAMETER)
     } else {
         b.add(Type::Aggregate(ty.clone()), Kind::Constant("zeroinitializer".into()))
     };
@@ -117,7 +77,7 @@ pub fn aggregate(b: &mut Builder) {
         }
         1 => whole = emit(b, format!("freeze {ty} {whole}")),
         _ => {
-            let address = buffer(b, size);
+            let address = b.buffer(size);
             b.effect(format!("store {ty} {whole}, ptr {address}, align 1"));
             whole = emit(b, format!("load {ty}, ptr {address}, align 1"));
         }

@@ -2,17 +2,16 @@
 
 use rand::Rng;
 
-use super::{
-    super::{
-        builder::{Builder, Value},
-        program::Kind,
-        shape::{Shape, Type},
-    },
-    MOST_LANES,
+use crate::diff::random::{
+    builder::{Builder, MOST_LANES, Step, Value},
+    program::Kind,
+    shape::{Shape, Type},
 };
 
+pub const STEPS: &[Step] = &[(8, shuffle), (2, intrinsic), (3, element)];
+
 /// One of the kinds that have short sequences, or any at all.
-pub fn shuffle(b: &mut Builder) {
+fn shuffle(b: &mut Builder) {
     let x = b.narrow();
     let (n, kind, mut random) = (x.shape.lanes(), b.between(0, 12), b.fork());
     let (at, ways, twice) = (random.random_range(0..n), b.one_of(&[2, 2, 2, 3, 4]), (2 * n).min(MOST_LANES));
@@ -56,7 +55,7 @@ pub fn shuffle(b: &mut Builder) {
 }
 
 /// The `vector.*` intrinsics that do what shuffles do.
-pub fn intrinsic(b: &mut Builder) {
+fn intrinsic(b: &mut Builder) {
     let x = b.narrow();
     let (shape, n, at) = (x.shape, x.shape.lanes(), b.between(0, MOST_LANES));
     let part = shape.with_lanes(n.div_ceil(b.one_of(&[2, 3, 4])));
@@ -88,7 +87,7 @@ pub fn intrinsic(b: &mut Builder) {
 }
 
 /// Single lanes, on their way in or out.
-pub fn element(b: &mut Builder) {
+fn element(b: &mut Builder) {
     let x = b.narrow();
     let shape = x.shape;
     match b.between(0, 4) {
@@ -101,7 +100,7 @@ pub fn element(b: &mut Builder) {
         }
         _ => {
             let lane = b.variable(shape.lane());
-            broadcast(b, lane, shape.lanes());
+            b.broadcast(lane, shape.lanes());
         }
     }
 }
@@ -111,19 +110,8 @@ pub fn extract(b: &mut Builder, vector: Value) -> Value {
     b.emit(vector.shape.lane(), format!("extractelement {vector}, {at}"))
 }
 
-/// A splat as front ends write it. The vector in between has poison lanes, and is kept from other steps.
-pub fn broadcast(b: &mut Builder, lane: Value, lanes: u32) -> Value {
-    let shape = lane.shape.with_lanes(lanes);
-    let first = b.add(Type::Data(shape), Kind::Instruction(format!("insertelement {shape} poison, {lane}, i64 0")));
-    b.emit(shape, format!("shufflevector {shape} {first}, {shape} poison, {} zeroinitializer", shape.with_width(32)))
-}
-
 /// The index of a lane, known now or only at run time.
 fn index(b: &mut Builder, vector: Shape) -> Value {
     let (shape, last) = (Shape::scalar(b.one_of(&[16, 32, 32, 64])), u64::from(vector.lanes() - 1));
-    if b.chance(0.5) {
-        b.constant_between(shape, 0, last)
-    } else {
-        b.define(shape, Kind::Parameter(Some(format!("0..{last}"))))
-    }
+    if b.chance(0.5) { b.constant_between(shape, 0, last) } else { b.input_between(shape, 0, last as u32) }
 }

@@ -1,12 +1,12 @@
 //! From vectors to scalars.
 
-use super::{
-    super::{
-        builder::{Builder, Value},
-        shape::Shape,
-    },
-    lanewise, ordinary_width,
+use super::lanewise;
+use crate::diff::random::{
+    builder::{Builder, Step, Value},
+    shape::Shape,
 };
+
+pub const STEPS: &[Step] = &[(4, any), (3, sum)];
 
 const REDUCTIONS: [&str; 10] = ["add", "add", "mul", "and", "or", "xor", "umin", "umax", "smin", "smax"];
 
@@ -16,7 +16,7 @@ fn source(b: &mut Builder) -> Value {
     b.defined(x)
 }
 
-pub fn any(b: &mut Builder) {
+fn any(b: &mut Builder) {
     let (x, signed) = (source(b), b.chance(0.5));
     match b.between(0, 5) {
         0 => {
@@ -25,7 +25,7 @@ pub fn any(b: &mut Builder) {
         }
         1 => bitmap(b, x),
         kind => {
-            let width = if kind == 2 { ordinary_width(b, x.shape) } else { x.shape.width() };
+            let width = if kind == 2 { b.ordinary_width(x.shape) } else { x.shape.width() };
             let (lanes, name) = (b.resize(x, width, signed), b.one_of(&REDUCTIONS));
             b.intrinsic(&format!("vector.reduce.{name}"), lanes.shape.lane(), &[lanes]);
         }
@@ -44,7 +44,7 @@ fn bitmap(b: &mut Builder, x: Value) {
     };
 }
 
-pub fn sum(b: &mut Builder) {
+fn sum(b: &mut Builder) {
     let (x, width) = (source(b), sum_width(b));
     let terms = terms(b, x, width);
     total(b, terms);

@@ -1,11 +1,14 @@
 //! Scalar integers of odd widths, which `--scalars` widens.
 
-use super::{
-    super::{builder::Builder, shape::Shape},
-    lanewise, moves,
+use super::{lanewise, moves};
+use crate::diff::random::{
+    builder::{Builder, Step},
+    shape::Shape,
 };
 
-pub fn odd(b: &mut Builder) {
+pub const STEPS: &[Step] = &[(3, odd)];
+
+fn odd(b: &mut Builder) {
     let mut x = match b.find(|value| value.shape.count.is_none() && value.shape.width() < 64) {
         Some(earlier) if b.chance(0.7) => earlier,
         _ if b.chance(0.3) => {
@@ -32,7 +35,7 @@ pub fn odd(b: &mut Builder) {
     }
     if b.chance(0.3) {
         let lane = b.resize(x, b.usual.width(), true);
-        moves::broadcast(b, lane, b.usual.lanes());
+        b.broadcast(lane, b.usual.lanes());
     }
 }
 

@@ -1,18 +1,25 @@
 //! Adding to a random program. Every value comes to be observed, and no choice leads to undefined behaviour.
 
-use std::fmt;
+mod access;
+mod operands;
+mod regions;
+
+use std::{fmt, iter};
 
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 
 use super::{
     program::{Id, Kind, Node, Program},
-    shape::{Element, Shape, Type},
+    shape::{Shape, Type},
 };
 use crate::diff::inputs;
 
-/// The most rounds of a loop.
-pub const MOST_ROUNDS: u32 = 4;
+/// No step makes a longer vector. LLVM's time grows much faster than the lanes, and nothing new comes of them.
+pub const MOST_LANES: u32 = 260;
+
+/// A share of all steps, and a function that adds one operation or a few that belong together.
+pub type Step = (u32, fn(&mut Builder));
 
 /// A scalar or a vector. It prints as an operand with its type.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,6 +36,8 @@ impl fmt::Display for Value {
 
 pub struct Builder {
     random: ChaCha8Rng,
+    /// What [`Self::several`] draws from.
+    pub steps: &'static [&'static [Step]],
     pub program: Program,
     /// The shape of most vectors that come from outside.
     pub usual: Shape,
@@ -72,6 +81,20 @@ impl Builder {
     pub fn width(&mut self) -> u32 {
         self.one_of(&[1, 1, 2, 2, 2, 4, 4, 4, 4, 4, 3, 5, 6, 7])
     }
+
+    /// An ordinary width that keeps a vector of this shape within a few registers, where one does.
+    pub fn ordinary_width(&mut self, shape: Shape) -> u32 {
+        self.one_of(&[8, 8, 8, 16, 16, 32, 32, 64]).min((2048 / shape.lanes().next_power_of_two()).max(8))
+    }
+
+    /// Takes from one to `most` steps.
+    pub fn several(&mut self, most: u32) {
+        let steps = self.steps.iter().copied().flatten();
+        let tickets: Vec<_> = steps.flat_map(|&(share, step)| iter::repeat_n(step, share as usize)).collect();
+        for _ in 0..self.between(1, most) {
+            self.one_of(&tickets)(self);
+        }
+    }
 }
 
 /// Instructions.
@@ -79,6 +102,7 @@ impl Builder {
     pub fn new(random: ChaCha8Rng, usual: Shape) -> Builder {
         Builder {
             random,
+            steps: &[],
             program: Program::default(),
             usual,
             makes_poison: false,
@@ -145,6 +169,23 @@ impl Builder {
         self.emit(result, format!("call {result} @llvm.{name}({})", arguments.join(", ")))
     }
 
+    /// Lane `i` of the result is lane `picks[i]` of `vector`.
+    pub fn pick(&mut self, vector: Value, picks: impl IntoIterator<Item = u32>) -> Value {
+        let picks: Vec<u32> = picks.into_iter().collect();
+        let mask = Shape::vector(picks.len() as u32, 32);
+        let lanes = mask.constant(|lane| picks[lane as usize].to_string());
+        let text = format!("shufflevector {vector}, {} poison, {mask} {lanes}", vector.shape);
+        self.emit(vector.shape.with_lanes(mask.lanes()), text)
+    }
+
+    /// A splat as front ends write it. The vector in between has poison lanes, and is kept from other steps.
+    pub fn broadcast(&mut self, lane: Value, lanes: u32) -> Value {
+        let shape = lane.shape.with_lanes(lanes);
+        let first = Kind::Instruction(format!("insertelement {shape} poison, {lane}, i64 0"));
+        let first = Value { id: self.add(Type::Data(shape), first), shape };
+        self.pick(first, iter::repeat_n(0, lanes as usize))
+    }
+
     /// Notes that a value may have poison lanes, if it is `so`.
     pub fn poisoned(&mut self, value: Value, so: bool) -> Value {
         self.may_be_poison[value.id.0] |= so;
@@ -167,89 +208,5 @@ impl Builder {
     /// The values from this position of the scope on that nothing uses.
     pub fn unused(&self, start: usize) -> Vec<Value> {
         self.scope[start..].iter().copied().filter(|value| !self.is_used[value.id.0]).collect()
-    }
-}
-
-/// Operands.
-impl Builder {
-    /// A value in scope that `suits`, most often the latest that is not yet used.
-    pub fn find(&mut self, suits: impl Fn(Value) -> bool) -> Option<Value> {
-        let found: Vec<Value> = self.scope.iter().copied().filter(|&value| suits(value)).collect();
-        let waiting = found.iter().copied().rfind(|value| !self.is_used[value.id.0]);
-        waiting.filter(|_| self.chance(0.85)).or_else(|| (!found.is_empty()).then(|| self.one_of(&found)))
-    }
-
-    /// The narrow vector that a step starts from.
-    pub fn narrow(&mut self) -> Value {
-        self.find(|value| value.shape.is_narrow_vector()).unwrap_or_else(|| self.input(self.usual))
-    }
-
-    /// A value that is no constant.
-    pub fn variable(&mut self, shape: Shape) -> Value {
-        self.find(|value| value.shape == shape).filter(|_| self.chance(0.5)).unwrap_or_else(|| self.input(shape))
-    }
-
-    pub fn operand(&mut self, shape: Shape) -> Value {
-        if self.chance(0.3) { self.constant(shape) } else { self.variable(shape) }
-    }
-
-    /// The value itself if it has no poison lane, and else another of its shape.
-    pub fn defined(&mut self, value: Value) -> Value {
-        if self.may_be_poison(value) { self.input(value.shape) } else { value }
-    }
-
-    /// A new value from outside.
-    pub fn input(&mut self, shape: Shape) -> Value {
-        // The runner clears a scalar's padding only where it has seen the load, and it may never take a branch.
-        let may_load =
-            self.has_memory && (shape.count.is_some() || shape.bits().is_multiple_of(8) || self.regions.is_empty());
-        if may_load && (self.round().is_some() || self.chance(0.3)) {
-            super::steps::memory::load(self, shape)
-        } else {
-            self.define(shape, Kind::Parameter(None))
-        }
-    }
-
-    /// The counter of the innermost loop.
-    pub fn round(&self) -> Option<Id> {
-        self.regions.iter().copied().rfind(|&region| matches!(self.program.node(region).kind, Kind::Loop(_)))
-    }
-
-    pub fn literal(&mut self, shape: Shape, text: String) -> Value {
-        Value { id: self.add(Type::Data(shape), Kind::Constant(text)), shape }
-    }
-
-    pub fn splat(&mut self, shape: Shape, value: u64) -> Value {
-        self.literal(shape, shape.constant(|_| (value & shape.ones()).to_string()))
-    }
-
-    /// A constant with lanes from `first` to `last`: all the same, in a short cycle, or each its own.
-    pub fn constant_between(&mut self, shape: Shape, first: u64, last: u64) -> Value {
-        let (period, mut random) = (self.one_of(&[1, 1, 1, 1, 2, 4, u32::MAX]), self.fork());
-        let cycle: Vec<u64> = (0..period.min(shape.lanes())).map(|_| random.random_range(first..=last)).collect();
-        self.literal(shape, shape.constant(|lane| (cycle[lane as usize % cycle.len()] & shape.ones()).to_string()))
-    }
-
-    /// Any constant. It leans towards the values that simplifications look for.
-    pub fn constant(&mut self, shape: Shape) -> Value {
-        let ones = shape.ones();
-        if !matches!(shape.element, Element::Integer(_)) {
-            let value = f64::from(self.between(0, 40)) / 4.0 - 5.0;
-            return self.literal(shape, shape.constant(|_| format!("{value:?}")));
-        }
-        if shape.lanes() > 1 && self.dares() {
-            let (hole, mut random) = (self.one_of(&["poison", "undef"]), self.fork());
-            let lane =
-                |_| if random.random_bool(0.2) { hole.into() } else { random.random_range(0..=ones).to_string() };
-            let holed = self.literal(shape, shape.constant(lane));
-            return self.poisoned(holed, true);
-        }
-        let power = 1_u64 << self.between(0, shape.width().min(64) - 1);
-        let special = self.one_of(&[0, 1, ones, ones / 2, ones / 2 + 1, power, power - 1]);
-        match self.between(0, 2) {
-            0 => self.splat(shape, special),
-            1 => self.constant_between(shape, 0, ones.min(40)),
-            _ => self.constant_between(shape, 0, ones),
-        }
     }
 }

@@ -4,20 +4,18 @@ use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Campaign, Summary, check, program::Program, shrink::shrink};
+use super::{
+    campaign::{Campaign, Summary, Suspect, check},
+    generate,
+    program::Program,
+    shrink::shrink,
+};
 use crate::diff::job::{Build, Code, Failure, Fault, Lowering, Outcome, Plan};
 
 const MOST_SHRUNK: usize = 12;
 const FEWER_LANES: [u32; 9] = [1, 2, 3, 4, 8, 13, 16, 32, 64];
 /// A smaller program has other inputs, so it needs more of them to show the same fault.
 const MORE_TRIALS: u32 = 24;
-
-/// A program that failed.
-pub struct Suspect {
-    pub number: u64,
-    pub build: Build,
-    pub failure: Failure,
-}
 
 /// A failing program after shrinking.
 pub struct Finding {
@@ -78,8 +76,7 @@ impl Campaign {
         let (mut program, mut build) = (self.program(suspect.number, None), suspect.build.clone());
         // Each try at a program that hangs would cost the whole time limit.
         if !matches!(suspect.failure.kind, Fault::TimedOut(_)) {
-            let lanes =
-                FEWER_LANES.into_iter().take_while(|&lanes| lanes < super::steps::lanes(plan.seed, suspect.number));
+            let lanes = FEWER_LANES.into_iter().take_while(|&lanes| lanes < generate::lanes(plan.seed, suspect.number));
             let shorter: Vec<Program> = lanes.map(|lanes| self.program(suspect.number, Some(lanes))).collect();
             if let Some(position) = first_failing(&shorter, &build)? {
                 program = shorter[position].clone();
