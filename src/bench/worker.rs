@@ -2,22 +2,22 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Error, Result};
+use anyhow::{Error, Result, bail};
 use inkwell::context::Context;
 
-use super::{Event, Figures};
+use super::event::{Argument, Event, Figures, Measurement};
 use crate::{
     diff::{
-        child, harness,
-        image::{self, Buffer, Image},
+        child, fit, harness,
+        image::{self, Buffer, Image, Role},
         inputs::Pattern,
         job::{Build, Code, Job},
         reference::Reference,
         run::Placed,
+        trial::Trial,
         worker::read,
     },
     llvm::{
-        self,
         codegen::{self, FileType},
         jit::Jit,
     },
@@ -38,27 +38,54 @@ struct Built {
 }
 
 pub fn serve() -> Result<()> {
-    let job: Job = child::request()?;
+    child::serve(measure)
+}
+
+fn measure(job: Job) -> Result<()> {
     let (context, kernel) = (Context::create(), &job.kernels[0]);
     let original = read(&context, &job.module, &job.builds[0].machine)?;
     let function = kernel.in_module((&original).into()).expect("a job's kernels come from its module");
-    let reference = Reference::new(function, kernel, job.plan.seed).map_err(Error::msg)?;
-    let mut trials = (0..job.plan.trials).filter_map(|index| reference.trial(Pattern::Random(index)).ok());
-    let input =
-        trials.find(|trial| !trial.has_dirty_padding).context("it has undefined behaviour on random inputs")?.input;
+    let reference = fit::reference(function, kernel, job.plan.seed).map_err(Error::msg)?;
+    let trial = real_run(&reference, &job)?;
 
     let image = &reference.image;
     // The first build in a process also pays for LLVM's start.
     compile(&job, &job.builds[0], image)?;
     let built = job.builds.iter().map(|build| compile(&job, build, image)).collect::<Result<Vec<_>>>()?;
-    let bytes: usize = image.buffers.iter().map(|buffer| buffer.bytes.len()).sum();
-    let figures = built.iter().zip(race(&built, image, &input)?).map(|(built, nanoseconds)| Figures {
+    let bytes: usize = trial.extents.iter().sum();
+    let figures = built.iter().zip(race(&built, image, &trial.input)?).map(|(built, nanoseconds)| Figures {
         nanoseconds,
         gigabytes_per_second: bytes as f64 / nanoseconds,
         instructions: built.instructions,
         compile_milliseconds: built.compile_time.as_secs_f64() * 1e3,
     });
-    child::tell(&Event::Measured(figures.collect()))
+    child::tell(&Event::Measured(Measurement { figures: figures.collect(), arguments: arguments(image, &trial) }))
+}
+
+/// The trial to time: the first that is defined, and that goes round a loop on packed data if the kernel has any.
+fn real_run(reference: &Reference, job: &Job) -> Result<Trial> {
+    let mut complaint = None;
+    for trial in (0..job.plan.trials).filter_map(|index| reference.trial(Pattern::Random(index)).ok()) {
+        match reference.unentered_loop(&trial.visits, &job.kernels[0].name) {
+            _ if trial.has_dirty_padding => {}
+            Some(why) if !reference.program.flow.turned(&trial.visits) => complaint = Some(why),
+            _ => return Ok(trial),
+        }
+    }
+    bail!(complaint.unwrap_or("it has undefined behaviour on random inputs".into()))
+}
+
+/// The scalars and the buffer sizes of a trial, as an annotation would give them.
+fn arguments(image: &Image, trial: &Trial) -> Vec<Argument> {
+    let argument = |Buffer { request, bytes, fields }: &Buffer| {
+        let value = match (&request.role, &fields[..]) {
+            (Role::Pointee, _) => format!("{} bytes", bytes.len()),
+            (Role::Argument, [field]) => field.value(&trial.input, image.order),
+            _ => return None,
+        };
+        Some(Argument { name: request.label.clone(), value })
+    };
+    image.buffers.iter().filter_map(argument).collect()
 }
 
 fn compile(job: &Job, build: &Build, image: &Image) -> Result<Built> {
@@ -66,7 +93,6 @@ fn compile(job: &Job, build: &Build, image: &Image) -> Result<Built> {
     let context = Context::create();
     let owner = read(&context, &job.module, &build.machine)?;
     let module = (&owner).into();
-    llvm::harness::drop_promises(module);
     harness::install(module, [(0, &job.kernels[0], image)])?;
 
     let start = Instant::now();

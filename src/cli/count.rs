@@ -4,25 +4,24 @@
 //! line is the one to blame, and a new child goes on with the rest.
 
 use std::{
-    env, fmt,
-    fs::{self, File},
-    path::{Path, PathBuf},
-    process::{Command, Stdio},
+    fmt,
     time::{Duration, Instant},
 };
 
-use anyhow::{Context as _, Result};
+use anyhow::{Error, Result};
 use clap::Args;
 use inkwell::context::Context;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
-use wait_timeout::ChildExt;
 
 use super::{Outcome, Verdict, files, outcome::BAD_INPUT};
-use crate::llvm::{codegen, crash, machine::Machine};
+use crate::{
+    diff::child::{self, Ending},
+    llvm::{codegen, crash, machine::Machine},
+};
 
-const MODULE: &str = "module.bc";
-const NAMES: &str = "names.json";
+/// A function's name and its count. The first event has none: it only starts the parent's clock.
+type Event = Option<(String, usize)>;
 
 /// The number of machine instructions in a function, or why there is none.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -56,11 +55,9 @@ impl fmt::Display for Count {
 /// Counts the named functions, which are in the module's order, within one limit for them all.
 pub fn in_child(bitcode: &[u8], names: &[&str], limit: Duration) -> Result<Vec<Count>> {
     let deadline = Instant::now() + limit;
-    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-    fs::write(folder.path().join(MODULE), bitcode)?;
     let (mut counts, mut pending) = (FxHashMap::default(), names.to_vec());
     while !pending.is_empty() {
-        let ending = run_child(folder.path(), &pending, deadline, &mut counts)?;
+        let ending = run_child(bitcode, &pending, deadline, &mut counts)?;
         pending.retain(|name| !counts.contains_key(*name));
         let blamed = if matches!(ending, Failure::Failed) { pending.len().min(1) } else { pending.len() };
         counts.extend(pending.drain(..blamed).map(|name| (name.to_owned(), Count::Missing(ending))));
@@ -70,42 +67,39 @@ pub fn in_child(bitcode: &[u8], names: &[&str], limit: Duration) -> Result<Vec<C
 
 /// Adds to `counts`, and says what to make of the functions that got none.
 fn run_child(
-    folder: &Path,
+    bitcode: &[u8],
     names: &[&str],
     deadline: Instant,
     counts: &mut FxHashMap<String, Count>,
 ) -> Result<Failure> {
-    let lines = folder.join("counts.jsonl");
-    fs::write(folder.join(NAMES), serde_json::to_vec(names)?)?;
-    let mut command = Command::new(env::current_exe()?);
-    command.arg("count-instructions").arg(folder).stdin(Stdio::null()).stderr(Stdio::null());
-    let mut child = command.stdout(File::create(&lines)?).spawn().context("cannot start a child process")?;
-    let ending = match child.wait_timeout(deadline.saturating_duration_since(Instant::now()))? {
-        Some(status) if status.success() => Failure::Absent,
-        Some(_) => Failure::Failed,
-        None => child.kill().and_then(|()| child.wait()).map(|_| Failure::TimedOut)?,
+    let hear = |event: Event| {
+        counts.extend(event.map(|(name, count)| (name, Count::Instructions(count))));
+        deadline.saturating_duration_since(Instant::now())
     };
-    let printed = fs::read(lines)?;
-    let heard = serde_json::Deserializer::from_slice(&printed).into_iter::<(String, usize)>().map_while(Result::ok);
-    counts.extend(heard.map(|(name, count)| (name, Count::Instructions(count))));
-    Ok(ending)
+    Ok(match child::run("count-instructions", &(bitcode, names), hear)? {
+        Ending::Finished => Failure::Absent,
+        Ending::Broke(_) => Failure::Failed,
+        Ending::TimedOut => Failure::TimedOut,
+    })
 }
 
 /// The child's side.
 #[derive(Args)]
-pub struct Arguments {
-    folder: PathBuf,
+pub struct Arguments {}
+
+pub fn run(_: Arguments) -> Outcome {
+    child::serve(count).map(|()| Verdict::Success)
 }
 
-pub fn run(Arguments { folder }: Arguments) -> Outcome {
+fn count((bitcode, names): (Vec<u8>, FxHashSet<String>)) -> Result<()> {
+    child::tell(&Event::None)?;
     let context = Context::create();
-    let module = files::read_module(&context, &folder.join(MODULE), &Machine::default())?;
-    let names: FxHashSet<String> = serde_json::from_slice(&fs::read(folder.join(NAMES))?)?;
-    let tell = |name, count| println!("{}", serde_json::json!([name, count]));
+    let module = files::parse_module(&context, &bitcode, "the module", &Machine::default())?;
+    // Only a parent that has ended fails to hear, and this process then ends too.
+    let tell = |name, count| _ = child::tell(&Event::Some((name, count)));
     // Exiting at once leaves no core dump behind.
     crash::exit_on_crash("error: cannot compile the module", BAD_INPUT, || {
         codegen::count_each((&module).into(), |function| names.contains(&function.name()), tell)
     })
-    .map_err(anyhow::Error::msg)?;
-    Ok(Verdict::Success)
+    .map_err(Error::msg)
 }

@@ -9,6 +9,7 @@ mod diff;
 mod explain;
 mod files;
 mod flags;
+mod given;
 mod kernels;
 mod lower;
 mod outcome;

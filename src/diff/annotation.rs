@@ -13,13 +13,32 @@ const MARK: &str = "lanepack-args";
 const VERSION: u32 = 1;
 
 /// What an annotation says of one parameter.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Given {
     /// The size of the buffer that a pointer points to.
     Bytes(usize),
     /// Any integer from the first to the second.
     Between(i128, i128),
     Float(f64),
+    /// What a pointer's buffer holds, or an argument as it would lie in memory.
+    Exactly(Vec<u8>),
+    /// The values of a count that was searched for. No annotation gives these.
+    Multiples {
+        first: u64,
+        last: u64,
+        step: u64,
+    },
+}
+
+impl Given {
+    /// The size of a buffer with this value.
+    pub fn size(&self) -> Option<usize> {
+        match self {
+            Given::Bytes(size) => Some(*size),
+            Given::Exactly(bytes) => Some(bytes.len()),
+            _ => None,
+        }
+    }
 }
 
 /// One comment line.
@@ -65,6 +84,16 @@ fn parse_after_mark(text: &str) -> Result<Annotation> {
     Ok(Annotation { function: function.to_owned(), parameters })
 }
 
+/// Reads `NAME=VALUE`, as `--arg` takes it. The name may lack its `%`.
+pub fn assignment(text: &str) -> Result<(String, Given)> {
+    let (parameter, value) = text.rsplit_once('=').context("expected NAME=VALUE, such as n=64 or 'p=256 bytes'")?;
+    let parameter = parameter.trim();
+    let parameter = parameter.strip_prefix('%').unwrap_or(parameter);
+    let unquoted = parameter.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    ensure!(!parameter.is_empty(), "expected a parameter's name before the '='");
+    Ok((sigil('%', unquoted.unwrap_or(parameter)), given(value.trim())?))
+}
+
 fn is_plain(character: char) -> bool {
     character.is_ascii_alphanumeric() || "-$._".contains(character)
 }
@@ -81,6 +110,9 @@ fn name(text: &str, sigil: char) -> Result<(&str, &str)> {
 }
 
 fn given(text: &str) -> Result<Given> {
+    if let Some(digits) = text.strip_prefix("hex") {
+        return hex(digits.trim()).map(Given::Exactly);
+    }
     let integer = |text: &str| text.trim().parse::<i128>().ok();
     if let Some(size) = text.strip_suffix("bytes").or(text.strip_suffix("byte")).and_then(integer) {
         ensure!((0..=LARGEST_OBJECT as i128).contains(&size), "a buffer has 0 to {LARGEST_OBJECT} bytes, not {size}");
@@ -93,6 +125,18 @@ fn given(text: &str) -> Result<Given> {
         (.., Ok(float)) if float.is_finite() => Ok(Given::Float(float)),
         _ => bail!("expected a value such as `64 bytes`, `7`, `1..8` or `0.5`, not `{text}`"),
     }
+}
+
+fn hex(digits: &str) -> Result<Vec<u8>> {
+    ensure!(digits.len() <= 2 * LARGEST_OBJECT, "a buffer has 0 to {LARGEST_OBJECT} bytes, not {}", digits.len() / 2);
+    let digit = |digit: u8| char::from(digit).to_digit(16);
+    let byte = |pair: &[u8]| Some((digit(pair[0])? << 4 | digit(*pair.get(1)?)?) as u8);
+    digits
+        .as_bytes()
+        .chunks(2)
+        .map(byte)
+        .collect::<Option<_>>()
+        .context("expected two digits for each byte, as in `hex 0a1b`")
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 //!
 //! The entry loads the arguments, holds a copy of the kernel's body, and stores the result. That happens before the
 //! pass runs, so arguments reach the recipes as packed loads, and LLVM's calling conventions for narrow vectors play no
-//! part.
+//! part. A kernel of plain scalars whose attributes matter to the pass, such as `noalias`, is called instead.
 
 use anyhow::{Context as _, Result};
 
@@ -10,7 +10,7 @@ use super::{
     image::{Image, Role},
     kernel::Kernel,
 };
-use crate::llvm::{Builder, Function, Intrinsic, Module, Opcode, Value, harness};
+use crate::llvm::{Builder, Function, Intrinsic, Module, Opcode, Value, harness, promises};
 
 /// The attributes that decide which instructions a function may use.
 const TARGET_ATTRIBUTES: [&str; 5] =
@@ -70,7 +70,9 @@ fn add_entry<'m>(kernel: Function<'m>, image: &Image, name: &str) -> Result<()> 
         harness::copy_bytes(&builder, address(index, start), variable, size);
         harness::copy_bytes(&builder, variable, saved, size);
     }
-    harness::copy_callee(call);
+    if !promises::is_best_called(kernel) {
+        harness::copy_callee(call);
+    }
     Ok(())
 }
 

@@ -50,6 +50,17 @@ pub struct Field {
     pub kind: Kind,
 }
 
+impl Field {
+    /// What it holds in an image: a float, or an unsigned integer.
+    pub fn value(&self, image: &[u8], order: Order) -> String {
+        let bits = order.get(image, self.bits.clone());
+        match self.kind {
+            Kind::Float(format) => format!("{:?}", format.decode(bits.try_into().unwrap_or_default())),
+            _ => bits.to_string(),
+        }
+    }
+}
+
 pub struct Buffer {
     pub request: Request,
     pub bytes: Range<usize>,

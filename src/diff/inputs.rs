@@ -30,11 +30,22 @@ pub enum Pattern {
     Random(u32),
 }
 
+impl Pattern {
+    /// Whether floats are kept finite, so that no NaN hides a result. One in four random trials has any floats.
+    pub fn prefers_finite(self) -> bool {
+        !matches!(self, Pattern::Random(trial) if trial % 4 == 3)
+    }
+}
+
 /// The trials of a plan, for a kernel of which one run evaluates `work` lanes.
 pub fn patterns(image: &Image, plan: &Plan, work: usize) -> Vec<Pattern> {
+    let mut inputs = image.buffers.iter().filter(|buffer| buffer.request.is_input).peekable();
+    if inputs.peek().is_some() && inputs.all(|buffer| matches!(buffer.request.given, Some(Given::Exactly(_)))) {
+        return vec![Pattern::Random(0)];
+    }
     let random = (0..plan.trials).map(Pattern::Random);
     if plan.depth == Depth::Quick {
-        return [(0, 1), (1, 1), (2, 3), (4, 5), (5, 1)]
+        return [(0, 1), (1, 1), (2, 3), (4, 5), (5, 1), (1, 5)]
             .map(|(a, b)| Pattern::Edges(a, b))
             .into_iter()
             .chain(random)
@@ -107,7 +118,11 @@ pub fn make(image: &Image, pattern: Pattern, seed: u64) -> (Vec<u8>, ChaCha8Rng)
     let is_free = matches!(pattern, Pattern::Edges(..) | Pattern::Random(1..));
     let dirty = is_free && input.random.random();
     for buffer in image.buffers.iter().filter(|buffer| buffer.request.is_input) {
-        input.fix(buffer, is_free);
+        if let Some(Given::Exactly(bytes)) = &buffer.request.given {
+            input.bytes[buffer.bytes.clone()].copy_from_slice(bytes);
+            continue;
+        }
+        input.fix(buffer, pattern);
         for leaf in buffer.leaves().filter(|leaf| !dirty || !leaf.is_vector) {
             image.order.fill(&mut input.bytes, leaf.padding(image.order), false);
         }
@@ -148,6 +163,7 @@ impl Input<'_> {
     /// way.
     fn randomize(&mut self, buffer: &Buffer, before: Option<&Buffer>, trial: u32) {
         let style = if trial.is_multiple_of(2) { 0 } else { self.random.random_range(0..6) };
+        let is_wild = !Pattern::Random(trial).prefers_finite() && self.random.random();
         let exceptions = self.random.random_range(0.0..3.0) / buffer.fields.len().max(4) as f64;
         let like = before.map_or(&[][..], |before| &before.fields);
         for (lane, field) in buffer.fields.iter().enumerate() {
@@ -159,7 +175,7 @@ impl Input<'_> {
                 {
                     self.image.order.get(&self.bytes, like[lane].bits.clone())
                 }
-                (5, Kind::Float(format)) if self.random.random_bool(0.25) => {
+                (_, Kind::Float(format)) if is_wild && self.random.random_bool(0.25) => {
                     format.encode([f64::NAN, f64::INFINITY, -1e30, 1e10][self.random.random_range(0..4)]).into()
                 }
                 (_, Kind::Float(format)) => {
@@ -191,15 +207,28 @@ impl Input<'_> {
         }
     }
 
-    /// Sets an argument that an annotation gives. A range gives its last value, unless the trial may `draw` another.
-    fn fix(&mut self, buffer: &Buffer, draw: bool) {
-        let (Some(given), [field]) = (buffer.request.given, &buffer.fields[..]) else { return };
+    /// Sets an argument that is given.
+    fn fix(&mut self, buffer: &Buffer, pattern: Pattern) {
+        let (Some(given), [field]) = (&buffer.request.given, &buffer.fields[..]) else { return };
         let value = match (given, field.kind) {
-            (Given::Between(first, last), _) if draw => self.random.random_range(first..=last).into(),
-            (Given::Between(_, last), _) => last.into(),
-            (Given::Float(value), Kind::Float(format)) => format.encode(value).into(),
+            (&Given::Between(first, last), _) => self.draw(first, last, pattern).into(),
+            (&Given::Multiples { first, last, step }, _) => {
+                (self.draw((first / step).into(), (last / step).into(), pattern) * i128::from(step)).into()
+            }
+            (&Given::Float(value), Kind::Float(format)) => format.encode(value).into(),
             _ => return,
         };
         self.set(field, &value);
+    }
+
+    /// A value of a range, which is most often a count. Extreme lanes need the most rounds to overflow, and a loop's
+    /// guards need the fewest.
+    fn draw(&mut self, first: i128, last: i128, pattern: Pattern) -> i128 {
+        match (pattern, self.random.random_range(0..8)) {
+            (Pattern::Edges(..), 0..5) | (Pattern::EveryLane(_) | Pattern::SomeLane(_) | Pattern::Random(0), _) => last,
+            (Pattern::Random(_), 0) => first,
+            (Pattern::Random(_), 1 | 2) => self.random.random_range(first..=last.min(first.saturating_add(9))),
+            _ => self.random.random_range(first..=last),
+        }
     }
 }

@@ -47,7 +47,7 @@ impl Plan {
 /// Which trials come before the random ones.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Depth {
-    /// A few edge patterns.
+    /// A few edge patterns. Unlike the others, it may pass with a loop that was never entered.
     Quick,
     /// All edge patterns, and every combination of operands where that is feasible.
     Full,
@@ -167,6 +167,7 @@ pub struct Failure {
 pub enum Fault {
     Mismatch,
     NothingCompared,
+    LoopNotEntered,
     LeftNarrow,
     /// The child gave up or crashed.
     Broke(Stage),
@@ -187,7 +188,7 @@ pub enum Stage {
 impl Fault {
     /// Whether the fault belongs to one build, rather than to the kernel.
     pub fn is_in_build(self) -> bool {
-        !matches!(self, Fault::NothingCompared | Fault::Broke(Stage::Evaluating))
+        !matches!(self, Fault::NothingCompared | Fault::LoopNotEntered | Fault::Broke(Stage::Evaluating))
     }
 }
 
@@ -204,6 +205,7 @@ impl fmt::Display for Fault {
         match *self {
             Fault::Mismatch => formatter.write_str("mismatch"),
             Fault::NothingCompared => formatter.write_str("nothing was compared"),
+            Fault::LoopNotEntered => formatter.write_str("a loop was never entered"),
             Fault::LeftNarrow => formatter.write_str("an instruction stayed narrow"),
             Fault::Broke(stage) => write!(formatter, "{} failed", actor(stage)),
             Fault::TimedOut(stage) => write!(formatter, "{} ran out of time", actor(stage)),

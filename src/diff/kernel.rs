@@ -21,6 +21,16 @@ impl Kernel {
         let named = if inspect::is_alias(global) { global.operand(0) } else { global };
         named.as_function().filter(|function| !function.is_declaration())
     }
+
+    /// Gives a parameter a value, in place of any that it had. Says whether the kernel has a parameter of that name.
+    pub fn assign(&mut self, module: Module, name: &str, given: &Given) -> Result<bool> {
+        let function = self.in_module(module).expect("a kernel is a definition");
+        let mut parameters = parameter_names(function).into_iter().zip(function.parameters()).zip(&mut self.given);
+        let Some(((_, parameter), slot)) = parameters.find(|((known, _), _)| known == name) else { return Ok(false) };
+        let suited = suit(given.clone(), parameter, module);
+        *slot = Some(suited.with_context(|| format!("{name} of {}", sigil('@', &self.name)))?);
+        Ok(true)
+    }
 }
 
 /// Every named definition except the internal ones that others use, which run as part of their callers.
@@ -66,26 +76,31 @@ fn apply(annotation: Annotation, module: Module, kernels: &mut [Kernel]) -> Resu
     let kernel = kernels.iter_mut().find(|kernel| kernel.name == annotation.function);
     let kernel = kernel.with_context(|| format!("the file has no kernel {label}"))?;
     let function = kernel.in_module(module).expect("a kernel is a definition");
-    let (names, parameters) = (parameter_names(function), function.parameters().collect::<Vec<_>>());
+    let names = parameter_names(function);
     for (name, given) in annotation.parameters {
         let index = names.iter().position(|known| *known == name);
         let index = index.with_context(|| format!("{label} has no parameter {name}; it has {}", names.join(", ")))?;
         ensure!(kernel.given[index].is_none(), "{name} of {label} is given twice");
-        kernel.given[index] = Some(suit(given, parameters[index]).with_context(|| format!("{name} of {label}"))?);
+        kernel.assign(module, &name, &given)?;
     }
     Ok(())
 }
 
 /// Checks a value against the type of its parameter. An integer may stand for a float.
-fn suit(given: Given, parameter: Value) -> Result<Given> {
+fn suit(given: Given, parameter: Value, module: Module) -> Result<Given> {
     let ty = parameter.ty();
-    Ok(match (given, ty.kind()) {
-        (Given::Bytes(_), TypeKind::Pointer) | (Given::Float(_), TypeKind::Float { .. }) => given,
+    Ok(match (&given, ty.kind()) {
+        (Given::Bytes(_) | Given::Exactly(_), TypeKind::Pointer) | (Given::Float(_), TypeKind::Float { .. }) => given,
         (_, TypeKind::Pointer) => bail!("a pointer takes a size, such as `64 bytes`"),
-        (Given::Between(first, last), TypeKind::Float { .. }) if first == last => Given::Float(first as f64),
-        (Given::Between(first, last), TypeKind::Int { bits }) => {
+        (&Given::Between(first, last), TypeKind::Float { .. }) if first == last => Given::Float(first as f64),
+        (&Given::Between(first, last), TypeKind::Int { bits }) => {
             let fits = bits >= 127 || (first >= -(1 << (bits - 1)) && last < 1 << bits);
             ensure!(fits, "the value does not fit an {ty}");
+            given
+        }
+        (Given::Exactly(bytes), _) if inspect::DataLayout::covers(ty) => {
+            let size = inspect::DataLayout::of(module).bits(ty).div_ceil(8);
+            ensure!(bytes.len() as u64 == size, "the type {ty} takes {size} bytes, not {}", bytes.len());
             given
         }
         _ => bail!("the value does not suit the type {ty}"),

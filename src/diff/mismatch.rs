@@ -6,9 +6,10 @@ use anyhow::Result;
 use dashu_int::IBig;
 
 use super::{
-    eval::{Kind, Notes, Object, Program, bytes_of},
+    eval::{Kind, MOST_WORK, Notes, Object, Program, bytes_of},
     image::{self, Buffer, Field},
-    reference::{Reference, Trial},
+    reference::Reference,
+    trial::Trial,
 };
 use crate::llvm::Function;
 
@@ -31,14 +32,18 @@ pub struct Mismatch<'a, 'm> {
 
 impl<'a, 'm> Mismatch<'a, 'm> {
     pub fn find(reference: &'a Reference<'m>, trial: &Trial, actual: &[u8]) -> Option<Mismatch<'a, 'm>> {
-        let (byte, image) = (trial.first_difference(actual)?, &reference.image);
+        let image = &reference.image;
+        let outlier = || trial.outliers(actual, image.order).next().map(|(field, _)| field.bits.clone());
+        let byte = trial.first_difference(actual);
+        let wrong = byte.map(|byte| 8 * byte..8 * (byte + 1)).or_else(outlier)?;
+        let byte = wrong.start / 8;
         let distance =
             |buffer: &&Buffer| buffer.bytes.start.saturating_sub(byte).max((byte + 1).saturating_sub(buffer.bytes.end));
         let buffer = image.buffers.iter().min_by_key(distance)?;
         let is_wrong =
             |field: &Field| bytes_of(&field.bits).contains(&byte) && differs(reference, trial, actual, &field.bits);
         let lane = buffer.fields.iter().position(is_wrong);
-        let bits = lane.map_or(8 * byte..8 * (byte + 1), |lane| buffer.fields[lane].bits.clone());
+        let bits = lane.map_or(wrong, |lane| buffer.fields[lane].bits.clone());
         Some(Mismatch { reference, trial: trial.clone(), actual: actual.to_vec(), buffer, lane, bits, needed: None })
     }
 
@@ -93,8 +98,16 @@ impl<'a, 'm> Mismatch<'a, 'm> {
             }
             None => format!("the padding in byte {} of {label}", byte - bytes.start),
         };
-        let wrong = Field { bits: self.bits.clone(), kind: self.lane.map_or(Kind::Integer, |lane| fields[lane].kind) };
-        let (expected, actual) = (self.show(&self.trial.expected, &wrong), self.show(&self.actual, &wrong));
+        let (expected, actual) = match self.trial.estimates.iter().find(|(field, _)| field.bits == self.bits) {
+            Some((wrong, estimate)) => {
+                (format!("{:?} ± {:.1e}", estimate.value, estimate.slack()), self.show(&self.actual, wrong))
+            }
+            None => {
+                let kind = self.lane.map_or(Kind::Integer, |lane| fields[lane].kind);
+                let wrong = Field { bits: self.bits.clone(), kind };
+                (self.show(&self.trial.expected, &wrong), self.show(&self.actual, &wrong))
+            }
+        };
         let mut lines = vec![format!("{place}: expected {expected}, actual {actual}")];
         lines.extend(self.operands());
         lines.extend(
@@ -134,10 +147,11 @@ impl<'a, 'm> Mismatch<'a, 'm> {
     fn show(&self, image: &[u8], field: &Field) -> String {
         let (bits, width) = (self.reference.image.order.get(image, field.bits.clone()), field.bits.len());
         match field.kind {
-            Kind::Float(format) => format!("{:?}", format.decode(bits.try_into().unwrap_or_default())),
-            _ if width > 64 => format!("{bits:#x}"),
-            _ if width > 1 && &bits >> (width - 1) == IBig::ONE => format!("{bits} ({})", &bits - (IBig::ONE << width)),
-            _ => bits.to_string(),
+            Kind::Integer if width > 64 => format!("{bits:#x}"),
+            Kind::Integer if width > 1 && &bits >> (width - 1) == IBig::ONE => {
+                format!("{bits} ({})", &bits - (IBig::ONE << width))
+            }
+            _ => field.value(image, self.reference.image.order),
         }
     }
 
@@ -147,9 +161,14 @@ impl<'a, 'm> Mismatch<'a, 'm> {
         let program = Program::new(built).ok()?;
         let mut memory = program.memory.clone();
         let address = memory.add(Object::holding(&self.trial.input, image::ALIGNMENT)).ok()?;
-        program.run(vec![[address].into()], &mut memory, &mut Notes::default()).ok()?;
-        let after = memory.objects.last()?;
-        Some(if !self.reference.image.order.all(&after.known, self.bits.clone(), true) {
+        program.run(vec![[address].into()], &mut memory, &mut Notes::default(), MOST_WORK).ok()?;
+        let mut after = Object::clone(memory.objects.last()?);
+        let order = self.reference.image.order;
+        if let Some((format, estimate)) = after.estimates.remove(&(self.bits.start / 8)) {
+            order.put(&mut after.bytes, self.bits.clone(), &format.encode(estimate.value).into());
+            order.fill(&mut after.known, self.bits.clone(), true);
+        }
+        Some(if !order.all(&after.known, self.bits.clone(), true) {
             "the IR that was compiled gives poison there, or an arbitrary value"
         } else if differs(self.reference, &self.trial, &after.bytes, &self.bits) {
             "the IR that was compiled is wrong too"
@@ -161,5 +180,6 @@ impl<'a, 'm> Mismatch<'a, 'm> {
 
 fn differs(reference: &Reference, trial: &Trial, actual: &[u8], bits: &Range<usize>) -> bool {
     let get = |image: &[u8]| reference.image.order.get(image, bits.clone());
-    !((get(&trial.expected) ^ get(actual)) & get(&trial.known)).is_zero()
+    trial.outliers(actual, reference.image.order).any(|(field, _)| field.bits == *bits)
+        || !((get(&trial.expected) ^ get(actual)) & get(&trial.known)).is_zero()
 }

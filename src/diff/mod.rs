@@ -1,7 +1,7 @@
 //! The differential runner: it compares machine code with what a kernel's IR means.
 //!
 //! ```text
-//!              eval, inputs, reference
+//!            eval, fit, inputs, reference
 //!            .-------------------------> expected image --.
 //!   kernel --                                              mismatch
 //!            '-------------------------> actual image ----'
@@ -11,9 +11,10 @@
 //! A [`job`] names kernels and builds. The [`supervisor`] hands it to a [`worker`] in a child process, which does all
 //! of the above.
 
-mod annotation;
+pub mod annotation;
 pub mod child;
 mod eval;
+pub mod fit;
 pub mod harness;
 pub mod image;
 pub mod inputs;
@@ -25,6 +26,7 @@ pub mod random;
 pub mod reference;
 pub mod run;
 pub mod supervisor;
+pub mod trial;
 pub mod worker;
 
 use std::time::Duration;

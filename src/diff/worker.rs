@@ -5,11 +5,12 @@ use inkwell::context::Context;
 use rustc_hash::FxHashMap;
 
 use super::{
-    child, harness,
-    job::{Build, Code, Event, Failure, Fault, Job, Outcome, Stage, Tally},
+    child, fit, harness,
+    job::{Build, Code, Depth, Event, Failure, Fault, Job, Outcome, Stage, Tally},
     mismatch::Mismatch,
-    reference::{Reference, Trial, Trials},
+    reference::Reference,
     run::{Call, Executable},
+    trial::{Trial, Trials},
 };
 use crate::{
     llvm::{
@@ -17,6 +18,7 @@ use crate::{
         codegen::{self, FileType},
         io,
         machine::Machine,
+        promises,
     },
     pass::{self, Report},
 };
@@ -42,7 +44,10 @@ struct Worker<'a> {
 }
 
 pub fn serve() -> Result<()> {
-    let job: Job = child::request()?;
+    child::serve(check_all)
+}
+
+fn check_all(job: Job) -> Result<()> {
     let context = Context::create();
     let original = read(&context, &job.module, &job.builds[0].machine)?;
     let mut subjects = Vec::new();
@@ -61,19 +66,28 @@ pub fn serve() -> Result<()> {
     Ok(())
 }
 
+/// The module as both the evaluator and the builds take it.
 pub fn read<'context>(
     context: &'context Context,
     text: &str,
     machine: &Machine,
 ) -> Result<inkwell::module::Module<'context>> {
-    io::parse_for(context, text.as_bytes(), "kernels", machine).map_err(Error::msg)
+    let module = io::parse_for(context, text.as_bytes(), "kernels", machine).map_err(Error::msg)?;
+    promises::keep_checked((&module).into());
+    Ok(module)
 }
 
 fn evaluate<'m>(job: &Job, index: usize, module: Module<'m>) -> Result<Subject<'m>, Outcome> {
     let kernel = &job.kernels[index];
     let function = kernel.in_module(module).expect("a job's kernels come from its module");
-    let reference = Reference::new(function, kernel, job.plan.seed).map_err(Outcome::Skipped)?;
+    let reference = fit::reference(function, kernel, job.plan.seed).map_err(Outcome::Skipped)?;
     let trials = reference.trials(&job.plan).map_err(Outcome::Skipped)?;
+    if job.plan.depth != Depth::Quick
+        && !trials.defined.is_empty()
+        && let Some(detail) = reference.unentered_loop(&trials.visits(), &kernel.name)
+    {
+        return Err(Outcome::Failed(Failure { kind: Fault::LoopNotEntered, detail }));
+    }
     let tally = total(&trials.defined, &trials);
     let detail = match (tally, trials.undefined.last()) {
         (Tally { compared: 1.., .. }, _) => return Ok(Subject { index, reference, trials }),
@@ -105,7 +119,6 @@ impl Worker<'_> {
         let context = Context::create();
         let owner = read(&context, if let Code::Other(text) = code { text } else { &self.job.module }, machine)?;
         let module = Module::from(&owner);
-        llvm::harness::drop_promises(module);
         let kernels =
             subjects.iter().map(|subject| (subject.index, &self.job.kernels[subject.index], &subject.reference.image));
         harness::install(module, kernels)?;
@@ -159,8 +172,11 @@ impl Worker<'_> {
         let trials = |subject: &'_ Subject<'m>| subject.trials.defined.iter().filter(applies).count();
         let mut calls = Vec::new();
         for (entry, subject) in subjects.iter().enumerate() {
-            calls
-                .extend(subject.trials.defined.iter().filter(applies).map(|trial| Call { entry, input: &trial.input }));
+            for trial in subject.trials.defined.iter().filter(applies) {
+                // Other code may know more of its buffers than the kernel shows.
+                let extents = matches!(code, Code::Lowered(_)).then_some(&trial.extents[..]);
+                calls.push(Call { entry, input: &trial.input, extents });
+            }
         }
         let results = executable.run(&calls, self.job.plan.timeout)?;
 
@@ -179,7 +195,7 @@ impl Worker<'_> {
                         self.shrunk += 1;
                         mismatch.shrink(|input| {
                             self.begin(Stage::Running)?;
-                            Ok(executable.run(&[Call { entry, input }], self.job.plan.timeout)?.concat())
+                            Ok(executable.run(&[Call { entry, input, extents: None }], self.job.plan.timeout)?.concat())
                         })?;
                     }
                     let built = harness::entry(module, subject.index).expect("it was compiled");

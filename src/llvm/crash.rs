@@ -32,3 +32,13 @@ pub fn exit_on_crash<T>(message: &str, exit_code: u8, work: impl FnOnce() -> T) 
     let _trap = Trap;
     work()
 }
+
+/// Ends this process at once, with those that it started if it leads their process group.
+///
+/// LLVM's exit handlers do not run, so this is safe while another thread is inside LLVM.
+pub fn end_with_children() -> ! {
+    unsafe {
+        libc::kill(-libc::getpid(), libc::SIGKILL);
+        libc::_exit(1)
+    }
+}

@@ -10,13 +10,7 @@ use llvm_sys::{
 use super::{Builder, Function, Module, Opcode, Type, Value, c_string, codegen, walk};
 
 unsafe extern "C" {
-    fn lanepack_drop_promises(module: LLVMModuleRef);
     fn lanepack_copy_callee(call: LLVMValueRef);
-}
-
-/// Drops fast-math flags, and the ranges and other promises about values that arbitrary inputs would break.
-pub fn drop_promises(module: Module) {
-    unsafe { lanepack_drop_promises(module.0) }
 }
 
 /// Drops debug info and makes every definition internal, so that `globaldce` leaves only what is added later and used.

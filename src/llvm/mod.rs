@@ -31,6 +31,7 @@ pub mod machine;
 mod module;
 mod opaque;
 pub mod pipeline;
+pub mod promises;
 pub mod remark;
 mod reshape;
 pub mod subtarget;

@@ -10,6 +10,7 @@ use clap::{Args, ValueHint};
 use super::{
     Outcome, Verdict, files,
     flags::PassFlags,
+    given::GivenFlags,
     kernels::{self, KernelFile, RunFlags},
     progress,
 };
@@ -27,9 +28,10 @@ use table::{Row, Status, Table};
 const EXAMPLES: &str = "\
 Examples:
   lanepack bench kernel.ll
+  lanepack bench kernel.bc --arg n=4096
   lanepack bench bench/workloads --cpu x86-64-v3 --json
 
-A comment gives buffer sizes and fixed arguments. A range is timed at its last value:
+Counts and buffer sizes are found by trial. A comment can give them too, and a range is timed at its last value:
   ; lanepack-args v1 @add: %a = 256 bytes, %out = 256 bytes, %blocks = 1..8";
 
 /// The random inputs of the check that comes first.
@@ -61,6 +63,9 @@ pub struct Arguments {
     run: RunFlags,
 
     #[command(flatten)]
+    given: GivenFlags,
+
+    #[command(flatten)]
     pass: PassFlags,
 }
 
@@ -80,7 +85,8 @@ impl Arguments {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let machine = Machine { triple: None, cpu: arguments.cpu.clone(), features: arguments.features.clone() };
-    let found = kernels::read_all(&arguments.paths, &machine, &arguments.run)?;
+    let mut found = kernels::read_all(&arguments.paths, &machine, &arguments.run)?;
+    arguments.given.apply(&mut found)?;
     let jobs = found.iter().map(|file| arguments.job(file)).collect::<Result<Vec<_>>>()?;
 
     // One thing runs at a time, so that nothing of ours disturbs a measurement.
@@ -115,7 +121,7 @@ fn time(row: Row, job: &Job, checked: &[job::Outcome]) -> Result<Row> {
         _ => (&job.builds[..], None),
     };
     Ok(match bench::measure(&job.with(&job.kernels, builds))? {
-        Ok(figures) => row.timed(figures[0], figures.get(1).copied(), note),
+        Ok(measurement) => row.timed(measurement, note),
         Err(why) => row.untimed(Status::Failed, format!("it could not be timed\n{why}")),
     })
 }

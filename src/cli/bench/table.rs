@@ -4,7 +4,10 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::{bench::Figures, diff::sigil};
+use crate::{
+    bench::{Argument, Figures, Measurement},
+    diff::sigil,
+};
 
 #[derive(Serialize)]
 pub struct Table {
@@ -24,6 +27,8 @@ pub struct Row {
     speedup: Option<f64>,
     stock: Option<Figures>,
     lowered: Option<Figures>,
+    /// Those of the run that was timed.
+    arguments: Vec<Argument>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -37,16 +42,27 @@ pub enum Status {
 impl Row {
     pub fn new(file: &str, name: &str) -> Row {
         let (file, name) = (file.to_owned(), name.to_owned());
-        Row { file, name, status: Status::Skipped, note: None, speedup: None, stock: None, lowered: None }
+        Row {
+            file,
+            name,
+            status: Status::Skipped,
+            note: None,
+            speedup: None,
+            stock: None,
+            lowered: None,
+            arguments: Vec::new(),
+        }
     }
 
     pub fn untimed(self, status: Status, why: String) -> Row {
         Row { status, note: Some(why), ..self }
     }
 
-    pub fn timed(self, lowered: Figures, stock: Option<Figures>, note: Option<String>) -> Row {
+    /// The figures are those of the lowered build, and then perhaps stock LLVM's.
+    pub fn timed(self, Measurement { figures, arguments }: Measurement, note: Option<String>) -> Row {
+        let (lowered, stock) = (figures[0], figures.get(1).copied());
         let speedup = stock.map(|stock| stock.nanoseconds / lowered.nanoseconds);
-        Row { status: Status::Timed, note, speedup, stock, lowered: Some(lowered), ..self }
+        Row { status: Status::Timed, note, speedup, stock, lowered: Some(lowered), arguments, ..self }
     }
 
     fn cells(&self, label: String) -> Vec<String> {
@@ -90,6 +106,10 @@ impl Table {
         if logarithms.len() > 1 {
             let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
             writeln!(out, "geometric mean of {} speed-ups: {mean:.2}", logarithms.len())?;
+        }
+        for row in timed.iter().filter(|row| !row.arguments.is_empty()) {
+            let arguments = row.arguments.iter().map(|Argument { name, value }| format!("{name} = {value}"));
+            writeln!(out, "timed {} with {}", label(row), arguments.collect::<Vec<_>>().join(", "))?;
         }
         Ok(())
     }

@@ -32,9 +32,11 @@ impl Account {
     }
 
     /// Gives the lines for a file: one for each kernel that needs a word, and one for them all.
-    pub fn add_file(&mut self, file: &str, job: &Job, outcomes: &[Vec<Outcome>]) -> String {
+    ///
+    /// `assigned` has the `--arg` flags that apply to each kernel.
+    pub fn add_file(&mut self, file: &str, job: &Job, outcomes: &[Vec<Outcome>], assigned: &[Vec<String>]) -> String {
         let (mut text, mut counts) = (String::new(), Counts::default());
-        for (kernel, row) in job.kernels.iter().zip(outcomes) {
+        for ((kernel, row), assigned) in job.kernels.iter().zip(outcomes).zip(assigned) {
             let label = format!("{file}: {}", sigil('@', &kernel.name));
             let (stock, checked): (Vec<_>, Vec<_>) =
                 job.builds.iter().zip(row).partition(|(build, _)| matches!(build.code, Code::Stock));
@@ -48,6 +50,7 @@ impl Account {
                         "--trials".into(),
                         job.plan.trials.to_string(),
                     ];
+                    flags.extend_from_slice(assigned);
                     flags.extend(self.against.iter().flat_map(|other| ["--against".to_owned(), other.clone()]));
                     text += &failure_lines(&label, failure, stock, &command(file, job.plan.seed, build, flags));
                 }

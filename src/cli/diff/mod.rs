@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::{
     Outcome, files,
     flags::{PassFlags, TargetFlags},
+    given::GivenFlags,
     kernels::{self, KernelFile, RunFlags},
     progress,
 };
@@ -26,9 +27,10 @@ Examples:
   lanepack diff kernel.ll
   lanepack diff diff/ --target s390x --cpu z14
   lanepack diff kernel.ll --against rewritten.ll
+  lanepack diff kernel.bc --arg n=1..512 --arg 'table=16 bytes'
   lanepack diff --random 5000
 
-A comment gives buffer sizes and fixed arguments:
+Counts and buffer sizes are found by trial. A comment can give them too:
   ; lanepack-args v1 @add: %a = 256 bytes, %out = 256 bytes, %blocks = 1..8";
 
 /// The most kernels that one child compiles together.
@@ -45,7 +47,7 @@ pub struct Arguments {
 
     /// Check this many random programs, in place of files
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    #[arg(conflicts_with_all = ["paths", "against", "function"])]
+    #[arg(conflicts_with_all = ["paths", "against", "function", "assignments"])]
     random: Option<u32>,
 
     /// The number of random inputs for each function, after the fixed ones [default: 32, or 6 with --random]
@@ -63,6 +65,9 @@ pub struct Arguments {
 
     #[command(flatten)]
     run: RunFlags,
+
+    #[command(flatten)]
+    given: GivenFlags,
 
     #[command(flatten)]
     target: TargetFlags,
@@ -105,7 +110,8 @@ pub fn run(arguments: Arguments) -> Outcome {
         let plan = arguments.run.plan(Depth::Quick, arguments.trials.unwrap_or(6));
         return random::run(programs.into(), &arguments.target.machine(), arguments.lowering(), plan);
     }
-    let found = kernels::read_all(&arguments.paths, &arguments.target.machine(), &arguments.run)?;
+    let mut found = kernels::read_all(&arguments.paths, &arguments.target.machine(), &arguments.run)?;
+    let assigned = arguments.given.apply(&mut found)?;
     ensure!(
         arguments.against.is_none() || found.len() == 1,
         "--against takes one file to compare with, not {}",
@@ -120,8 +126,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     drop(bar);
 
     let mut account = Account::new(arguments.against.as_deref());
-    for ((file, job), outcomes) in found.iter().zip(&jobs).zip(outcomes) {
-        files::print(account.add_file(&file.name, job, &outcomes))?;
+    for (((file, job), outcomes), assigned) in found.iter().zip(&jobs).zip(outcomes).zip(assigned) {
+        files::print(account.add_file(&file.name, job, &outcomes, &assigned))?;
     }
     account.conclude()
 }

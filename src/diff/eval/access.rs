@@ -1,10 +1,11 @@
 //! The instructions and intrinsics that touch memory.
 
 use super::{
-    Notes, Stop, across,
+    across,
     lane::{Lane, Lanes},
     lanewise::Lanewise,
     memory::{Memory, Object, Part, Place},
+    notes::{Notes, Stop},
     shape::{LARGEST_OBJECT, Layout, Leaf, Shape},
 };
 use crate::llvm::{Value, inspect};

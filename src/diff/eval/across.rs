@@ -5,7 +5,7 @@ use std::iter;
 use dashu_int::IBig;
 
 use super::{
-    Order,
+    bits::Order,
     lane::{Lane, Lanes, Origin},
     shape::Leaf,
 };
@@ -109,7 +109,10 @@ pub fn bitcast(source: &[Lane], from: Leaf, to: Leaf, order: Order) -> Lanes {
         let (start, end) = (at * to.width, (at + 1) * to.width);
         let overlapped = &source[start / from.width..end.div_ceil(from.width)];
         if let Some(poison) = overlapped.iter().find(|lane| lane.bits().is_none()) {
-            return poison.clone();
+            return poison.spoiled();
+        }
+        if from.width == 1 && overlapped.iter().all(|lane| lane.origin().is_none_or(|origin| !origin.copied)) {
+            return Lane::Known(order.get(&bytes, to.field(at, order)), odd_one_out(overlapped).origin());
         }
         let origin = overlapped[0].origin().map(|first| {
             let field = |index: usize| Origin {
@@ -126,4 +129,10 @@ pub fn bitcast(source: &[Lane], from: Leaf, to: Leaf, order: Order) -> Lanes {
         Lane::Known(order.get(&bytes, to.field(at, order)), origin)
     };
     (0..to.lanes).map(convert).collect()
+}
+
+/// A lane of a mask that differs from most. It is the one to blame when "all" or "none" does not hold.
+fn odd_one_out(mask: &[Lane]) -> &Lane {
+    let most_are_set = 2 * mask.iter().filter(|lane| lane.is_set() == Some(true)).count() > mask.len();
+    mask.iter().find(|lane| lane.is_set() != Some(most_are_set)).unwrap_or(&mask[0])
 }

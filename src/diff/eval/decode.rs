@@ -6,60 +6,43 @@ use dashu_int::IBig;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Notes, Program,
+    flow::{self, Flow, Vertex},
     lane::{Lane, Lanes},
-    lanewise::Width,
     memory::{Memory, Object, Place},
+    notes::Notes,
+    operands::Width,
     operation::{self, Operation},
+    program::{Action, Block, Program, Routine, Step},
     shape::{Kind, Layout},
 };
-use crate::llvm::{self, Function, Opcode, Value, inspect};
-
-/// A function whose values live in numbered slots. Its parameters come first.
-pub struct Routine {
-    /// The slots at the start of a call, with the constants in theirs.
-    pub slots: Vec<Lanes>,
-    pub blocks: Vec<Block>,
-}
-
-#[derive(Default)]
-pub struct Block {
-    /// Each phi's slot, and the slot that it takes for each block before.
-    pub phis: Vec<(usize, FxHashMap<usize, usize>)>,
-    pub steps: Vec<Step>,
-}
-
-pub struct Step {
-    pub action: Action,
-    pub operands: Vec<usize>,
-    pub result: usize,
-}
-
-pub enum Action {
-    Compute(Operation),
-    /// The last operand is the callee.
-    Call,
-    /// Goes to the block for the operand's value, or else to the other one.
-    Branch(Vec<(IBig, usize)>, usize),
-    Return,
-    Unreachable,
-    /// Something that cannot be evaluated. That matters only if a run gets here.
-    Refuse(String),
-}
+use crate::llvm::{self, Function, Opcode, TypeKind, Value, inspect, promises};
 
 struct Decoder<'m> {
     layout: Layout<'m>,
     /// The functions and variables met so far. The object with the same index is a symbol's own.
     symbols: Vec<Value<'m>>,
     memory: Memory,
+    flow: Flow<'m>,
     exposes_addresses: bool,
 }
 
+impl<'m> Program<'m> {
+    pub fn new(kernel: Function<'m>) -> Result<Program<'m>, String> {
+        program(kernel, 1)
+    }
+
+    /// The same program with every object at another address.
+    pub fn moved(kernel: Function<'m>) -> Result<Program<'m>, String> {
+        program(kernel, 6)
+    }
+}
+
 /// `first_number` moves all addresses.
-pub fn program(kernel: Function<'_>, first_number: usize) -> Result<Program<'_>, String> {
+fn program(kernel: Function<'_>, first_number: usize) -> Result<Program<'_>, String> {
     let layout = Layout::of(kernel.module());
     let memory = Memory::new(layout.order, layout.data.pointer_bits() as usize, first_number);
-    let mut decoder = Decoder { layout, symbols: vec![kernel.value()], memory, exposes_addresses: false };
+    let mut decoder =
+        Decoder { layout, symbols: vec![kernel.value()], memory, flow: Flow::default(), exposes_addresses: false };
     let (mut routines, mut variables) = (Vec::new(), Vec::new());
     while let Some(&symbol) = decoder.symbols.get(routines.len()) {
         match symbol.as_function() {
@@ -73,7 +56,8 @@ pub fn program(kernel: Function<'_>, first_number: usize) -> Result<Program<'_>,
             }
         }
     }
-    Ok(Program { layout, routines, variables, memory: decoder.memory, exposes_addresses: decoder.exposes_addresses })
+    let Decoder { memory, flow, exposes_addresses, .. } = decoder;
+    Ok(Program { layout, routines, variables, flow, memory, exposes_addresses })
 }
 
 impl<'m> Decoder<'m> {
@@ -153,6 +137,9 @@ impl<'m> Decoder<'m> {
         let mut blocks = Vec::new();
         for source in function.blocks() {
             let mut block = Block::default();
+            if blocks.is_empty() {
+                block.steps.extend(function.parameters().zip(0..).filter_map(|(value, slot)| promise(value, slot)));
+            }
             for instruction in source.instructions() {
                 let result = slots.numbers[&instruction];
                 if instruction.is(Opcode::Phi) {
@@ -169,10 +156,26 @@ impl<'m> Decoder<'m> {
                     operands: vec![],
                     result,
                 }));
+                block.steps.extend(promise(instruction, result));
             }
             blocks.push(block);
         }
-        Ok(Routine { slots: slots.contents, blocks })
+        Ok(Routine { slots: slots.contents, blocks, first_block: self.add_to_flow(function, &labels) })
+    }
+
+    /// Gives the number of the function's first block.
+    fn add_to_flow(&mut self, function: Function<'m>, labels: &FxHashMap<llvm::Block<'m>, usize>) -> usize {
+        let first = self.flow.blocks.len();
+        let calls_packed = |call: Value| call.callee().is_some_and(|callee| callee.instructions().any(flow::is_packed));
+        self.flow.blocks.extend(function.blocks().map(|block| Vertex {
+            successors: inspect::successors(block.terminator()).iter().map(|next| first + labels[next]).collect(),
+            packed: block.instructions().find(|&found| flow::is_packed(found) || calls_packed(found)),
+        }));
+        let is_reached = self.flow.reached_from(first, |_| true);
+        for block in (first + 1..is_reached.len()).filter(|&block| !is_reached[block]) {
+            self.flow.blocks[block].packed = None;
+        }
+        first
     }
 
     fn action(
@@ -206,6 +209,19 @@ impl<'m> Decoder<'m> {
             _ => self.operation(instruction).map(|(operation, operands)| (Action::Compute(operation), operands))?,
         })
     }
+}
+
+/// The step that holds a parameter or an instruction's result to what is promised of it.
+fn promise(value: Value, slot: usize) -> Option<Step> {
+    let operation = if value.ty().kind() == TypeKind::Pointer && !value.is_instruction() {
+        let (bytes, alignment) = Some(promises::object(value)).filter(|&promised| promised != (0, 1))?;
+        Operation::PointsTo { bytes: bytes as usize, alignment: alignment as usize }
+    } else {
+        let (first, end) = promises::range(value)?;
+        let width = value.ty().int_bits().or(value.ty().int_vector().map(|(_, width)| width))?;
+        Operation::InRange { first, end, width }
+    };
+    Some(Step { action: Action::Compute(operation), operands: vec![slot], result: slot })
 }
 
 struct Slots<'m> {

@@ -3,43 +3,14 @@
 use std::cmp::Ordering::{Equal, Greater, Less};
 
 use dashu_int::IBig;
-use rustc_apfloat::{
-    Float, FloatConvert, Round, Status, StatusAnd,
-    ieee::{BFloat, Double, Half, Single},
+use rustc_apfloat::{Float, FloatConvert, Round, Status, StatusAnd, ieee::Double};
+
+use super::{
+    format::{Format, convert, with_type},
+    operands::{Meaning, Operands},
 };
 
-use super::lanewise::{Meaning, Operands};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    Half,
-    BFloat,
-    Single,
-    Double,
-}
-
-/// Evaluates an expression in which `$name` is the type for a [`Format`].
-macro_rules! with_type {
-    ($format:expr, $name:ident => $body:expr) => {
-        with_type!($format, $name => $body, Half BFloat Single Double)
-    };
-    ($format:expr, $name:ident => $body:expr, $($each:ident)*) => {
-        match $format {
-            $(Format::$each => { type $name = $each; $body })*
-        }
-    };
-}
-
 impl Format {
-    /// The bits of the nearest value.
-    pub fn encode(self, value: f64) -> u64 {
-        with_type!(self, F => convert::<Double, F>(Double::from_bits(value.to_bits().into())).to_bits() as u64)
-    }
-
-    pub fn decode(self, bits: u128) -> f64 {
-        f64::from_bits(with_type!(self, F => convert::<F, Double>(F::from_bits(bits))).to_bits() as u64)
-    }
-
     /// Like [`super::integer::meaning`], for an operation on this format, or from an integer to it.
     pub fn meaning(self, name: &str) -> Option<Meaning> {
         with_type!(self, F => arithmetic::<F>(name).or_else(|| comparison::<F>(name)))
@@ -121,10 +92,6 @@ fn comparison<F: Float>(name: &str) -> Option<Meaning> {
         "une" => holds_for!(None | Some(Less | Greater)),
         _ => return None,
     })
-}
-
-fn convert<F: FloatConvert<T>, T: Float>(value: F) -> T {
-    value.convert(&mut false).value
 }
 
 /// The bits of a result, unless it is a NaN, whose sign and payload LLVM leaves open.

@@ -3,7 +3,7 @@
 use dashu_base::{Abs, BitTest, UnsignedAbs};
 use dashu_int::IBig;
 
-use super::lanewise::{Meaning, Operands, Range};
+use super::operands::{Meaning, Operands, Range};
 
 /// The meaning of an opcode, of `icmp` with its predicate, or of an intrinsic without its `llvm.` prefix.
 ///

@@ -4,6 +4,8 @@ use std::{ops::Range, rc::Rc};
 
 use dashu_int::IBig;
 
+use super::estimate::Estimate;
+
 /// The lanes of a value. A scalar has one, and an aggregate has those of its members in order.
 pub type Lanes = Rc<[Lane]>;
 
@@ -11,6 +13,8 @@ pub type Lanes = Rc<[Lane]>;
 pub enum Lane {
     /// The bits, as a number that is not negative.
     Known(IBig, Option<Origin>),
+    /// A float with many right values. All but sums, products and moves take it for poison.
+    Near(Rc<Estimate>, Option<Origin>),
     /// Poison, or any other value that LLVM leaves open: `undef`, frozen poison, the payload of a NaN.
     Poison(Option<Cure>),
 }
@@ -42,7 +46,7 @@ impl Lane {
     pub fn bits(&self) -> Option<&IBig> {
         match self {
             Lane::Known(bits, _) => Some(bits),
-            Lane::Poison(_) => None,
+            Lane::Near(..) | Lane::Poison(_) => None,
         }
     }
 
@@ -53,9 +57,19 @@ impl Lane {
 
     pub fn origin(&self) -> Option<Origin> {
         match self {
-            Lane::Known(_, origin) => *origin,
+            Lane::Known(_, origin) | Lane::Near(_, origin) => *origin,
             Lane::Poison(_) => None,
         }
+    }
+
+    /// What would avoid this lane's poison.
+    pub fn cure(&self) -> Option<Cure> {
+        if let Lane::Poison(cure) = self { *cure } else { None }
+    }
+
+    /// The poison that comes of computing with this lane, whose bits are not known.
+    pub fn spoiled(&self) -> Lane {
+        Lane::Poison(self.cure())
     }
 
     /// The cure that gives this lane a value, if the lane is a copy of an input.

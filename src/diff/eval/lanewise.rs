@@ -1,89 +1,20 @@
 //! Applying a scalar meaning to lanes: how poison spreads, and which input would cure it.
 
+use std::rc::Rc;
+
 use dashu_int::IBig;
+use smallvec::SmallVec;
 
 use super::{
-    Notes,
-    float::Format,
+    estimate::{Arithmetic, Estimate},
+    format::Format,
     integer,
     lane::{Cure, Lane, Origin},
+    notes::Notes,
+    operands::{Meaning, Operands, Signature, Width},
     shape::{Kind, Leaf},
 };
 use crate::llvm::inspect::PoisonFlags;
-
-/// The result for one lane, or `None` for poison.
-pub type Meaning = fn(&Operands) -> Option<IBig>;
-
-/// The integers from `least` to `greatest`.
-pub struct Range {
-    least: IBig,
-    greatest: IBig,
-}
-
-impl Range {
-    pub fn holds(&self, value: &IBig) -> bool {
-        self.least <= *value && *value <= self.greatest
-    }
-
-    pub fn clamp(&self, value: IBig) -> Option<IBig> {
-        Some(value.clamp(self.least.clone(), self.greatest.clone()))
-    }
-}
-
-/// An integer type, and what it can hold when read either way.
-pub struct Width {
-    pub bits: usize,
-    pub unsigned: Range,
-    pub signed: Range,
-}
-
-impl Width {
-    pub fn new(bits: usize) -> Width {
-        let half = IBig::ONE << (bits - 1);
-        let unsigned = Range { least: IBig::ZERO, greatest: (IBig::ONE << bits) - 1 };
-        Width { bits, unsigned, signed: Range { least: -&half, greatest: half - 1 } }
-    }
-
-    pub fn wrap(&self, value: IBig) -> IBig {
-        value & &self.unsigned.greatest
-    }
-
-    pub fn as_signed(&self, bits: &IBig) -> IBig {
-        if *bits > self.signed.greatest { bits - &self.unsigned.greatest - IBig::ONE } else { bits.clone() }
-    }
-}
-
-/// The operands of one lane. Those that an operation lacks are zero.
-pub struct Operands<'a> {
-    bits: [&'a IBig; 3],
-    operation: &'a Lanewise,
-}
-
-impl Operands<'_> {
-    /// An operand, read as unsigned.
-    pub fn u(&self, operand: usize) -> &IBig {
-        self.bits[operand]
-    }
-
-    /// An operand, read as signed.
-    pub fn s(&self, operand: usize) -> IBig {
-        self.from().as_signed(self.u(operand))
-    }
-
-    /// The width of the first operand.
-    pub fn from(&self) -> &Width {
-        &self.operation.from
-    }
-
-    /// The width of the result.
-    pub fn to(&self) -> &Width {
-        &self.operation.to
-    }
-
-    pub fn flags(&self) -> PoisonFlags {
-        self.operation.flags
-    }
-}
 
 /// What an operation has to do with the input fields that reach it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,20 +22,29 @@ enum Role {
     Plain,
     /// The result stands for the same field as the operand.
     Resize,
+    /// The result is often one of the operands, which is then the one that matters.
+    Choice,
     Shift,
     Division {
         signed: bool,
     },
     ToInteger(Format),
+    /// From floats to a float.
+    Float {
+        from: Format,
+        to: Format,
+    },
 }
 
 /// An operation that computes each lane from the same lane of its operands.
 pub struct Lanewise {
     meaning: Meaning,
     role: Role,
-    from: Width,
-    to: Width,
-    flags: PoisonFlags,
+    signature: Signature,
+    /// What it does to estimates, if it can take them.
+    arithmetic: Option<Arithmetic>,
+    /// Whether even exact operands give only an estimate.
+    may_regroup: bool,
 }
 
 impl Lanewise {
@@ -118,13 +58,24 @@ impl Lanewise {
         };
         let role = match (name, from.kind) {
             ("zext" | "sext" | "trunc", Kind::Integer) => Role::Resize,
+            ("and" | "or" | "umin" | "umax" | "smin" | "smax", _) => Role::Choice,
             ("shl" | "lshr" | "ashr" | "ushl.sat" | "sshl.sat", _) => Role::Shift,
             ("sdiv" | "srem" | "sdiv.fix", _) => Role::Division { signed: true },
             ("udiv" | "urem" | "udiv.fix" | "udiv.fix.sat" | "sdiv.fix.sat", _) => Role::Division { signed: false },
             ("fptoui" | "fptosi", Kind::Float(format)) => Role::ToInteger(format),
+            (_, Kind::Float(from)) => match to.kind {
+                Kind::Float(to) => Role::Float { from, to },
+                _ => Role::Plain,
+            },
             _ => Role::Plain,
         };
-        Some(Lanewise { meaning, role, from: Width::new(from.width), to: Width::new(to.width), flags })
+        let signature = Signature { from: Width::new(from.width), to: Width::new(to.width), flags };
+        Some(Lanewise { meaning, role, signature, arithmetic: Arithmetic::named(name), may_regroup: false })
+    }
+
+    /// The same operation with or without the flag `reassoc` or `contract`.
+    pub fn regrouping(self, may_regroup: bool) -> Lanewise {
+        Lanewise { may_regroup, ..self }
     }
 
     /// A scalar operand serves every lane.
@@ -142,27 +93,71 @@ impl Lanewise {
         if let Role::Division { signed } = self.role
             && let Err(cure) = self.check_division(lanes[0], lanes[1], signed)
         {
-            notes.divided_badly = true;
+            notes.undefined = Some("it divides by zero, or a quotient overflows");
             notes.cures.extend(cure);
             return Lane::POISON;
         }
-        let zero = IBig::ZERO;
-        let mut operands = Operands { bits: [&zero; 3], operation: self };
-        for (slot, &lane) in operands.bits.iter_mut().zip(lanes) {
-            let Some(bits) = lane.bits() else { return lane.clone() };
-            *slot = bits;
+        if let Role::Float { from, to } = self.role {
+            return self.apply_to_floats(lanes, from, to, notes);
         }
-        let Some(result) = (self.meaning)(&operands) else { return Lane::Poison(self.cure(lanes)) };
-        let origin = lanes.iter().find_map(|lane| lane.origin());
+        let result = match self.exact(lanes) {
+            Ok(result) => result,
+            Err(poison) => return poison,
+        };
+        let chosen = lanes.iter().filter(|lane| self.role == Role::Choice && lane.bits() == Some(&result));
+        let origin = chosen.chain(lanes).find_map(|lane| lane.origin());
         let origin = origin.map(|origin| Origin { copied: origin.copied && self.role == Role::Resize, ..origin });
-        Lane::Known(self.to.wrap(result), origin)
+        Lane::Known(result, origin)
+    }
+
+    /// The only right result. The error is the poison in its place.
+    fn exact(&self, lanes: &[&Lane]) -> Result<IBig, Lane> {
+        let zero = IBig::ZERO;
+        let mut operands = Operands { bits: [&zero; 3], signature: &self.signature };
+        for (slot, &lane) in operands.bits.iter_mut().zip(lanes) {
+            *slot = lane.bits().ok_or_else(|| lane.spoiled())?;
+        }
+        let result = (self.meaning)(&operands).ok_or_else(|| Lane::Poison(self.cure(lanes)))?;
+        Ok(self.signature.to.wrap(result))
+    }
+
+    /// Gives an estimate where there is more than one right result. The largest operand stands for the result, and is
+    /// to blame if that is not finite.
+    fn apply_to_floats(&self, lanes: &[&Lane], from: Format, to: Format, notes: &mut Notes) -> Lane {
+        let estimate = |lane: &&Lane| match lane {
+            Lane::Known(bits, _) => Ok(Estimate::exactly(from.decode(bits.try_into().unwrap_or_default()))),
+            Lane::Near(estimate, _) => Ok(**estimate),
+            Lane::Poison(_) => Err(lane.spoiled()),
+        };
+        let estimates: SmallVec<[Estimate; 3]> = match lanes.iter().map(estimate).collect() {
+            Ok(estimates) => estimates,
+            Err(poison) => return poison,
+        };
+        let origins = lanes.iter().zip(&estimates).filter_map(|(lane, x)| Some((lane.origin()?, x.value.abs())));
+        let largest = origins.max_by(|one, other| one.1.total_cmp(&other.1)).map(|(origin, _)| origin);
+        let origin = largest.map(|origin| Origin { copied: false, ..origin });
+
+        let exact = if self.may_regroup { None } else { self.exact(lanes).ok() };
+        let near = || Some(Lane::Near(Rc::new(self.arithmetic?.apply(&estimates, to)?), origin));
+        let result = exact.map(|bits| Lane::Known(bits, origin)).or_else(near).unwrap_or(Lane::POISON);
+        let is_finite = match &result {
+            Lane::Known(bits, _) => to.is_finite(bits.try_into().unwrap_or_default()),
+            other => matches!(other, Lane::Near(..)),
+        };
+        if let Some(origin) = largest.filter(|_| !is_finite) {
+            let is_whole_float = origin.copied && origin.width as usize == self.signature.from.bits;
+            notes.float_cures.push(Cure { origin, value: is_whole_float.then(|| from.encode(1.25)) });
+        }
+        result
     }
 
     fn cure(&self, lanes: &[&Lane]) -> Option<Cure> {
         match self.role {
-            Role::Shift if *lanes[1].bits()? >= self.from.bits.into() => lanes[1].clamp(self.from.bits),
+            Role::Shift if *lanes[1].bits()? >= self.signature.from.bits.into() => {
+                lanes[1].clamp(self.signature.from.bits)
+            }
             Role::ToInteger(format) => lanes[0].cure_by(|bits| {
-                let in_range = u64::try_from(bits & &self.to.signed.greatest).ok()?;
+                let in_range = u64::try_from(bits & &self.signature.to.signed.greatest).ok()?;
                 Some(format.encode(in_range as f64))
             }),
             _ => None,
@@ -173,14 +168,14 @@ impl Lanewise {
     fn check_division(&self, dividend: &Lane, divisor: &Lane, signed: bool) -> Result<(), Option<Cure>> {
         let redraw = |lane: &Lane| lane.origin().map(|origin| Cure { origin, value: None });
         let by = match divisor {
-            Lane::Poison(cure) => return Err(*cure),
+            Lane::Poison(_) | Lane::Near(..) => return Err(divisor.cure()),
             Lane::Known(by, _) if by.is_zero() => return Err(divisor.cure_by(|_| Some(1)).or(redraw(divisor))),
             Lane::Known(by, _) => by,
         };
         match dividend {
-            _ if !signed || *by != self.from.unsigned.greatest => Ok(()),
-            Lane::Poison(cure) => Err(cure.or(redraw(divisor))),
-            Lane::Known(bits, _) if self.from.as_signed(bits) != self.from.signed.least => Ok(()),
+            _ if !signed || *by != self.signature.from.unsigned.greatest => Ok(()),
+            Lane::Poison(_) | Lane::Near(..) => Err(dividend.cure().or(redraw(divisor))),
+            Lane::Known(bits, _) if self.signature.from.as_signed(bits) != self.signature.from.signed.least => Ok(()),
             Lane::Known(..) => Err(dividend.cure_by(|_| Some(0)).or(redraw(dividend)).or(redraw(divisor))),
         }
     }

@@ -1,14 +1,16 @@
 //! Memory: objects with bounds, in which each bit is known or poison.
 
-use std::{ops::Range, rc::Rc};
+use std::{collections::BTreeMap, ops::Range, rc::Rc};
 
 use dashu_int::IBig;
 
 use super::{
-    Notes, Order, Stop,
-    bits::bytes_of,
+    bits::{Order, bytes_of},
+    estimate::Estimate,
+    format::Format,
     lane::{Lane, Lanes, Origin},
-    shape::{LARGEST_OBJECT, Leaf, Shape},
+    notes::{Notes, Stop},
+    shape::{Kind, LARGEST_OBJECT, Leaf, Shape},
 };
 
 /// A buffer, a global variable or an `alloca`.
@@ -17,6 +19,8 @@ pub struct Object {
     pub bytes: Vec<u8>,
     /// A set bit for each bit of `bytes` that is not poison.
     pub known: Vec<u8>,
+    /// The floats with many right values, by their first byte. Their bits are not among the known ones.
+    pub estimates: BTreeMap<usize, (Format, Rc<Estimate>)>,
     /// What its address is a multiple of.
     pub alignment: usize,
     pub read_only: bool,
@@ -34,8 +38,10 @@ pub struct Usage {
     pub extent: usize,
     /// The greatest alignment that an access assumed.
     pub alignment: usize,
-    /// The largest scalar or vector that was accessed.
+    /// The largest scalar or vector that was accessed, preferably not one of floats.
     pub element: Option<Leaf>,
+    /// Each access to floats in a buffer.
+    pub floats: Vec<Leaf>,
     pub is_read: bool,
     /// Covers all bytes that were written.
     pub written: Range<usize>,
@@ -46,7 +52,9 @@ impl Usage {
     pub fn include(&mut self, other: &Usage) {
         self.extent = self.extent.max(other.extent);
         self.alignment = self.alignment.max(other.alignment);
-        self.element = other.element.into_iter().chain(self.element).max_by_key(Leaf::size);
+        let merit = |leaf: &Leaf| (!matches!(leaf.kind, Kind::Float(_)), leaf.size());
+        self.element = other.element.into_iter().chain(self.element).max_by_key(merit);
+        self.floats.extend(&other.floats);
         self.is_read |= other.is_read;
     }
 }
@@ -65,6 +73,15 @@ impl Object {
             if self.usage.written.is_empty() { bytes.clone() } else { self.usage.written.clone() };
         self.usage.written = start.min(bytes.start)..end.max(bytes.end);
         self.last_store = None;
+        self.forget_estimates(bytes);
+    }
+
+    fn forget_estimates(&mut self, bytes: Range<usize>) {
+        let earlier = self.estimates.range(..bytes.end).rev();
+        let overlapping = earlier.take_while(|&(start, (format, _))| start + format.bytes() > bytes.start);
+        for start in overlapping.map(|(&start, _)| start).collect::<Vec<_>>() {
+            self.estimates.remove(&start);
+        }
     }
 }
 
@@ -148,7 +165,16 @@ impl Memory {
         let end = part.lanes(leaf).last().map_or(0, |last| bytes_of(&leaf.field(last, self.order)).end);
         let (object, offset) = self.reach(place, end)?;
         object.usage.include(&Usage { element: Some(leaf), ..Usage::default() });
-        Ok((object, Leaf { offset: offset + leaf.offset, ..leaf }))
+        let leaf = Leaf { offset: offset + leaf.offset, ..leaf };
+        if matches!(leaf.kind, Kind::Float(_)) && object.input_offset.is_some() {
+            object.usage.floats.push(leaf);
+        }
+        Ok((object, leaf))
+    }
+
+    /// Checks that this many bytes are there, and touches none of them.
+    pub fn require(&mut self, place: Place, bytes: usize) -> Result<(), Stop> {
+        self.reach(place, bytes).map(drop)
     }
 
     pub fn load(&mut self, place: Place, shape: &Shape, notes: &mut Notes) -> Result<Lanes, Stop> {
@@ -179,7 +205,9 @@ impl Memory {
         let read = |lane| {
             let field = leaf.field(lane, order);
             if !order.all(&object.known, field.clone(), true) {
-                return Lane::POISON;
+                let estimate = object.estimates.get(&(field.start / 8));
+                let estimate = estimate.filter(|&&(format, _)| leaf.kind == Kind::Float(format));
+                return estimate.map_or(Lane::POISON, |(_, estimate)| Lane::Near(estimate.clone(), None));
             }
             let (bytes, written) = (bytes_of(&field), &object.usage.written);
             let untouched = object.input_offset.filter(|_| bytes.start >= written.end || bytes.end <= written.start);
@@ -226,9 +254,12 @@ impl Memory {
             let field = leaf.field(lane, order);
             reaches_padding |= bytes_of(&field).contains(&(padding.start / 8));
             order.fill(&mut object.known, field.clone(), lanes[lane].bits().is_some());
-            match &lanes[lane] {
-                Lane::Known(bits, _) => order.put(&mut object.bytes, field, bits),
-                Lane::Poison(cure) => notes.cures.extend(cure.filter(|_| object.input_offset.is_some())),
+            match (&lanes[lane], leaf.kind) {
+                (Lane::Known(bits, _), _) => order.put(&mut object.bytes, field, bits),
+                (Lane::Near(estimate, _), Kind::Float(format)) => {
+                    object.estimates.insert(field.start / 8, (format, estimate.clone()));
+                }
+                (other, _) => notes.cures.extend(other.cure().filter(|_| object.input_offset.is_some())),
             }
         }
         if reaches_padding {
@@ -254,7 +285,11 @@ impl Memory {
         let (source, offset) = self.reach(from, count)?;
         source.usage.is_read = true;
         let (bytes, known) = (source.bytes[offset..][..count].to_vec(), source.known[offset..][..count].to_vec());
+        let is_whole = |&(start, (format, _)): &(&usize, &(Format, _))| start + format.bytes() <= offset + count;
+        let estimates = source.estimates.range(offset..offset + count).filter(is_whole);
+        let estimates: Vec<_> = estimates.map(|(start, estimate)| (start - offset, estimate.clone())).collect();
         let (object, range) = self.reach_to_write(to, count)?;
+        object.estimates.extend(estimates.into_iter().map(|(start, estimate)| (range.start + start, estimate)));
         object.bytes[range.clone()].copy_from_slice(&bytes);
         object.known[range].copy_from_slice(&known);
         Ok(())

@@ -3,15 +3,17 @@
 use dashu_int::IBig;
 
 use super::{
-    Notes, Order, Stop,
     access::Access,
     across::{self, Whole},
-    lane::{Lane, Lanes},
-    lanewise::{Lanewise, Width},
-    memory::Memory,
+    bits::Order,
+    lane::{Cure, Lane, Lanes},
+    lanewise::Lanewise,
+    memory::{Memory, Place},
+    notes::{Notes, Stop},
+    operands::Width,
     shape::{Layout, Leaf},
 };
-use crate::llvm::{Type, TypeKind, Value, inspect};
+use crate::llvm::{Type, TypeKind, Value, inspect, promises};
 
 /// Intrinsics that change no value.
 const HINTS: [&str; 8] = [
@@ -38,6 +40,17 @@ pub enum Operation {
     Address(Box<Address>),
     Access(Access),
     Assume,
+    /// Its operand, with poison for each lane that is not from `first` up to `end`, which may wrap.
+    InRange {
+        first: u64,
+        end: u64,
+        width: u32,
+    },
+    /// Its operand, which must be the address of so many bytes.
+    PointsTo {
+        bytes: usize,
+        alignment: usize,
+    },
 }
 
 /// A `getelementptr`: a fixed offset, and for each index its width and the stride that it multiplies.
@@ -89,6 +102,8 @@ impl Operation {
         let leaf = |index: usize| layout.leaf(operands[index].ty());
         Ok(Some(match (name, &result.leaves[..]) {
             ("assume", _) => Operation::Assume,
+            // Either answer is right, and the code on both sides has to mean the same.
+            ("is.constant", _) => Operation::Constant([Lane::known(0)].into()),
             ("extractvalue", _) => Operation::Pick(member_lanes(operation, layout)?.collect()),
             ("insertvalue", _) => Operation::Pick(across::replacing(lanes[0], member_lanes(operation, layout)?)),
             ("shufflevector", _) => Operation::Pick(
@@ -107,7 +122,8 @@ impl Operation {
     }
 
     fn decode_arithmetic(name: &str, operation: Value, from: Leaf, result: &[Leaf]) -> Option<Operation> {
-        let named = |name, to| Lanewise::named(name, from, to, inspect::poison_flags(operation));
+        let (flags, may_regroup) = (inspect::poison_flags(operation), promises::may_regroup_floats(operation));
+        let named = |name, to| Lanewise::named(name, from, to, flags).map(|named| named.regrouping(may_regroup));
         Some(match (name.strip_prefix("vector.reduce."), result) {
             (Some("fmin"), &[to]) => Operation::Reduce(named("minnum", to)?.into()),
             (Some("fmax"), &[to]) => Operation::Reduce(named("maxnum", to)?.into()),
@@ -145,9 +161,31 @@ impl Operation {
             Operation::Address(address) => (0..address.lanes).map(|lane| address.compute(&x, lane)).collect(),
             Operation::Access(access) => access.run(operands, memory, notes)?,
             Operation::Assume if x[0][0].is_set() == Some(true) => [].into(),
-            Operation::Assume => return Err(Stop::Undefined("an assumption does not hold")),
+            Operation::Assume => {
+                notes.undefined = Some("an assumption does not hold");
+                notes.cures.extend(x[0][0].origin().map(|origin| Cure { origin, value: Some(0) }).or(x[0][0].cure()));
+                [].into()
+            }
+            &Operation::InRange { first, end, width } => {
+                x[0].iter().map(|lane| in_range(lane, first, end, width, notes)).collect()
+            }
+            &Operation::PointsTo { bytes, alignment } => {
+                // A null pointer has any alignment.
+                if bytes > 0 || x[0][0].is_set() == Some(true) {
+                    memory.require(Place(&x[0][0], alignment), bytes)?;
+                }
+                operands[0].clone()
+            }
         })
     }
+}
+
+fn in_range(lane: &Lane, first: u64, end: u64, width: u32, notes: &mut Notes) -> Lane {
+    let ones = u64::MAX >> (64 - width);
+    let (size, bits) = (end.wrapping_sub(first) & ones, lane.bits().and_then(|bits| u64::try_from(bits).ok()));
+    let Some(bits) = bits.filter(|bits| bits.wrapping_sub(first) & ones >= size) else { return lane.clone() };
+    notes.cures.extend(lane.cure_by(|_| Some(first.wrapping_add(bits % size) & ones)));
+    Lane::POISON
 }
 
 /// The lanes of the member that an `extractvalue` or an `insertvalue` names.

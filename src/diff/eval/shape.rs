@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Order, float::Format};
+use super::{bits::Order, format::Format};
 use crate::llvm::{
     Module, Type, TypeKind,
     inspect::{self, DataLayout},

@@ -45,7 +45,7 @@ pub mod tests {
 
     use super::*;
     use crate::{
-        diff::{inputs::Pattern, kernel, reference::Reference},
+        diff::{fit, inputs::Pattern, kernel},
         llvm::{io, machine::Machine},
     };
 
@@ -62,7 +62,7 @@ pub mod tests {
             let parsed = io::parse_for(&context, text.as_bytes(), "program", &Machine::default());
             let parsed = parsed.map_err(|why| TestCaseError::fail(format!("{why}\n{text}")))?;
             let kernel = &kernel::find((&parsed).into(), &text, "program").unwrap()[0];
-            let reference = Reference::new(kernel.in_module((&parsed).into()).unwrap(), kernel, seed);
+            let reference = fit::reference(kernel.in_module((&parsed).into()).unwrap(), kernel, seed);
             let stop = reference.map(|reference| reference.trial(Pattern::Random(0)).err());
             prop_assert!(matches!(stop, Ok(None)), "{stop:?}\n{text}");
         }

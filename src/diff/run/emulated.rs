@@ -52,7 +52,7 @@ impl Program {
 
     pub fn run(&self, order: Order, calls: &[Call], timeout: Duration) -> Result<Vec<Vec<u8>>> {
         let (word, mut records) = (self.0.word_bits, Vec::new());
-        for Call { entry, input } in calls {
+        for Call { entry, input, .. } in calls {
             let mut header = vec![0; word / 4];
             order.put(&mut header, 0..word, &(*entry).into());
             order.put(&mut header, word..2 * word, &input.len().into());

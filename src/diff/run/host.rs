@@ -18,8 +18,10 @@ pub fn run(jit: &Jit, entries: &[(usize, &Image)], calls: &[Call]) -> Result<Vec
         let (entry, mut placed) =
             (jit.entry(&harness::entry_name(number)).map_err(Error::msg)?, Placed::new(image, 0)?);
         for (trial, call) in calls.iter().enumerate() {
-            let against_a_guard = |_, buffer: &Buffer, slot: usize| {
-                let last_start = (slot - buffer.bytes.len()) / buffer.request.alignment * buffer.request.alignment;
+            let against_a_guard = |index: usize, buffer: &Buffer, slot: usize| {
+                // A short run ends at the guard too: what it does not reach is left out.
+                let size = call.extents.map_or(buffer.bytes.len(), |extents| extents[index]);
+                let last_start = (slot - size) / buffer.request.alignment * buffer.request.alignment;
                 if trial % 3 == 2 { 0 } else { last_start }
             };
             placed.load(call.input, against_a_guard);
@@ -75,9 +77,8 @@ impl<'a> Placed<'a> {
     }
 }
 
-/// A buffer and as much of its margins as its slot holds, in the slot and in the image.
+/// As much of a buffer and its margins as its slot holds, in the slot and in the image.
 fn watched(buffer: &Buffer, start: usize, slot: usize) -> (std::ops::Range<usize>, std::ops::Range<usize>) {
-    let end = start + buffer.bytes.len();
-    let (before, after) = (start.min(MARGIN), (slot - end).min(MARGIN));
-    (start - before..end + after, buffer.bytes.start - before..buffer.bytes.end + after)
+    let (before, length) = (start.min(MARGIN), (slot - start).min(buffer.bytes.len() + MARGIN));
+    (start - before..start + length, buffer.bytes.start - before..buffer.bytes.start + length)
 }

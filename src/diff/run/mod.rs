@@ -19,6 +19,8 @@ use platform::Platform;
 pub struct Call<'a> {
     pub entry: usize,
     pub input: &'a [u8],
+    /// How many bytes of each buffer the call may touch, if not all.
+    pub extents: Option<&'a [usize]>,
 }
 
 pub struct Executable<'a> {

@@ -9,7 +9,11 @@ const WIDE: &str = "i256";
 /// IR for the routines that an object file names. `{word}` stands for the target's integer of a pointer's size.
 pub fn for_object(object: &[u8]) -> String {
     let symbols = String::from_utf8_lossy(object);
-    let named = arithmetic().into_iter().chain(arm_memory()).filter(|(name, _)| symbols.contains(name.as_str()));
+    let named = arithmetic()
+        .into_iter()
+        .chain(halves())
+        .chain(arm_memory())
+        .filter(|(name, _)| symbols.contains(name.as_str()));
     named.fold(MEMORY.to_owned(), |text, (_, definition)| text + &definition)
 }
 
@@ -69,6 +73,20 @@ fn arithmetic() -> Vec<(String, String)> {
         routines.push(routine(name, "i128", "i128 %a, i32 %b", &body));
     }
     routines
+}
+
+/// From a `half` to a `float`. Times 2^112, a half's exponent and fraction are those of a float, subnormals too.
+fn halves() -> [(String, String); 2] {
+    let body = "%wide = zext i16 %bits to i32  %size = and i32 %wide, 32767  %moved = shl i32 %size, 13
+        %small = bitcast i32 %moved to float  %scaled = fmul float %small, 0x46F0000000000000
+        %finite = bitcast float %scaled to i32  %other = or i32 %moved, u0x7F800000
+        %is.finite = icmp ult i32 %size, u0x7C00  %positive = select i1 %is.finite, i32 %finite, i32 %other
+        %sign = xor i32 %wide, %size  %top = shl i32 %sign, 16  %all = or i32 %positive, %top
+        %r = bitcast i32 %all to float  ret float %r";
+    [
+        routine("__extendhfsf2", "float", "half %a", &format!("%bits = bitcast half %a to i16  {body}")),
+        routine("__aeabi_h2f", "float", "i16 %bits", body),
+    ]
 }
 
 /// Arm's own names for the memory routines, with and without a promised alignment.

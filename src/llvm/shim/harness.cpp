@@ -1,6 +1,5 @@
 // What the differential runner needs and LLVM's C API lacks. The Rust side is inspect.rs and harness.rs.
 
-#include <llvm/IR/AttributeMask.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
@@ -48,27 +47,6 @@ extern "C" void lanepack_poison_flags(LLVMValueRef raw, IntegerFlags *flags) {
 
 extern "C" uint64_t lanepack_argument_alignment(LLVMValueRef call, uint32_t index) {
   return unwrap<CallBase>(call)->getParamAlign(index).valueOrOne().value();
-}
-
-extern "C" void lanepack_drop_promises(LLVMModuleRef module) {
-  AttributeMask promises = AttributeFuncs::getUBImplyingAttributes();
-  for (const auto kind : {Attribute::Range, Attribute::NoFPClass, Attribute::NonNull})
-    promises.addAttribute(kind);
-  for (Function &function : *unwrap(module)) {
-    if (function.isDeclaration())
-      continue;
-    function.removeRetAttrs(promises);
-    for (Argument &argument : function.args())
-      argument.removeAttrs(promises);
-    for (BasicBlock &block : function)
-      for (Instruction &instruction : block) {
-        instruction.dropUBImplyingAttrsAndMetadata();
-        instruction.dropPoisonGeneratingMetadata();
-        instruction.dropPoisonGeneratingReturnAttributes();
-        if (isa<FPMathOperator>(instruction))
-          instruction.copyFastMathFlags(FastMathFlags());
-      }
-  }
 }
 
 /// Unlike LLVM's inliner this simplifies nothing, so the pass meets the code as it was written.
