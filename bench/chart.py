@@ -17,7 +17,7 @@ def dot(x: float, y: float, colour: str) -> str:
 
 
 def draw(ratios: dict[str, dict[str, float]], builds: list[str]) -> str:
-    shown = [row[build] for row in ratios.values() for build in builds] + TICKS
+    shown = [row[build] for row in ratios.values() for build in builds if build in row] + TICKS
     least, greatest = min(shown) / 1.2, max(shown) * 1.2
     bottom = TOP + ROW * len(ratios)
 
@@ -35,7 +35,7 @@ def draw(ratios: dict[str, dict[str, float]], builds: list[str]) -> str:
     for index, (name, row) in enumerate(ratios.items()):
         y = TOP + ROW * index
         parts += [f'<path d="M{LEFT} {y}H{WIDTH - RIGHT}" stroke="#eee"/>', text(LEFT - 8, y, "end", name)]
-        parts += [dot(place(row[build]), y, colour) for build, colour in zip(builds, COLOURS)]
+        parts += [dot(place(row[build]), y, colour) for build, colour in zip(builds, COLOURS) if build in row]
 
     size = f'width="{WIDTH}" height="{bottom + 8}"'
     head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'

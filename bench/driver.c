@@ -12,7 +12,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { BLOCKS = 96, SIZE = BLOCKS * 128, MOST_BUILDS = 16 };
+enum { BLOCKS = 96, SIZE = BLOCKS * 256, MOST_BUILDS = 16 };
 static const double TURN_NS = 1e6;
 
 typedef void Kernel(const void *a, const void *b, void *out, uint64_t blocks);

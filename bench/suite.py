@@ -11,7 +11,10 @@ import chart
 import estimate
 
 BENCH = Path(__file__).parent
-SETS = ["workloads", "domains"]
+SETS = ["workloads", "domains", "formats"]
+# Stock LLVM is slow to compile some of these, and gets some wrong.
+WITHOUT_STOCK = {"formats"}
+BASELINES = {"intrinsics", "plain"}
 BASELINE_CPU = "x86-64-v3"
 
 # For each kernel, each build's time over that of the intrinsics.
@@ -49,8 +52,14 @@ class Builder:
             named = library.with_suffix(".bc")
             run("opt-22", "-mtriple=x86_64-linux-gnu", f"-mcpu={cpu}", source, "-o", named)
             source = named
-        run("clang-22", "-O2", "-w", "-shared", "-fPIC", f"-march={cpu}", *flags, source, "-o", library)
+        include = f"-I{BENCH.parent / 'include'}"
+        run("clang-22", "-O2", "-w", "-shared", "-fPIC", include, f"-march={cpu}", *flags, source, "-o", library)
         return library
+
+
+def kernels_in(folder: Path) -> list[Path]:
+    """A kernel is a file of IR, or of C that includes lanepack.h."""
+    return sorted(path for path in folder.iterdir() if path.suffix in {".ll", ".c"} and path.stem not in BASELINES)
 
 
 def measure(kernels: list[Path], builder: Builder, options: argparse.Namespace) -> Ratios:
@@ -59,11 +68,9 @@ def measure(kernels: list[Path], builder: Builder, options: argparse.Namespace) 
     plain = builder.library(folder / "plain.c", "plain", options.cpu, "-O3")
     ratios: Ratios = {}
     for kernel in kernels:
-        builds = {
-            "stock": builder.library(kernel, "stock", options.cpu),
-            "plain C": plain,
-            "lanepack": builder.library(kernel, "lanepack", options.cpu, plugin),
-        } | {f"lanepack, {cpu}": builder.library(kernel, "lanepack", cpu, plugin) for cpu in options.also}
+        builds = {} if folder.name in WITHOUT_STOCK else {"stock": builder.library(kernel, "stock", options.cpu)}
+        builds |= {"plain C": plain, "lanepack": builder.library(kernel, "lanepack", options.cpu, plugin)}
+        builds |= {f"lanepack, {cpu}": builder.library(kernel, "lanepack", cpu, plugin) for cpu in options.also}
         printed = run(builder.driver, str(options.rounds), kernel.stem, intrinsics, *builds.values())
         baseline, *times = map(float, printed.split())
         ratios[kernel.stem] = {build: time / baseline for build, time in zip(builds, times)}
@@ -81,7 +88,7 @@ def print_table(title: str, rows: Ratios) -> None:
 
 def main() -> None:
     options = parse_arguments()
-    sets = {name: sorted((BENCH / name).glob("*.ll")) for name in SETS}
+    sets = {name: kernels_in(BENCH / name) for name in SETS}
     if unknown := set(options.names) - {kernel.stem for kernels in sets.values() for kernel in kernels}:
         print(f"error: there is no kernel {', '.join(sorted(unknown))}", file=sys.stderr)
         sys.exit(2)
@@ -95,7 +102,7 @@ def main() -> None:
                 ratios = measure(kernels, builder, options)
                 everything |= ratios
                 print_table(title, ratios)
-            elif kernels:
+            elif title not in WITHOUT_STOCK and kernels:
                 print_table(title, {k.stem: estimate.cycles(k, options.estimate, options.plugin) for k in kernels})
     if options.chart and everything:
         options.chart.write_text(chart.draw(everything, ["stock", "plain C", "lanepack"]))

@@ -24,8 +24,11 @@ INLINE __m256i repeat_i32(const uint8_t *from) {
 
 INLINE bytes scaled(__m256i weights, uint8_t scale) { return (bytes)(_mm256_cvtepi32_ps(weights) * (float)scale); }
 
+// A block is half a register.
 KERNEL(average_i4) {
-    EACH {
+    for (uint64_t i = 0; i < blocks / 2; i++) out[i] = (a[i] | b[i]) - (down(a[i] ^ b[i], 1) & 0x77);
+    if (blocks % 2) {
+        const uint64_t i = blocks - 1;
         __m128i x = _mm_loadu_si128((const __m128i *)a + i), y = _mm_loadu_si128((const __m128i *)b + i);
         _mm_storeu_si128((__m128i *)out + i, _mm_sub_epi8(x | y, _mm_srli_epi16(x ^ y, 1) & _mm_set1_epi8(0x77)));
     }
@@ -41,11 +44,14 @@ KERNEL(blend_i4) {
     }
 }
 
+// The high nibbles stay where they are, so their total is 16 times too large.
 KERNEL(sad_i4) {
-    __m256i total = _mm256_setzero_si256();
-    for (uint64_t i = 0; i < 2 * blocks; i++)
-        total += (__m256i)AVX2(sad_epu8, low(a[i]), low(b[i])) + (__m256i)AVX2(sad_epu8, high(a[i]), high(b[i]));
-    store_total(out, total);
+    __m256i lows = _mm256_setzero_si256(), highs = lows;
+    for (uint64_t i = 0; i < 2 * blocks; i++) {
+        lows += (__m256i)AVX2(sad_epu8, low(a[i]), low(b[i]));
+        highs += (__m256i)AVX2(sad_epu8, a[i] & 0xF0, b[i] & 0xF0);
+    }
+    store_total(out, lows + _mm256_srli_epi64(highs, 4));
 }
 
 KERNEL(sprite_i4) {
@@ -65,7 +71,12 @@ KERNEL(max_pool_i4) {
 KERNEL(gc_count_i2) {
     const bytes counts = TABLE(0, 1, 1, 0, 1, 2, 2, 1, 1, 2, 2, 1, 0, 1, 1, 0);
     __m256i total = _mm256_setzero_si256();
-    EACH total += sum_bytes(count_nibbles(counts, a[2 * i]) + count_nibbles(counts, a[2 * i + 1]));
+    for (uint64_t i = 0; i < blocks;) {
+        bytes sums = {0};
+#pragma unroll 2
+        RUN_OF(30) sums += count_nibbles(counts, a[2 * i]) + count_nibbles(counts, a[2 * i + 1]);
+        total += sum_bytes(sums);
+    }
     store_total(out, total);
 }
 
@@ -115,18 +126,27 @@ KERNEL(merge_counts_i2) {
 
 KERNEL(empty_count_i4) {
     __m256i total = _mm256_setzero_si256();
-    EACH total += sum_bytes(count_nibbles(TABLE(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0), a[i]));
+    for (uint64_t i = 0; i < blocks;) {
+        bytes lows = {0}, highs = {0};
+#pragma unroll 4
+        RUN_OF(124) lows -= (bytes)(low(a[i]) == 0), highs -= (bytes)((a[i] & 0xF0) == 0);
+        total += sum_bytes(lows + highs);
+    }
     store_total(out, total);
 }
 
+// A carry-save adder leaves one register to count for every two.
 KERNEL(hamming_i1) {
     const bytes counts = TABLE(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
     __m256i total = _mm256_setzero_si256();
+    bytes ones = {0};
+#pragma unroll 2
     EACH {
-        bytes first = a[2 * i] ^ b[2 * i], second = a[2 * i + 1] ^ b[2 * i + 1];
-        total += sum_bytes(count_nibbles(counts, first) + count_nibbles(counts, second));
+        bytes first = a[2 * i] ^ b[2 * i], second = a[2 * i + 1] ^ b[2 * i + 1], either = first ^ second;
+        total += sum_bytes(count_nibbles(counts, (first & second) | (either & ones)));
+        ones ^= either;
     }
-    store_total(out, total);
+    store_total(out, total + total + sum_bytes(count_nibbles(counts, ones)));
 }
 
 KERNEL(dequant_i3) {
@@ -166,16 +186,27 @@ KERNEL(dot_zero_point_i4) {
     store_total(out, (__m256i)total);
 }
 
+// One block as pairs of nibbles in 16-bit elements, in the order that packing leaves.
+INLINE __m256i requantized(const bytes *from) {
+    __m256i sums[4];
+    for (int part = 0; part < 4; part++) sums[part] = _mm256_srai_epi32((__m256i)from[part], 27);
+    __m256i narrow = _mm256_packs_epi16(_mm256_packs_epi32(sums[0], sums[1]), _mm256_packs_epi32(sums[2], sums[3]));
+    narrow = _mm256_min_epi8(_mm256_max_epi8(narrow, _mm256_set1_epi8(-8)), _mm256_set1_epi8(7));
+    return (__m256i)AVX2(maddubs_epi16, low((bytes)narrow), _mm256_set1_epi16(0x1001));
+}
+
+INLINE bytes join_requantized(__m256i first, __m256i second) {
+    const bytes order = TABLE(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15);
+    return lookup(swap_middle_quarters(AVX2(packus_epi16, first, second)), order);
+}
+
+// A block is half a register.
 KERNEL(requantize_i4) {
-    EACH {
-        __m256i sums[4];
-        for (int part = 0; part < 4; part++) sums[part] = _mm256_srai_epi32((__m256i)a[4 * i + part], 27);
-        __m256i narrow = _mm256_packs_epi16(_mm256_packs_epi32(sums[0], sums[1]), _mm256_packs_epi32(sums[2], sums[3]));
-        narrow = _mm256_min_epi8(_mm256_max_epi8(narrow, _mm256_set1_epi8(-8)), _mm256_set1_epi8(7));
-        narrow = _mm256_permutevar8x32_epi32(narrow, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
-        __m256i pairs = (__m256i)AVX2(maddubs_epi16, low((bytes)narrow), _mm256_set1_epi16(0x1001));
-        __m128i packed = _mm_packus_epi16(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1));
-        _mm_storeu_si128((__m128i *)out + i, packed);
+    for (uint64_t i = 0; i < blocks / 2; i++)
+        out[i] = join_requantized(requantized(a + 8 * i), requantized(a + 8 * i + 4));
+    if (blocks % 2) {
+        const __m256i last = requantized(a + 4 * (blocks - 1));
+        _mm_storeu_si128((__m128i *)out + blocks - 1, _mm256_castsi256_si128((__m256i)join_requantized(last, last)));
     }
 }
 
@@ -194,16 +225,19 @@ KERNEL(hex_decode) {
     EACH out[i] = join_nibbles(digit_values(a[2 * i]), digit_values(a[2 * i + 1]), 0x0110);
 }
 
-// A byte of ones for each set bit of a 32-bit word.
-INLINE bytes spread_bits(const uint8_t *from) {
+#define BIT_OF_EACH AVX(set1_epi64x, 0x8040201008040201)
+
+// A byte for each bit of a 32-bit word, which is zero if the bit is.
+INLINE bytes own_bits(const uint8_t *from) {
     const bytes owners = (bytes)_mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
-    const bytes bits = AVX(set1_epi64x, 0x8040201008040201);
-    return (bytes)((lookup((bytes)repeat_i32(from), owners) & bits) == bits);
+    return lookup((bytes)repeat_i32(from), owners) & BIT_OF_EACH;
 }
 
 KERNEL(blank_by_bitmap) {
-    for (uint64_t i = 0; i < 2 * blocks; i++)
-        out[i] = AVX(blendv_epi8, (__m256i)b[i], _mm256_set1_epi8(' '), (__m256i)spread_bits(BYTE_AT(a, 4 * i)));
+    for (uint64_t i = 0; i < 2 * blocks; i++) {
+        const bytes is_marked = (bytes)(own_bits(BYTE_AT(a, 4 * i)) == BIT_OF_EACH);
+        out[i] = AVX(blendv_epi8, (__m256i)b[i], _mm256_set1_epi8(' '), (__m256i)is_marked);
+    }
 }
 
 KERNEL(harmonic_i4) {
@@ -217,17 +251,22 @@ KERNEL(harmonic_i4) {
     store_total(out, (upper << 8) + lower);
 }
 
-// Twice the activations whose bits are set, less all of them.
+// Negation is a complement and one more, and the ones are counted apart. Unlike vpsignb, that is right for -128.
 KERNEL(dot_signs_i1) {
     __v8si total = {0};
+    int negated = 0;
     EACH {
         __v16hi sums = {0};
         for (int part = 0; part < 4; part++) {
-            bytes twos = spread_bits(BYTE_AT(a, 16 * i + 4 * part)) & 2, y = b[4 * i + part];
-            sums += (__v16hi)AVX2(maddubs_epi16, twos, y) - (__v16hi)AVX2(maddubs_epi16, _mm256_set1_epi8(1), y);
+            bytes is_clear = (bytes)(own_bits(BYTE_AT(a, 16 * i + 4 * part)) == 0);
+            sums += (__v16hi)AVX2(maddubs_epi16, _mm256_set1_epi8(1), b[4 * i + part] ^ is_clear);
         }
         total += (__v8si)AVX2(madd_epi16, sums, _mm256_set1_epi16(1));
+        uint64_t signs[2];
+        memcpy(signs, BYTE_AT(a, 16 * i), sizeof signs);
+        negated += 128 - __builtin_popcountll(signs[0]) - __builtin_popcountll(signs[1]);
     }
+    total[0] += negated;
     store_total(out, (__m256i)total);
 }
 
