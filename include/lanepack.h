@@ -329,10 +329,29 @@ LP_ORDINARY_VECTORS_(256) LP_NARROW_VECTORS_(256)
 
 #define LP_HELPER_ static inline __attribute__((always_inline, nothrow, unused))
 
+/* Copies from `part` to twice as many bytes, as their first and their last `part`. */
+#define LP_COPY_ENDS_(part)                                                                 \
+  if (limit > (part) && size >= (part)) {                                                   \
+    __builtin_memcpy(to, from, part);                                                       \
+    __builtin_memcpy((char *)to + size - (part), (const char *)from + size - (part), part); \
+    return;                                                                                 \
+  }
+
+/* Copies fewer than `limit` bytes. A call of memcpy would make the caller spill its vectors. */
+LP_HELPER_ void lp_copy_few_(void *to, const void *from, size_t size, size_t limit) {
+  if (limit > 128 && size >= 128) {
+    __builtin_memcpy(to, from, size);
+    return;
+  }
+  LP_COPY_ENDS_(64) LP_COPY_ENDS_(32) LP_COPY_ENDS_(16) LP_COPY_ENDS_(8) LP_COPY_ENDS_(4) LP_COPY_ENDS_(2)
+  if (size == 1)
+    __builtin_memcpy(to, from, 1);
+}
+
+/* Copies lanes that do not fill all of a vector's bytes. */
 LP_HELPER_ void lp_copy_first_(void *to, const void *from, uint32_t shape, size_t count) {
   const size_t bits = __builtin_elementwise_min(count, LP_SHAPE_LANES_(shape)) * LP_SHAPE_BITS_(shape);
-  if (bits >= 8)
-    __builtin_memcpy(to, from, bits / 8);
+  lp_copy_few_(to, from, bits / 8, LP_SHAPE_BYTES_(shape));
   if (bits % 8 != 0) {
     uint8_t *const last = (uint8_t *)to + bits / 8;
     const unsigned kept = LP_SHAPE_IS_HIGH_FIRST_(shape) ? 255u >> bits % 8 : 255u << bits % 8;
@@ -459,6 +478,7 @@ LP_BODY_ void lp_load_at_(void *to, uint32_t to_shape, const void *from, size_t 
 
 #undef LP_BODY_
 #undef LP_BUILTIN_
+#undef LP_COPY_ENDS_
 #undef LP_HELPER_
 
 #endif

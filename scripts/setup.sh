@@ -33,6 +33,8 @@ program_of() {
 is_installed() {
   case $1 in
     ca-certificates) [[ -e /etc/ssl/certs/ca-certificates.crt ]] ;;
+    libc6-dev-arm64-cross) [[ -e /usr/aarch64-linux-gnu/include/stdio.h ]] ;;
+    libclang-rt-22-dev) compgen -G "$(clang-22 -print-resource-dir 2>/dev/null)/lib/*/libclang_rt.asan*" >/dev/null ;;
     llvm-22-dev) has_llvm_headers ;;
     python3-venv) python3 -c 'import ensurepip, venv' 2>/dev/null ;;
     *) has "$(program_of "$1")" ;;

@@ -1,0 +1,163 @@
+//! The operations of lanepack.h. tests/inputs/operations.c checks them against plain loops, beside pages that fault.
+
+use std::{fs, process::Command};
+
+use crate::support::{assert_contains, clang, complaint, lower, narrow_lines, project, scratch, succeed};
+
+const STRICT: [&str; 6] = ["-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror", "-Wno-psabi"];
+
+/// clang-22 with the header, but without the plugin.
+pub fn stock_clang() -> Command {
+    let mut clang = Command::new("clang-22");
+    clang.arg("-I").arg(project("include"));
+    clang
+}
+
+/// Makes clang link a program that qemu can run without a C library for AArch64.
+pub fn for_bare_aarch64<'c>(clang: &'c mut Command, architecture: &str) -> &'c mut Command {
+    clang.arg(format!("--target={architecture}-linux-gnu")).args([
+        "-nostdlibinc",
+        "-nostdlib",
+        "-static",
+        "-fuse-ld=lld",
+    ]);
+    clang.arg(project("tests/inputs/bare_aarch64.c"))
+}
+
+fn check_operations(clang: &mut Command, flags: &[&str], emulator: Option<&str>) {
+    let folder = scratch();
+    let program = folder.path().join("operations");
+    succeed(clang.args(STRICT).args(flags).arg(project("tests/inputs/operations.c")).arg("-o").arg(&program), "");
+    // The leak checker would read the pages that fault.
+    succeed(Command::new("env").arg("ASAN_OPTIONS=detect_leaks=0").args(emulator).arg(program), "");
+}
+
+#[test]
+fn operations_are_right_at_every_width() {
+    check_operations(&mut clang(), &["-std=c23", "-O2", "-march=native", "-DEVERY_WIDTH", "-DLP_REQUIRE_PLUGIN"], None);
+}
+
+#[test]
+fn operations_touch_only_their_bytes_under_the_address_sanitizer() {
+    check_operations(&mut clang(), &["-std=c11", "-O0", "-fsanitize=address"], None);
+    check_operations(&mut stock_clang(), &["-std=c11", "-O0", "-fsanitize=address", "-DEVERY_WIDTH"], None);
+}
+
+#[test]
+fn operations_are_right_in_cpp_under_link_time_optimization() {
+    check_operations(&mut clang(), &["-xc++", "-std=c++17", "-Os", "-flto", "-fuse-ld=lld"], None);
+}
+
+#[test]
+fn operations_are_right_on_a_big_endian_target() {
+    check_operations(for_bare_aarch64(&mut clang(), "aarch64_be"), &["-O1", "-w"], Some("qemu-aarch64_be"));
+    check_operations(for_bare_aarch64(&mut stock_clang(), "aarch64_be"), &["-O0", "-w"], Some("qemu-aarch64_be"));
+}
+
+const UNPACK: &str = "#include <lanepack.h>
+    void unpack(uint8_t *to, const uint8_t *from) { lp_store(to, lp_unpack_high_first(lp_u8x32, 6, from)); }";
+
+fn to_ir(clang: &mut Command) -> &mut Command {
+    clang.args(["--target=x86_64-linux-gnu", "-nostdlibinc", "-march=x86-64-v3", "-S", "-emit-llvm", "-xc", "-", "-o-"])
+}
+
+#[track_caller]
+fn assert_is_lowered_whole(ir: &str) {
+    let unpack = ir.split("@unpack(").nth(1).and_then(|rest| rest.split("\n}").next()).expect(ir);
+    assert!(!unpack.contains("@lanepack") && !unpack.contains("br ") && !unpack.contains("extractelement"), "{ir}");
+    assert_eq!(narrow_lines(ir), [""; 0]);
+}
+
+#[test]
+fn operations_reach_the_pass_whole_at_every_level() {
+    for flag in ["-O0", "-O1", "-O2", "-O3", "-Os", "-Oz", "-flto=thin", "-flto=full", "--target=x86_64-apple-macos"] {
+        assert_is_lowered_whole(&succeed(to_ir(&mut clang()).args(["-O2", flag]), UNPACK));
+    }
+    let raw = succeed(to_ir(&mut stock_clang()).args(["-O2", "-Xclang", "-disable-llvm-passes"]), UNPACK);
+    assert_is_lowered_whole(&lower(&raw, &["--strict"]));
+}
+
+#[test]
+fn a_call_that_the_header_would_not_make_is_left_alone() {
+    let calls = [
+        "call void @lanepack_v1_unpack(ptr %p, i32 %n, ptr %p, i32 32788)",
+        "call void @lanepack_v1_unpack(ptr %p, i32 0, ptr %p, i32 32788)",
+        "call void @lanepack_v1_unpack(ptr %p, i32 16416, ptr %p, i32 32788)",
+        "call void @lanepack_v1_fields(ptr %p, i32 32800, ptr %p, i32 32788, i32 0)",
+        "call void @lanepack_v1_lookup(ptr %p)",
+    ];
+    let declarations = ["unpack", "fields", "lookup"].map(|name| format!("declare void @lanepack_v1_{name}()\n"));
+    let ir = format!("{}define void @f(ptr %p, i32 %n) {{\n{}\nret void\n}}", declarations.concat(), calls.join("\n"));
+    assert_contains(&lower(&ir, &[]), &calls);
+}
+
+#[test]
+fn a_missing_plugin_can_be_an_error() {
+    let folder = scratch();
+    let source =
+        "#include <lanepack.h>\nint main(int count, char **words) { return lp_unpack(lp_u8x8, 3, *words)[1]; }";
+    let build = |mut clang: Command, flags: &[&str], code| {
+        complaint(clang.current_dir(&folder).args(["-DLP_REQUIRE_PLUGIN", "-xc", "-"]).args(flags), source, code)
+    };
+    for flags in [&["-O0"][..], &["-O2"], &["-O2", "-flto=thin", "-fuse-ld=lld"]] {
+        assert_contains(&build(stock_clang(), flags, 1), &["add -fpass-plugin="]);
+        build(clang(), flags, 0);
+    }
+}
+
+#[test]
+fn misuse_is_an_error_in_plain_words() {
+    let mistakes = [
+        ("lp_unpack(lp_u8x32, 9, p)", "too narrow for fields"),
+        ("lp_pack_tail(p, 5, n, nibbles)", "too narrow for fields"),
+        ("lp_unpack(lp_u32x8, 0, p)", "fields of 1 to 31 bits"),
+        ("lp_unpack_high_first(lp_u32x8, 32, p)", "fields of 1 to 31 bits"),
+        ("lp_unpack(lp_u32x8, n, p)", "number of bits that is a constant"),
+        ("lp_unpack_tail(lp_u32x8, n, p, n)", "number of bits that is a constant"),
+        ("lp_pack(p, 4, floats)", "need a vector of integers"),
+        ("lp_lookup(lp_u8x32, \"ACGT\", nibbles)", "an entry for each value"),
+        ("lp_lookup(lp_u8x64, p, nibbles)", "a lane for each index"),
+        ("lp_lookup(lp_u8x32, p, floats)", "indices that are integers"),
+        ("lp_lookup(lp_u8x32, p, lp_as(lp_i4x32, nibbles))", "to be unsigned"),
+        ("lp_fields(lp_u8x16, 2, nibbles)", "past the last field"),
+        ("lp_fields(lp_u8x8, 0, nibbles)", "a lane for each byte"),
+        ("lp_fields(lp_u2x32, 0, nibbles)", "can hold the fields"),
+        ("lp_as(lp_u8x32, nibbles)", "as many bits as the vector"),
+        ("lp_sum_groups(lp_u8x64, nibbles)", "into equal groups"),
+        ("lp_sum_groups(lp_f32x8, floats)", "integers only"),
+        ("lp_bitmask(lp_load(lp_u4x128, p) == 0)", "at most 64 lanes"),
+        ("lp_fp4_to_float(lp_u32x32, nibbles)", "a type of floats"),
+        ("lp_float_to_fp4(lp_u4x64, floats)", "a 4-bit lane for each float"),
+    ];
+    for language in ["-xc", "-xc++"] {
+        for (mistake, message) in mistakes {
+            let source = format!(
+                "#include <lanepack.h>
+                void f(uint8_t *p, unsigned n, lp_u4x32 nibbles, lp_f32x32 floats) {{ (void){mistake}; }}"
+            );
+            let flags = ["-fsyntax-only", "-ferror-limit=1", "-fno-caret-diagnostics", language, "-"];
+            assert_contains(&complaint(stock_clang().args(flags), source, 1), &[message]);
+        }
+    }
+}
+
+#[test]
+fn the_manuals_helper_is_inlined_into_each_clone() {
+    let manual = fs::read_to_string(project("docs/header.md")).unwrap();
+    let code = manual.split("```c\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+    let ir = succeed(to_ir(&mut clang()).args(["-march=x86-64", "-O2", "-Werror", "-includelanepack.h"]), code);
+    assert!(ir.contains("dim_all.avx2") && !ir.contains("@dim("), "{ir}");
+    assert_eq!(narrow_lines(&ir), [""; 0]);
+}
+
+#[test]
+fn operations_work_in_templates() {
+    let source = "#include <lanepack.h>
+        template <class Vector, int bits> void translate(uint8_t *to, const uint8_t (&table)[16], size_t count) {
+          const Vector fields = lp_unpack_tail(const Vector, bits, to, count);
+          lp_pack_tail(to, bits + 1, count, lp_lookup(Vector, table, fields));
+        }
+        template void translate<lp_u8x32, 4>(uint8_t *, const uint8_t (&)[16], size_t);";
+    let ir = succeed(clang().args(STRICT).args(["-std=c++17", "-O1", "-S", "-emit-llvm", "-xc++", "-", "-o-"]), source);
+    assert!(ir.contains("translate") && !ir.contains("@lanepack"), "{ir}");
+}
