@@ -5,10 +5,9 @@
 static int32_t dot(const uint8_t *weights, const uint8_t *zero_points, const int8_t *input, size_t columns) {
   int32_t sum = 0;
   for (size_t group = 0; group < columns / GROUP; group++) {
-    lp_u4x128 packed = lp_load(lp_u4x128, weights + group * lp_bytes(lp_u4x128));
-    lp_i32x128 centred = __builtin_convertvector(packed, lp_i32x128) - (zero_points[group] & 15);
-    lp_i32x128 values = __builtin_convertvector(lp_load(lp_i8x128, input + group * GROUP), lp_i32x128);
-    sum += __builtin_reduce_add(centred * values);
+    lp_i32x128 quants = (lp_i32x128)lp_unpack(lp_u32x128, 4, weights + group * GROUP / 2);
+    lp_i32x128 values = lp_unpack(lp_i32x128, 8, input + group * GROUP);
+    sum += __builtin_reduce_add((quants - (zero_points[group] & 15)) * values);
   }
   return sum;
 }
@@ -17,7 +16,7 @@ static void requantize(uint8_t *output, const int32_t *sums, const int32_t *mult
   lp_i32x32 scaled = lp_load(lp_i32x32, sums) * lp_load(lp_i32x32, multipliers);
   lp_i32x32 rounded = (scaled + (1 << (shift - 1))) >> shift;
   lp_i32x32 clamped = __builtin_elementwise_min(__builtin_elementwise_max(rounded, (lp_i32x32)-8), (lp_i32x32)7);
-  lp_store(output, __builtin_convertvector(clamped, lp_i4x32));
+  lp_pack(output, 4, clamped);
 }
 
 void matvec(const struct layer *layer, const int8_t *input, uint8_t *output) {

@@ -7,7 +7,7 @@
 // Saturating 4-bit counters, as a cache keeps to estimate how often each key is asked for.
 class Counters {
 public:
-  // Takes two counters in each byte. Throws std::invalid_argument unless they fill whole blocks of 64.
+  // Takes two counters in each byte.
   explicit Counters(std::vector<uint8_t> packed);
 
   // Adds another table's counts, stopping at 15. Throws std::invalid_argument if its size differs.

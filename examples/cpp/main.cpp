@@ -5,7 +5,7 @@
 
 namespace {
 
-constexpr size_t COUNTERS = 1 << 15;
+constexpr size_t COUNTERS = (1 << 15) + 22;
 constexpr int HOT = 6;
 
 Counters random_counters() {

@@ -82,8 +82,13 @@ void dequantize_q1_0(int n, float *values, const void *weights) {
 typedef struct {
   float d, dmin;
   int zero;
-  lp_i32x16 scale, min;
+  lp_i8x16 scale, min;
 } scales;
+
+// The sum of all activations, each times the number for its 16.
+INLINE int weighted_sum(const q8_K *y, lp_i8x16 numbers) {
+  return __builtin_reduce_add(lp_unpack(lp_i32x16, 16, y->sums) * __builtin_convertvector(numbers, lp_i32x16));
+}
 
 // `quants` gives the 32 quants of group g.
 #define BLOCKS_OF_256(format, quants)                                                                     \
@@ -94,14 +99,13 @@ typedef struct {
     float total = 0;                                                                                      \
     for (int b = 0; b < n / 256; b++, x++, y++) {                                                         \
       const scales s = scales_##format(x);                                                                \
-      const lp_i32x16 sums = lp_unpack(lp_i32x16, 16, y->sums);                                           \
-      int dot = -s.zero * __builtin_reduce_add(s.scale * sums);                                           \
+      int dot = -s.zero * weighted_sum(y, s.scale);                                                       \
       UNROLLED for (int g = 0; g < 8; g++) {                                                              \
         const ints products = (quants) * bytes(y->q + 32 * g);                                            \
         dot += s.scale[2 * g] * __builtin_reduce_add(products.lo);                                        \
         dot += s.scale[2 * g + 1] * __builtin_reduce_add(products.hi);                                    \
       }                                                                                                   \
-      total += y->d * (s.d * (float)dot - s.dmin * (float)__builtin_reduce_add(s.min * sums));            \
+      total += y->d * (s.d * (float)dot - s.dmin * (float)weighted_sum(y, s.min));                        \
     }                                                                                                     \
     *result = total;                                                                                      \
   }                                                                                                       \
@@ -118,46 +122,45 @@ typedef struct {
   }
 
 // Gives both halves of each group of 32 its number.
-INLINE lp_i32x16 twice(lp_i32x8 numbers) {
-  lp_i32x16 both;
+INLINE lp_i8x16 twice(lp_i8x8 numbers) {
+  lp_i8x16 both;
   both.even = both.odd = numbers;
   return both;
 }
 
-// Eight scales and eight minimums of 6 bits. The first four of each have a byte, and lend its top bits to the last
-// four, whose low bits share the third word.
-INLINE scales six_bit_scales(half d, half dmin, const uint8_t packed[12]) {
-  uint32_t word[3];
-  __builtin_memcpy(word, packed, sizeof word);
-  const uint32_t unpacked[4] = {word[0] & 0x3F3F3F3F, (word[2] & 0x0F0F0F0F) | (word[0] >> 2 & 0x30303030),
-                                word[1] & 0x3F3F3F3F, (word[2] >> 4 & 0x0F0F0F0F) | (word[1] >> 2 & 0x30303030)};
-  const lp_i32x16 both = (lp_i32x16)lp_unpack(lp_u32x16, 8, unpacked);
+// Eight scales and eight minimums of 6 bits. The first four of each have the bytes of words x and y, and lend the top
+// bits of those to the last four, whose low bits share word z.
+INLINE scales six_bit_scales(half d, half dmin, const uint8_t *packed) {
+  typedef uint32_t words __attribute__((ext_vector_type(4)));
+  const words w = lp_load(words, packed); // its last word belongs to the next member
+  const words low = w.xzyz >> (words){0, 0, 0, 4} & (words){0x3F3F3F3F, 0x0F0F0F0F, 0x3F3F3F3F, 0x0F0F0F0F};
+  const lp_i8x16 both = (lp_i8x16)(low | (w.xxyy >> 2 & (words){0, 0x30303030, 0, 0x30303030}));
   return (scales){.d = d, .dmin = dmin, .scale = twice(both.lo), .min = twice(both.hi)};
 }
 
 INLINE scales scales_q2_K(const q2_K *x) {
   const lp_u4x32 both = lp_load(lp_u4x32, x->scales);
-  const lp_i32x16 scale = lp_fields(lp_i32x16, 0, both), min = lp_fields(lp_i32x16, 1, both);
+  const lp_i8x16 scale = lp_fields(lp_i8x16, 0, both), min = lp_fields(lp_i8x16, 1, both);
   return (scales){.d = x->d, .dmin = x->dmin, .scale = scale, .min = min};
 }
 
 INLINE scales scales_q3_K(const q3_K *x) {
   typedef unsigned _BitInt(4) u4x16 __attribute__((ext_vector_type(16)));
   typedef unsigned _BitInt(2) u2x16 __attribute__((ext_vector_type(16)));
-  const lp_i32x16 low = lp_fields(lp_i32x16, 0, lp_load(u4x16, x->scales));
-  const lp_i32x16 top = lp_fields(lp_i32x16, 0, lp_load(u2x16, x->scale_tops));
+  const lp_i8x16 low = lp_fields(lp_i8x16, 0, lp_load(u4x16, x->scales));
+  const lp_i8x16 top = lp_fields(lp_i8x16, 0, lp_load(u2x16, x->scale_tops));
   return (scales){.d = x->d, .zero = 4, .scale = (low | top << 4) - 32};
 }
 
 INLINE scales scales_q4_K(const q4_K *x) { return six_bit_scales(x->d, x->dmin, x->scales); }
 INLINE scales scales_q5_K(const q5_K *x) { return six_bit_scales(x->d, x->dmin, x->scales); }
 INLINE scales scales_q6_K(const q6_K *x) {
-  return (scales){.d = x->d, .zero = 32, .scale = lp_unpack(lp_i32x16, 8, x->scales)};
+  return (scales){.d = x->d, .zero = 32, .scale = lp_load(lp_i8x16, x->scales)};
 }
 
 INLINE scales scales_iq4_xs(const iq4_xs *x) {
-  const lp_u32x8 scale = lp_unpack(lp_u32x8, 4, x->scales) | lp_unpack(lp_u32x8, 2, x->scale_tops) << 4;
-  return (scales){.d = x->d, .scale = twice((lp_i32x8)scale - 32)};
+  const lp_u8x8 scale = lp_unpack(lp_u8x8, 4, x->scales) | lp_unpack(lp_u8x8, 2, x->scale_tops) << 4;
+  return (scales){.d = x->d, .scale = twice((lp_i8x8)scale - 32)};
 }
 
 INLINE scales scales_tq2_0(const tq2_0 *x) { return (scales){.d = x->d, .zero = 1, .scale = 1}; }

@@ -91,6 +91,13 @@ fn c_multiplies_a_matrix() {
 }
 
 #[test]
+fn the_tutorial_shows_its_example() {
+    let kernel = fs::read_to_string(project("examples/tutorial/darken.c")).unwrap();
+    assert_contains(&fs::read_to_string(project("docs/tutorial.md")).unwrap(), &[&kernel]);
+    Workshop::new().check_plugin("native", &["tutorial"]);
+}
+
+#[test]
 fn cpp_keeps_counters() {
     check_clang_builds("cpp");
 }
