@@ -66,11 +66,14 @@ def measure(kernels: list[Path], builder: Builder, options: argparse.Namespace) 
     folder, plugin = kernels[0].parent, f"-fpass-plugin={options.plugin.resolve()}"
     intrinsics = builder.library(folder / "intrinsics.c", "intrinsics", BASELINE_CPU)
     plain = builder.library(folder / "plain.c", "plain", options.cpu, "-O3")
+    rewritten = BENCH / "examples" / f"{folder.name}.c"
+    with_header = {"lanepack.h": builder.library(rewritten, "h", options.cpu, plugin)} if rewritten.exists() else {}
     ratios: Ratios = {}
     for kernel in kernels:
         builds = {} if folder.name in WITHOUT_STOCK else {"stock": builder.library(kernel, "stock", options.cpu)}
         builds |= {"plain C": plain, "lanepack": builder.library(kernel, "lanepack", options.cpu, plugin)}
         builds |= {f"lanepack, {cpu}": builder.library(kernel, "lanepack", cpu, plugin) for cpu in options.also}
+        builds |= with_header
         printed = run(builder.driver, str(options.rounds), kernel.stem, intrinsics, *builds.values())
         baseline, *times = map(float, printed.split())
         ratios[kernel.stem] = {build: time / baseline for build, time in zip(builds, times)}
