@@ -115,6 +115,13 @@ impl<'m> Value<'m> {
     }
 }
 
+impl<'m> Type<'m> {
+    /// The constant of this float type that is nearest to `value`.
+    pub fn float_constant(self, value: f64) -> Value<'m> {
+        Value::new(unsafe { LLVMConstReal(self.0, value) })
+    }
+}
+
 impl<'m> Block<'m> {
     pub fn phis(self) -> impl Iterator<Item = Value<'m>> {
         self.instructions().take_while(|found| found.is(Opcode::Phi))
@@ -175,6 +182,24 @@ impl<'m> Builder<'m> {
         assert!(model.is_lanewise());
         let operands = raw_values(operands);
         Value::new(unsafe { lanepack_build_like(self.raw, model.0, operands.as_ptr(), operands.len(), ty.0) })
+    }
+
+    /// Gives the next instructions the source location of another.
+    pub fn locate_at(&self, instruction: Value<'m>) {
+        let location = unsafe { llvm_sys::debuginfo::LLVMInstructionGetDebugLoc(instruction.0) };
+        if !location.is_null() {
+            unsafe { LLVMSetCurrentDebugLocation2(self.raw, location) }
+        }
+    }
+
+    /// A `getelementptr` through the same type as `model`, with other operands and no flags.
+    pub fn address_like(&self, model: Value<'m>, operands: &[Value<'m>]) -> Value<'m> {
+        assert!(model.is(Opcode::GetElementPtr) && model.operands().count() == operands.len());
+        let mut indices = raw_values(&operands[1..]);
+        Value::new(unsafe {
+            let ty = LLVMGetGEPSourceElementType(model.0);
+            LLVMBuildGEP2(self.raw, ty, operands[0].0, indices.as_mut_ptr(), indices.len() as u32, c"".as_ptr())
+        })
     }
 
     /// The address `bytes` past `pointer`, with no promise about where that is.

@@ -8,7 +8,7 @@
 
 use super::prepare::lanes::{count, width, with_width};
 use crate::{
-    llvm::{Builder, TypeKind, Value},
+    llvm::{Builder, Function, TypeKind, Value},
     recipe::Table,
 };
 
@@ -28,5 +28,9 @@ pub fn build<'m>(builder: &Builder<'m>, table: Value<'m>, indices: Value<'m>) ->
 }
 
 pub fn is_lookup(call: Value) -> bool {
-    call.callee().is_some_and(|callee| callee.is_declaration() && callee.name().starts_with(PREFIX))
+    call.callee().is_some_and(is_declared_by)
+}
+
+pub fn is_declared_by(function: Function) -> bool {
+    function.is_declaration() && function.name().starts_with(PREFIX)
 }

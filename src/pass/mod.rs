@@ -22,6 +22,7 @@ pub mod scalars;
 mod slow;
 mod spirv;
 mod targets;
+mod vectorize;
 
 pub use inspect::{Inspection, Stage};
 pub use pipeline::run;
@@ -50,7 +51,12 @@ pub struct Options {
 /// Lowers every function of a module that passes LLVM's verifier. A bug unwinds to [`guard::catch`].
 fn lower_module(module: Module<'_>, options: Options) -> Report<'_> {
     let (mut catalogs, mut edits) = (Catalogs::default(), guard::Edits::default());
-    let mut report = Report { changed: prepare::run(module, &mut catalogs, &mut edits), ..Report::default() };
+    let mut report = Report::default();
+    for function in module.functions().collect::<Vec<_>>() {
+        let vectorize = || vectorize::before_lowering(function, &mut catalogs, !options.no_unroll);
+        report.changed |= edits.apply(function, vectorize);
+    }
+    report.changed |= prepare::run(module, &mut edits);
     let is_spirv = module.triple().starts_with("spir");
     for function in module.functions().filter(|function| !function.is_declaration()).collect::<Vec<_>>() {
         report.changed |= edits.apply(function, || {

@@ -1,6 +1,6 @@
 //! The order of lanepack's work among LLVM's passes. The plugin, the rewriter and the library all come this way.
 
-use super::{Options, Report, builtins, guard};
+use super::{Options, Report, builtins, guard, vectorize};
 use crate::llvm::{
     Function, Module,
     pipeline::{Pass, Stage},
@@ -28,7 +28,9 @@ pub fn optimize(module: Module<'_>, options: Options) -> Report<'_> {
 pub fn assist(stage: Stage) -> bool {
     match stage {
         Stage::Start(module) => start(module),
-        Stage::Peephole(_) | Stage::BeforeVectorizers(_) | Stage::End { .. } => false,
+        Stage::Peephole(function) => vectorize::protect(function),
+        Stage::BeforeVectorizers(function) => vectorize::before_vectorizers(function),
+        Stage::End { .. } => false,
     }
 }
 

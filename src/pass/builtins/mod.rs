@@ -105,6 +105,11 @@ impl fmt::Display for Builtin {
     }
 }
 
+/// Whether this is a pure call that stands for an operation on packed data.
+pub fn is_builtin(call: Value) -> bool {
+    call.callee().and_then(Builtin::declared_by).is_some()
+}
+
 /// The direct calls of a function.
 fn calls_of(function: Function<'_>) -> Vec<Value<'_>> {
     let is_call = |user: &Value| user.is(Opcode::Call) && user.callee() == Some(function);

@@ -56,6 +56,11 @@ struct Lifter<'m> {
     is_big_endian: bool,
 }
 
+/// Whether a function has an instruction that must be lowered.
+pub fn has_work(function: Function, target: Target) -> bool {
+    !region::seeds(function, target).is_empty()
+}
+
 /// `None` if the function has nothing to lower.
 pub fn lift<'m>(function: Function<'m>, target: Target) -> Option<Lifted<'m>> {
     region::seeds(function, target).first()?;

@@ -10,7 +10,6 @@ mod casts;
 mod constants;
 pub mod lanes;
 mod layout;
-mod lookups;
 mod masked;
 pub mod masks;
 mod operations;
@@ -24,12 +23,12 @@ pub mod survey;
 pub mod volatile;
 mod widened;
 
-use super::{Catalogs, guard::Edits};
+use super::{guard::Edits, lookup};
 use crate::llvm::{Function, Module};
 use survey::Survey;
 
 /// Prepares a module that passes LLVM's verifier, and tells whether it changed.
-pub fn run<'m>(module: Module<'m>, catalogs: &mut Catalogs, edits: &mut Edits<'m>) -> bool {
+pub fn run<'m>(module: Module<'m>, edits: &mut Edits<'m>) -> bool {
     let survey = &mut Survey::default();
     let mut functions: Vec<Function> = module.functions().filter(|&function| survey.involves(function)).collect();
 
@@ -44,8 +43,7 @@ pub fn run<'m>(module: Module<'m>, catalogs: &mut Catalogs, edits: &mut Edits<'m
     }
     for &function in &functions {
         changed |= edits.apply(function, || {
-            let mut changed = lookups::rewrite(function, catalogs.of(function).target, survey);
-            changed |= operations::rewrite(function, survey);
+            let mut changed = operations::rewrite(function, survey);
             changed |= aggregates::split(function, survey);
             changed |= volatile::rewrite(function);
             changed |= layout::retype_addresses(function, survey);
@@ -58,10 +56,11 @@ pub fn run<'m>(module: Module<'m>, catalogs: &mut Catalogs, edits: &mut Edits<'m
     changed
 }
 
-/// Erases the declarations of intrinsics on narrow vectors that nothing calls any more.
+/// Erases the declarations of intrinsics on narrow vectors, and of lookups, that nothing calls any more.
 pub fn erase_unused_intrinsics(module: Module) {
     let survey = &mut Survey::default();
-    let is_unused = |function: &Function| function.intrinsic().is_some() && function.value().users().next().is_none();
+    let is_builtin = |function: Function| function.intrinsic().is_some() || lookup::is_declared_by(function);
+    let is_unused = |&function: &Function| is_builtin(function) && function.value().users().next().is_none();
     let unused: Vec<Function> = module.functions().filter(is_unused).collect();
     unused.into_iter().filter(|&function| survey.in_signature(function)).for_each(Function::erase);
 }
