@@ -13,16 +13,18 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{operation::Operation, region::Region};
+use super::operation::Operation;
 use crate::{
     lane::Op,
-    llvm::{Builder, Intrinsic, Opcode, Value},
+    llvm::{Builder, Function, Intrinsic, Opcode, Value},
     pass::prepare::lanes::{count, splat, with_width},
 };
 
 /// Larger combinations have no normal form, and are better off as they are.
-const MOST_LANES: u32 = 1024;
+pub const MOST_LANES: u32 = 1024;
 const MOST_SCALES: usize = 2;
+/// Shorter sums share a vector of bytes, whose scales are then shuffled from one register.
+const FEWEST_LANES_APART: u32 = 32;
 
 #[derive(Clone)]
 struct Term<'m> {
@@ -31,9 +33,11 @@ struct Term<'m> {
     is_negative: bool,
 }
 
-/// Rewrites the combinations among these instructions, which are in order.
-pub fn combine_sums<'m>(instructions: &[Value<'m>], region: &Region<'m>) {
-    let is_total = |value: Value<'m>| region.get(&value) == Some(&Operation::Reduce(Op::Add));
+/// Rewrites a function's combinations, and tells whether it had any. LLVM's SLP vectorizer would tear them apart, so this
+/// runs before that too.
+pub fn combine_sums<'m>(function: Function<'m>) -> bool {
+    let instructions: Vec<Value> = function.blocks_in_order().into_iter().flat_map(|(block, _)| block.instructions()).collect();
+    let is_total = |value: Value<'m>| Operation::of(value) == Some(Operation::Reduce(Op::Add));
     // The totals, and the arithmetic that they lead into.
     let mut linear: FxHashSet<Value> = FxHashSet::default();
     for &value in instructions.iter().filter(|value| value.ty().int_bits() == Some(32)) {
@@ -70,6 +74,7 @@ pub fn combine_sums<'m>(instructions: &[Value<'m>], region: &Region<'m>) {
         }
     }
     Value::erase_unused(&replaced);
+    !replaced.is_empty()
 }
 
 /// Whether `value` leads from a total to `user` alone, beside it.
@@ -117,6 +122,7 @@ fn build<'m>(builder: &Builder<'m>, totals: &[Term<'m>], others: &[Term<'m>]) ->
         None if !is_negative => term,
         _ => builder.binary(if is_negative { Opcode::Sub } else { Opcode::Add }, sum.unwrap_or(term.ty().zero()), term),
     };
+    let totals = &with_gathered_scales(builder, totals);
     let mut by_count: BTreeMap<u32, Value> = BTreeMap::new();
     for term in totals {
         let vector = term.value.operand(0);
@@ -138,6 +144,30 @@ fn build<'m>(builder: &Builder<'m>, totals: &[Term<'m>], others: &[Term<'m>]) ->
         .chain(by_count.into_values().map(total))
         .fold(None, |sum, (term, is_negative)| Some(add(sum, term, is_negative)));
     sum.expect("there is a total")
+}
+
+/// The same terms, in which the scales of the short ones are lanes of one vector, if they are extended alike.
+fn with_gathered_scales<'m>(builder: &Builder<'m>, totals: &[Term<'m>]) -> Vec<Term<'m>> {
+    let extension = |term: &Term<'m>| match term.scales[..] {
+        [scale] if count(term.value.operand(0).ty()) < FEWEST_LANES_APART => {
+            let opcode = scale.opcode().filter(|opcode| matches!(opcode, Opcode::ZExt | Opcode::SExt))?;
+            let narrow = scale.operand(0);
+            (matches!(narrow.ty().int_bits(), Some(8 | 16)) && !narrow.is(Opcode::ExtractElement)).then(|| (opcode, narrow.ty()))
+        }
+        _ => None,
+    };
+    let mut totals = totals.to_vec();
+    let Some(kind @ (opcode, ty)) = totals.iter().find_map(extension) else { return totals };
+    let mut alike: Vec<&mut Term> = totals.iter_mut().filter(|term| extension(term) == Some(kind)).collect();
+    let position = |lane: usize| builder.context().int(32).constant(lane as u64);
+    let insert = |vector, (lane, term): (usize, &&mut Term<'m>)| builder.insert_element(vector, term.scales[0].operand(0), position(lane));
+    if alike.len() > 1 {
+        let gathered = alike.iter().enumerate().fold(ty.vector(alike.len() as u32).poison(), insert);
+        for (lane, term) in alike.iter_mut().enumerate() {
+            term.scales[0] = builder.cast(opcode, builder.extract_element(gathered, position(lane)), term.value.ty());
+        }
+    }
+    totals
 }
 
 /// A scale in each of `lanes` lanes. One that is a lane of a vector is taken from there, beside the other groups' scales.

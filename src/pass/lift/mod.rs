@@ -10,6 +10,7 @@ mod operation;
 mod region;
 mod stated;
 
+pub use combine::combine_sums;
 pub use edges::{Exit, Origin};
 pub use operation::{Operation, shape_of};
 pub use region::is_edge_conversion;
@@ -65,17 +66,14 @@ pub fn has_work(function: Function, target: Target) -> bool {
 pub fn lift<'m>(function: Function<'m>, target: Target) -> Option<Lifted<'m>> {
     region::seeds(function, target).first()?;
     function.tidy_control_flow();
-    let find_region = || {
-        let mut region = region::grow(region::seeds(function, target));
-        registers::within(function).into_iter().for_each(|register| _ = region.remove(&register));
-        region
-    };
     if target.vector_bits.is_some() {
-        let in_order = function.blocks_in_order().into_iter().flat_map(|(block, _)| block.instructions());
-        combine::combine_sums(&in_order.collect::<Vec<_>>(), &find_region());
+        combine_sums(function);
     }
     let stated = Stated::take_from(function);
-    let region = find_region();
+    let mut region = region::grow(region::seeds(function, target));
+    for register in registers::within(function) {
+        region.remove(&register);
+    }
 
     let frequencies = function.block_frequencies();
     let (mut anchors, mut spots) = (Vec::new(), FxHashMap::default());

@@ -7,6 +7,7 @@ use crate::{
     lane::{Op, Shape, Signedness},
     llvm::{Opcode, Value},
     pass::lift::{
+        combine::MOST_LANES,
         operation::{Operation, Query, shape_of},
         region::Region,
     },
@@ -59,10 +60,17 @@ fn vector_webs<'m>(&Search { instructions, region, target, .. }: &Search<'_, 'm>
     let is_seen = |value: &Value<'m>| value.users().any(|user| !is_linked.contains(&user) && !is_total(&user));
     let seen: Vec<Value> = links.iter().copied().filter(is_seen).collect();
     let needs_lanes: FxHashSet<Value> = reach(&seen, wide_inputs).into_iter().collect();
-    links.retain(|link| !needs_lanes.contains(link));
+    // The lane graph's normal form does better with the additions that no loop carries.
+    let is_beyond_normal_form = |value: &Value<'m>| {
+        value.is(Opcode::Phi) || shape_of(value.ty()).is_some_and(|shape| shape.width > 32 || shape.lanes > MOST_LANES)
+    };
+    let starts: Vec<Value> = links.iter().copied().filter(is_beyond_normal_form).collect();
+    let later_links = |value: Value<'m>| value.users().filter(|user| is_linked.contains(user)).collect();
+    let carried: FxHashSet<Value> = reach(&starts, later_links).into_iter().collect();
+    links.retain(|link| carried.contains(link) && !needs_lanes.contains(link));
 
     let members = |web: Vec<Value<'m>>| {
-        let terms = web.iter().flat_map(|link| link.operands()).filter(|term| !is_wide_link(term));
+        let terms = web.iter().flat_map(|link| link.operands()).filter(|term| !carried.contains(term));
         let bits = terms.filter_map(|term| data_bits(term, region, target)).max().unwrap_or_default();
         let member = link(web[0], width(&web[0]), bits, target);
         web.into_iter().map(move |link| (link, member))

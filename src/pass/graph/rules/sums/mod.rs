@@ -61,7 +61,7 @@ impl LaneGraph {
         let products = expansion.lanes(vector, 0..self[vector.0].shape.lanes)?;
         let has_more_to_it = expansion.has_shuffles || products.iter().any(|product| product.factors.len() > 1);
         let mut kinds = pieces::by_vectors(products);
-        if !has_more_to_it || kinds.len() > MOST_PIECES {
+        if !has_more_to_it && kinds.len() == 1 || kinds.len() > MOST_PIECES {
             return None;
         }
         kinds.iter_mut().for_each(|like| self.sort_products(like));
