@@ -83,7 +83,7 @@ impl LaneGraph {
                 false => self.exactly(Job::Extend(Signedness::Unsigned), &[input], shape),
             };
             variables.push(lanes);
-            variables.extend((self[input].shape.width == 2).then(|| self.gate_with(Op::LShr, lanes, 1)));
+            variables.extend((self[input].shape.width == 2).then(|| self.high_bits(lanes)));
         }
         let entries = node.entries(tabulation);
         let mut bit = |bit: u32| {
@@ -133,6 +133,15 @@ impl LaneGraph {
             Gate::AndNot => (Op::And, self.gate_with(Op::Xor, b, u64::MAX)),
         };
         self.exactly(Job::Lanes(op), &[a, b], shape)
+    }
+
+    /// Lanes whose low bit is the high bit of these. Where they fill halfwords, the shift needs no mask.
+    fn high_bits(&mut self, lanes: NodeId) -> NodeId {
+        let shape = self[lanes].shape;
+        let shifted = if shape.bits().is_multiple_of(16) { Shape::new(shape.bits() / 16, 16) } else { shape };
+        let whole = self.regroup(lanes, shifted);
+        let moved = self.gate_with(Op::LShr, whole, 1);
+        self.regroup(moved, shape)
     }
 
     fn gate_with(&mut self, op: Op, node: NodeId, value: u64) -> NodeId {
