@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Spot, range::Range};
 use crate::{
-    lane::{Shape, Signedness, ones},
+    lane::{Shape, Signedness},
     recipe::{Fact, Form, Job, Operand},
 };
 
@@ -138,15 +138,10 @@ pub(super) const TABULATED_BITS: u32 = 4;
 pub(super) struct Tabulation {
     /// Their bits side by side, the first one's lowest, make an index.
     pub inputs: SmallVec<[NodeId; 4]>,
-    /// `None` where the lane is poison.
-    pub entries: [Option<u64>; 1 << TABULATED_BITS],
+    /// A poison lane has the bits that the chain would give it, so that they are in the range of all that comes later.
+    pub entries: [u64; 1 << TABULATED_BITS],
+    /// A bit for each entry that is poison.
+    pub poison: u16,
     /// How many operations it stands for, at most.
     pub steps: u32,
-}
-
-impl Node {
-    /// The entries of one of its tabulations. Those for poison must be in its range too.
-    pub(super) fn entries(&self, tabulation: &Tabulation) -> [u64; 1 << TABULATED_BITS] {
-        tabulation.entries.map(|entry| entry.unwrap_or(self.range.some_value() & ones(self.shape.width)))
-    }
 }

@@ -71,6 +71,16 @@ fn a_poison_lane_outside_the_range_is_found() {
 }
 
 #[test]
+fn a_poison_entry_stays_in_the_range_of_what_is_made_from_it() {
+    let mut graph = graph_for("x86-64-v3");
+    let amounts = load(&mut graph, NIBBLES);
+    let shifted = graph.lanewise(Op::Shl, &[amounts, amounts]);
+    let small = graph.with_constant(Op::And, shifted, 2);
+    graph.resize(small, 32, Signed);
+    assert!(graph.check().is_ok());
+}
+
+#[test]
 fn a_sum_that_is_wrong_only_for_negative_lanes_is_found() {
     let mut graph = graph_for("x86-64-v3");
     let nibbles = load(&mut graph, NIBBLES);

@@ -85,7 +85,7 @@ impl LaneGraph {
             variables.push(lanes);
             variables.extend((self[input].shape.width == 2).then(|| self.high_bits(lanes)));
         }
-        let entries = node.entries(tabulation);
+        let entries = tabulation.entries;
         let mut bit = |bit: u32| {
             let function =
                 (0..16).map(|index| (entries[index % (1 << variables.len())] as u16 >> bit & 1) << index).sum();

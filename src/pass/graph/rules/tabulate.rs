@@ -19,7 +19,7 @@ use crate::{
     },
     recipe::{
         Job, Table,
-        meaning::{Lane, Numbers},
+        meaning::{Domain, Lane, Numbers},
     },
     target::Capability,
 };
@@ -41,7 +41,7 @@ impl LaneGraph {
         node.tabulations = [nearest, furthest];
 
         for tabulation in node.tabulations.clone().into_iter().flatten() {
-            let (entries, is_total) = (node.entries(&tabulation), !tabulation.entries.contains(&None));
+            let (entries, is_total) = (tabulation.entries, tabulation.poison == 0);
             if is_total {
                 node.range = node.range.or_smaller(Range::holding(&entries, width));
             }
@@ -129,11 +129,11 @@ impl LaneGraph {
     fn tabulation(&self, id: NodeId, reach: usize) -> Option<Rc<Tabulation>> {
         let (node, width) = (&self[id], self[id].shape.width);
         if let Some(value) = node.as_splat() {
-            return Some(Rc::new(Tabulation { inputs: SmallVec::new(), entries: [Some(value); 16], steps: 0 }));
+            return Some(Rc::new(Tabulation { inputs: SmallVec::new(), entries: [value; 16], poison: 0, steps: 0 }));
         }
         let own = || {
-            let entries = array::from_fn(|index| Some(index as u64 & ones(width)));
-            (width <= TABULATED_BITS).then(|| Rc::new(Tabulation { inputs: smallvec![id], entries, steps: 0 }))
+            let entries = array::from_fn(|index| index as u64 & ones(width));
+            (width <= TABULATED_BITS).then(|| Rc::new(Tabulation { inputs: smallvec![id], entries, poison: 0, steps: 0 }))
         };
         let inherited = || node.tabulations[reach].clone();
         if reach == NEAREST && width > 1 { own().or_else(inherited) } else { inherited().or_else(own) }
@@ -154,14 +154,16 @@ impl LaneGraph {
         // Each operand as a vector with a lane for each index.
         let column = |(part, &operand): (&Rc<Tabulation>, &NodeId)| -> [_; 16] {
             array::from_fn(|index| {
-                Lane::of(part.entries[self.project(index, &inputs, part)], self[operand].shape.width)
+                let own = self.project(index, &inputs, part);
+                Lane { bits: Numbers.constant(part.entries[own], self[operand].shape.width), is_poison: part.poison >> own & 1 == 1 }
             })
         };
         let columns: SmallVec<[_; 3]> = parts.iter().zip(operands).map(column).collect();
         let columns: SmallVec<[&[_]; 3]> = columns.iter().map(|column| &column[..]).collect();
-        let entries = array::from_fn(|index| job.meaning(&Numbers, &columns, Shape::new(16, width), index).value());
+        let lanes: [_; 16] = array::from_fn(|index| job.meaning(&Numbers, &columns, Shape::new(16, width), index));
+        let poison = (0..).zip(&lanes).map(|(index, lane)| u16::from(lane.is_poison) << index).sum();
         let steps = parts.iter().fold(1, |steps: u32, part| steps.saturating_add(part.steps));
-        Some(Rc::new(Tabulation { inputs, entries, steps }))
+        Some(Rc::new(Tabulation { inputs, entries: lanes.map(|lane| lane.bits.value), poison, steps }))
     }
 
     /// The index into `part` that belongs to an index over `inputs`, which include its own.
@@ -180,7 +182,7 @@ impl LaneGraph {
             return None;
         }
         let difference = self.exactly(Job::Lanes(Op::Xor), operands, shape);
-        let entries = array::from_fn(|index| Op::Compare(predicate).evaluate(shape.width, &[index as u64, 0]));
-        Some(Rc::new(Tabulation { inputs: smallvec![difference], entries, steps: 1 }))
+        let entries = array::from_fn(|index| u64::from((index as u64 & ones(shape.width) == 0) == (predicate == Predicate::Eq)));
+        Some(Rc::new(Tabulation { inputs: smallvec![difference], entries, poison: 0, steps: 1 }))
     }
 }

@@ -71,7 +71,7 @@ impl LaneGraph {
 
         for tabulation in self[vector].tabulations.clone().into_iter().flatten() {
             let reading = if may_wrap { Signed } else { reading };
-            let entries = self[vector].entries(&tabulation).map(|entry| reading.read(entry, width) as i64);
+            let entries = tabulation.entries.map(|entry| reading.read(entry, width) as i64);
             if self.can_look_up() {
                 add(Term::Table(entries.into()), &[self.index(&tabulation)]);
             }
