@@ -1,8 +1,8 @@
 //! The order in which words are computed.
 //!
-//! The source does each operation on all its words before the next. With one lane or byte in each word, that keeps more
-//! values alive than there are registers, and back ends do not undo it. So on targets without vectors each word is
-//! finished before the next is begun.
+//! The source does each operation on all its words before the next, and a joined loop loads all its turns first. That keeps
+//! more values alive than there are registers, and back ends do not undo it. So each word is finished before the next is
+//! begun.
 
 use crate::{
     llvm::{Opcode, Value},
@@ -13,9 +13,6 @@ use crate::{
 /// The nodes that the roots need, operands first. A root has the place of its user, unless that is a phi.
 pub fn schedule(selection: &mut Selection, lifted: &Lifted, roots: &[(Id, Option<Place>)]) -> Vec<Id> {
     let in_order: Vec<Id> = selection.iter().map(|(id, _)| id).collect();
-    if selection.target.vector_bits.is_some() {
-        return in_order;
-    }
     delay(selection, lifted, roots, &in_order);
 
     let (mut is_open, mut order) = (vec![true; selection.id_count()], Vec::new());
@@ -53,6 +50,7 @@ fn delay(selection: &mut Selection, lifted: &Lifted, roots: &[(Id, Option<Place>
             {
                 next_write[own.position as usize]
             }
+            Code::Repeat { .. } => next_write[own.position as usize],
             Code::Read { .. } | Code::Input(_) | Code::Constant(_) => own.position,
             _ => u32::MAX,
         };

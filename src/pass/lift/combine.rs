@@ -36,7 +36,8 @@ struct Term<'m> {
 /// Rewrites a function's combinations, and tells whether it had any. LLVM's SLP vectorizer would tear them apart, so this
 /// runs before that too.
 pub fn combine_sums<'m>(function: Function<'m>) -> bool {
-    let instructions: Vec<Value> = function.blocks_in_order().into_iter().flat_map(|(block, _)| block.instructions()).collect();
+    let instructions: Vec<Value> =
+        function.blocks_in_order().into_iter().flat_map(|(block, _)| block.instructions()).collect();
     let is_total = |value: Value<'m>| Operation::of(value) == Some(Operation::Reduce(Op::Add));
     // The totals, and the arithmetic that they lead into.
     let mut linear: FxHashSet<Value> = FxHashSet::default();
@@ -152,7 +153,8 @@ fn with_gathered_scales<'m>(builder: &Builder<'m>, totals: &[Term<'m>]) -> Vec<T
         [scale] if count(term.value.operand(0).ty()) < FEWEST_LANES_APART => {
             let opcode = scale.opcode().filter(|opcode| matches!(opcode, Opcode::ZExt | Opcode::SExt))?;
             let narrow = scale.operand(0);
-            (matches!(narrow.ty().int_bits(), Some(8 | 16)) && !narrow.is(Opcode::ExtractElement)).then(|| (opcode, narrow.ty()))
+            (matches!(narrow.ty().int_bits(), Some(8 | 16)) && !narrow.is(Opcode::ExtractElement))
+                .then(|| (opcode, narrow.ty()))
         }
         _ => None,
     };
@@ -160,7 +162,9 @@ fn with_gathered_scales<'m>(builder: &Builder<'m>, totals: &[Term<'m>]) -> Vec<T
     let Some(kind @ (opcode, ty)) = totals.iter().find_map(extension) else { return totals };
     let mut alike: Vec<&mut Term> = totals.iter_mut().filter(|term| extension(term) == Some(kind)).collect();
     let position = |lane: usize| builder.context().int(32).constant(lane as u64);
-    let insert = |vector, (lane, term): (usize, &&mut Term<'m>)| builder.insert_element(vector, term.scales[0].operand(0), position(lane));
+    let insert = |vector, (lane, term): (usize, &&mut Term<'m>)| {
+        builder.insert_element(vector, term.scales[0].operand(0), position(lane))
+    };
     if alike.len() > 1 {
         let gathered = alike.iter().enumerate().fold(ty.vector(alike.len() as u32).poison(), insert);
         for (lane, term) in alike.iter_mut().enumerate() {

@@ -133,7 +133,8 @@ impl LaneGraph {
         }
         let own = || {
             let entries = array::from_fn(|index| index as u64 & ones(width));
-            (width <= TABULATED_BITS).then(|| Rc::new(Tabulation { inputs: smallvec![id], entries, poison: 0, steps: 0 }))
+            (width <= TABULATED_BITS)
+                .then(|| Rc::new(Tabulation { inputs: smallvec![id], entries, poison: 0, steps: 0 }))
         };
         let inherited = || node.tabulations[reach].clone();
         if reach == NEAREST && width > 1 { own().or_else(inherited) } else { inherited().or_else(own) }
@@ -155,7 +156,10 @@ impl LaneGraph {
         let column = |(part, &operand): (&Rc<Tabulation>, &NodeId)| -> [_; 16] {
             array::from_fn(|index| {
                 let own = self.project(index, &inputs, part);
-                Lane { bits: Numbers.constant(part.entries[own], self[operand].shape.width), is_poison: part.poison >> own & 1 == 1 }
+                Lane {
+                    bits: Numbers.constant(part.entries[own], self[operand].shape.width),
+                    is_poison: part.poison >> own & 1 == 1,
+                }
             })
         };
         let columns: SmallVec<[_; 3]> = parts.iter().zip(operands).map(column).collect();
@@ -182,7 +186,8 @@ impl LaneGraph {
             return None;
         }
         let difference = self.exactly(Job::Lanes(Op::Xor), operands, shape);
-        let entries = array::from_fn(|index| u64::from((index as u64 & ones(shape.width) == 0) == (predicate == Predicate::Eq)));
+        let entries =
+            array::from_fn(|index| u64::from((index as u64 & ones(shape.width) == 0) == (predicate == Predicate::Eq)));
         Some(Rc::new(Tabulation { inputs: smallvec![difference], entries, poison: 0, steps: 1 }))
     }
 }
