@@ -1,11 +1,13 @@
 //! The source's view of a vector: its shape, the operations on its lanes, and what they mean.
 
+mod bitmap;
 mod meaning;
 mod op;
 mod policy;
 
+pub use bitmap::{Address, BitMap, IndexMap};
 pub use op::{Op, Predicate};
-pub use policy::{MAX_LANES, NARROW_WIDTHS, Packing};
+pub use policy::{MAX_LANES, MAX_PACKED_WIDTH, NARROW_WIDTHS, Packing};
 
 use std::fmt;
 

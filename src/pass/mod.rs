@@ -56,7 +56,7 @@ fn lower_module(module: Module<'_>, options: Options) -> Report<'_> {
         let vectorize = || vectorize::before_lowering(function, &mut catalogs, !options.no_unroll);
         report.changed |= edits.apply(function, vectorize);
     }
-    report.changed |= prepare::run(module, &mut edits);
+    report.changed |= prepare::run(module, &mut catalogs, &mut edits);
     let is_spirv = module.triple().starts_with("spir");
     for function in module.functions().filter(|function| !function.is_declaration()).collect::<Vec<_>>() {
         report.changed |= edits.apply(function, || {

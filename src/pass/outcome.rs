@@ -2,7 +2,7 @@
 
 use super::{
     graph::{LaneGraph, NodeId, Way},
-    lift::{Lifted, is_edge_conversion, shape_of},
+    lift::{Lifted, is_edge_conversion, packs_wide_lanes, shape_of},
     plan::Plan,
     prepare::{
         points::has_room_after,
@@ -34,7 +34,7 @@ pub fn lowered<'m>(lifted: &Lifted<'m>, plan: &Plan) -> Vec<Lowered<'m>> {
     let describe = |&(old, node): &(Value<'m>, NodeId)| {
         let sum_recipe = sums.under(node);
         let shapes = [old].into_iter().chain(old.operands()).filter_map(|value| shape_of(value.ty()));
-        let shape = shapes.filter(|shape| shape.is_narrow()).max_by_key(|shape| shape.width);
+        let shape = shapes.filter(|shape| shape.packing() != Packing::Ordinary).max_by_key(|shape| shape.width);
         let shape = shape.or_else(|| sum_recipe.as_ref().and_then(|_| shape_of(old.operand(0).ty())))?;
         let (made, step): (Shape, _) = (lifted.graph[node].shape, plan[node.index()].as_ref());
         let is_store = old.is(Opcode::Store);
@@ -125,11 +125,12 @@ fn quote(text: &str) -> String {
 
 fn reason<'m>(instruction: Value<'m>, target: Target, survey: &mut Survey<'m>) -> Option<String> {
     let types = || instruction.operands().chain([instruction]).map(Value::ty);
+    let packs = packs_wide_lanes(instruction);
     let is_long = types()
-        .any(|ty| ty.int_vector().is_some_and(|(lanes, width)| Packing::of(width).is_narrow() && lanes > MAX_LANES));
+        .any(|ty| (packs || ty.is_narrow_vector()) && ty.int_vector().is_some_and(|(lanes, _)| lanes > MAX_LANES));
     let is_scalable = types().any(has_scalable_fields);
     let has_fields = types().any(|ty| survey.content(ty) == Content::Fields);
-    if !(is_long || is_scalable || has_fields)
+    if !(is_long || is_scalable || has_fields || packs)
         || serves_signature(instruction)
         || is_edge_conversion(instruction, target)
     {

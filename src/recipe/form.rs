@@ -93,7 +93,7 @@ pub enum Fill {
     Zero,
     /// `ssvv`, where `s` is the lane's top bit.
     Sign,
-    /// `v???`, for masks alone.
+    /// `vv??`. Lanes of more than one bit have this fill only in whole elements, where they decide the order.
     High,
 }
 
@@ -122,12 +122,19 @@ impl Form {
         Form { layout: Layout::in_order(stride), fill: Fill::Low }
     }
 
+    /// The natural form, or for lanes of 9 to 31 bits, which are packed only in memory, the smallest that holds them.
+    pub fn plain(shape: Shape) -> Form {
+        Form::natural(if shape.is_narrow() { shape } else { shape.with_width(shape.width.next_power_of_two()) })
+    }
+
     /// All the forms that lanes of `width` bits can take in these layouts.
     pub fn all(layouts: &[Layout], width: u32) -> Vec<Form> {
         let fills = |layout: Layout| match width {
             _ if layout.stride < width => &[][..],
             _ if layout.stride == width => &[Fill::Low],
-            1 => &[Fill::Low, Fill::Zero, Fill::Sign, Fill::High],
+            _ if width == 1 || layout.stride == width.next_power_of_two().max(8) => {
+                &[Fill::Low, Fill::Zero, Fill::Sign, Fill::High]
+            }
             _ => &[Fill::Low, Fill::Zero, Fill::Sign],
         };
         layouts.iter().flat_map(|&layout| fills(layout).iter().map(move |&fill| Form { layout, fill })).collect()
@@ -137,11 +144,20 @@ impl Form {
     pub fn implies(self, fill: Fill, width: u32) -> bool {
         self.layout.stride == width
             || self.fill == fill
-            || matches!((self.fill, fill), (Fill::Zero | Fill::Sign, Fill::Low) | (Fill::Sign, Fill::High))
+            || matches!((self.fill, fill), (Fill::Zero | Fill::Sign, Fill::Low))
+            || (self.fill, fill, width) == (Fill::Sign, Fill::High, 1)
+    }
+
+    /// The bit of its field at which a lane of `width` bits starts.
+    pub fn start(self, width: u32) -> u32 {
+        if self.fill == Fill::High { self.layout.stride - width } else { 0 }
     }
 
     /// A field that holds this lane. Masks are all ones where they may be, so that their logic simplifies.
     pub fn field(self, lane: u64, width: u32) -> u64 {
+        if self.fill == Fill::High && width > 1 {
+            return (lane & ones(width)) << self.start(width);
+        }
         let is_extended = self.fill == Fill::Sign || width == 1 && self.fill != Fill::Zero;
         let signedness = if is_extended { Signedness::Signed } else { Signedness::Unsigned };
         signedness.read(lane, width) as u64 & ones(self.layout.stride)

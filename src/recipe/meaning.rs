@@ -3,7 +3,7 @@
 //! As in LLVM, a lane is its bits and whether it is poison. No recipe uses this.
 
 use super::{Job, Table, Term};
-use crate::lane::{Op, Predicate, Shape, Signedness, ones};
+use crate::lane::{Address, Op, Predicate, Shape, Signedness, ones};
 use Signedness::Unsigned;
 
 /// Integers of up to 64 bits, each of which knows its width, and truth values.
@@ -97,6 +97,18 @@ impl Job {
                     domain.number(bits),
                     &lanes[first / from..(first + width as usize).div_ceil(from)],
                 )
+            }
+            Job::Move(map) => {
+                let source = |Address { operand, bit }| {
+                    let lanes = x[operand as usize];
+                    let from = domain.width(&lanes[0].bits);
+                    (&lanes[(bit / from) as usize], bit % from)
+                };
+                let sources: Vec<_> =
+                    (index as u32 * width..).take(width as usize).map(|at| map.source(at).map(source)).collect();
+                let bits =
+                    sources.iter().map(|source| source.map_or(D::FALSE, |(lane, at)| domain.bit(&lane.bits, at)));
+                Lane::computed(domain, domain.number(bits), sources.iter().flatten().map(|&(lane, _)| lane))
             }
             Job::Splat => lanes[0].clone(),
             Job::Shuffle(mask) => match mask[index] {

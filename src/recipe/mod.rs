@@ -12,12 +12,14 @@ mod fields;
 mod form;
 mod lanewise;
 pub mod meaning;
+mod moves;
 mod site;
 mod table;
 mod task;
 
 pub use catalog::{Catalog, Offer};
 pub use form::{Fill, Form, Layout};
+pub use moves::stores::{Store, stores};
 pub use table::{Recipe, TABLE};
 pub use task::{Fact, Job, Operand, Table, Task, Term};
 

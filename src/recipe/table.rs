@@ -12,6 +12,12 @@ use super::{
     convert::{Change, compact, fill, masks, planes, resize, spread},
     fields::Fields,
     lanewise::{arithmetic, bits, bytewise, compare, divide, lookup, native, pairs, promote, saturate, shift},
+    moves::{
+        Moves, fan_out,
+        gather::{self, Gather},
+        integer, scatter,
+        transpose::{self, Shuffles},
+    },
     need,
     site::Site,
 };
@@ -38,6 +44,8 @@ enum Body {
     Filled(Ops, for<'g> fn(&Site<'_, 'g>, Op) -> Option<Word<'g>>),
     Wordwise(Jobs, for<'g> fn(&Site<'_, 'g>) -> Option<Word<'g>>),
     Conversion(for<'g> fn(&Change<'_, 'g>) -> Option<Words<'g>>),
+    /// A move, or a conversion that is one.
+    Move(for<'g> fn(&Moves<'_, 'g>) -> Option<Words<'g>>),
     Whole(Jobs, for<'g> fn(&Site<'_, 'g>) -> Option<Words<'g>>),
 }
 
@@ -120,6 +128,7 @@ pub static TABLE: &[Recipe] = table! {
     "promote.extended" => Filled(promote::is_exact, promote::extended),
     "promote.sign-extended" => Filled(of!(Op: Compare(_) | UMin | UMax), promote::sign_extended),
     "promote.at-top" => Filled(of!(Op: SAddSat | SSubSat | UShlSat | SShlSat), promote::at_top),
+    "promote.by-top" => Filled(of!(Op: Compare(_) | UMin | UMax | SMin | SMax), promote::ordered_by_top),
     "promote.funnel" => Filled(of!(Op: Fshl | Fshr), promote::funnel),
 
     "table" => Wordwise(of!(Job: Lookup(_) | Convert(_)), lookup::table),
@@ -156,6 +165,26 @@ pub static TABLE: &[Recipe] = table! {
     "mask.weigh" => Conversion(masks::weigh),
     "mask.register" => Conversion(masks::through_mask_register),
     "mask.own-bit" => Conversion(masks::test_own_bit),
+
+    "move.layers-8" => Move(|moves| gather::by_layers(moves, 8, Gather::Apart)),
+    "move.layers-16" => Move(|moves| gather::by_layers(moves, 16, Gather::Apart)),
+    "move.layers-32" => Move(|moves| gather::by_layers(moves, 32, Gather::Apart)),
+    "move.layers-64" => Move(|moves| gather::by_layers(moves, 64, Gather::Apart)),
+    "move.shared-16" => Move(|moves| gather::by_layers(moves, 16, Gather::Shared)),
+    "move.broadcast" => Move(|moves| gather::by_layers(moves, 32, Gather::Broadcast)),
+    "move.from-top" => Move(|moves| gather::from_the_top(moves, Gather::Apart)),
+    "move.broadcast-from-top" => Move(|moves| gather::from_the_top(moves, Gather::Broadcast)),
+    "move.multishift" => Move(gather::by_multishift),
+    "move.join-16" => Move(|moves| scatter::by_joins(moves, 16)),
+    "move.join-32" => Move(|moves| scatter::by_joins(moves, 32)),
+    "move.join-64" => Move(|moves| scatter::by_joins(moves, 64)),
+    "move.interleave" => Move(fan_out::by_interleaves),
+    "move.test" => Move(fan_out::by_tests),
+    "move.shuffle-then-swap" => Move(|moves| transpose::in_vectors(moves, Shuffles::Before)),
+    "move.swap-then-shuffle" => Move(|moves| transpose::in_vectors(moves, Shuffles::After)),
+    "move.swap" => Move(transpose::in_integers),
+    "move.by-distance" => Move(integer::by_distance),
+    "move.by-deposit" => Move(integer::by_deposit),
 
     "regroup" => Whole(of!(Job: Regroup), element::regroup),
     "regroup.by-lane" => Whole(of!(Job: Regroup), element::regroup_by_lane),
@@ -200,6 +229,7 @@ impl Recipe {
             (Filled(ops, _), &Job::Lanes(op)) => ops(op),
             (Wordwise(jobs, _), job) => jobs(job) && task.is_wordwise(),
             (Conversion(_), Job::Convert(_)) => true,
+            (Move(_), _) => Moves::suit(task),
             (Whole(jobs, _), job) => jobs(job),
             _ => false,
         }
@@ -223,6 +253,7 @@ impl Recipe {
             (Filled(_, body), &Job::Lanes(op)) => body(site, op),
             (Wordwise(_, body), _) => body(site),
             (Conversion(body), &Job::Convert(from)) => return body(&Change { site, from }),
+            (Move(body), _) => return body(&Moves::of(site)),
             (Whole(_, body), _) => return body(site),
             _ => None,
         };

@@ -9,7 +9,7 @@ use super::{
     carrier::{Kind, Word},
 };
 use crate::{
-    lane::{Op, Shape, Signedness, ones},
+    lane::{BitMap, Op, Shape, Signedness, ones},
     target::Target,
 };
 
@@ -32,6 +32,8 @@ pub enum Job {
     Splat,
     /// For each lane, the one that it takes from the joined operands, if it matters.
     Shuffle(Rc<[Option<u32>]>),
+    /// Each bit of the result from some bit of some operand, or zero. The operands come in their [`Form::plain`].
+    Move(BitMap),
     Extract(u32),
     /// `vector, index`. An index past the end gives any value.
     ExtractAt,
@@ -98,6 +100,7 @@ impl Operand {
         let possible = match form.fill {
             Fill::Zero => ones(bits),
             Fill::Sign if bits < width => ones(bits),
+            Fill::High => ones(stride - width + bits),
             _ => ones(bits) | !ones(width),
         };
         if lanes > 0 && stride.is_power_of_two() && lanes % form.layout.lanes_per_chunk(words[0].kind) == 0 {
@@ -142,6 +145,7 @@ impl Job {
             (Job::Lanes(op), Fact::Splat(value)) => {
                 width <= 8 || value <= width.into() || value == ones(width) || op.is_division()
             }
+            (Job::Move(_), Fact::InMemory) => true,
             (Job::Lanes(op), Fact::Small(_)) => width <= 8 && op.gains_from_small_operands(),
             (Job::Dot(..), Fact::Splat(_) | Fact::Small(_) | Fact::SmallSigned(_)) => width == 8,
             (Job::Sum(Term::Lane(Signedness::Signed)), Fact::SmallSigned(_) | Fact::Small(_)) => width == 16,
@@ -215,6 +219,7 @@ impl fmt::Display for Job {
             Job::Lookup(_) => "table",
             Job::Convert(_) => "convert",
             Job::Regroup => "bitcast",
+            Job::Move(_) => "move",
             Job::Splat => "splat",
             Job::Shuffle(_) => "shufflevector",
             Job::Extract(_) | Job::ExtractAt => "extractelement",

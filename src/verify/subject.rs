@@ -17,6 +17,7 @@ pub enum Subject {
     Regroup,
     Splat,
     Shuffle,
+    Move,
     Extract,
     Insert,
     Reduce(Op),
@@ -30,7 +31,7 @@ use Subject::*;
 impl Subject {
     pub fn all() -> impl Iterator<Item = Subject> {
         let casts = [Extend(Signedness::Unsigned), Extend(Signedness::Signed), Truncate];
-        let moves = [Regroup, Splat, Shuffle, Extract, Insert];
+        let moves = [Regroup, Splat, Shuffle, Move, Extract, Insert];
         let reductions = Op::all().filter(|op| op.is_reduction()).map(Reduce);
         Op::all().map(Lanes).chain(casts).chain(moves).chain(reductions).chain([FirstSet, Sum, Dot, Table, Convert])
     }
@@ -46,6 +47,7 @@ impl Subject {
             Job::Regroup => Regroup,
             Job::Splat => Splat,
             Job::Shuffle(_) => Shuffle,
+            Job::Move(_) => Move,
             Job::Extract(_) | Job::ExtractAt => Extract,
             Job::Insert(_) => Insert,
             Job::Reduce(op) => Reduce(op),
@@ -83,6 +85,7 @@ impl fmt::Display for Subject {
             Regroup => "bitcast".into(),
             Splat => "splat".into(),
             Shuffle => "shufflevector".into(),
+            Move => "move".into(),
             Extract => "extractelement".into(),
             Insert => "insertelement".into(),
             FirstSet => "cttz.elts".into(),

@@ -1,5 +1,7 @@
 //! The tasks for which every offer is checked. A recipe that makes an offer for none of them fails `verify`.
 
+mod moves;
+
 use std::array::from_fn;
 
 use rand::{Rng, SeedableRng};
@@ -36,6 +38,7 @@ pub fn tasks(subject: Subject, width: u32, target: Target) -> Vec<Task> {
         Subject::Convert => list.conversions(),
         Subject::Regroup => list.bitcasts(),
         Subject::Splat | Subject::Extract | Subject::Insert => list.elements(subject),
+        Subject::Move => list.moves(),
         Subject::Shuffle => list.shuffles(),
         Subject::Reduce(op) => list.consumers(&Job::Reduce(op), &[width], Shape::scalar(width)),
         Subject::FirstSet if width == 1 => list.consumers(&Job::FirstSet, &[width], Shape::scalar(32)),

@@ -22,7 +22,7 @@ pub fn promised(value: Value, lane: u64) -> (u64, u64) {
         Fill::Low => (lane, ones(width)),
         Fill::Zero => (lane, ones(stride)),
         Fill::Sign => (Signedness::Signed.read(lane, width) as u64 & ones(stride), ones(stride)),
-        Fill::High => (lane << (stride - 1), 1 << (stride - 1)),
+        Fill::High => (lane << (stride - width), ones(width) << (stride - width)),
     }
 }
 
@@ -32,8 +32,7 @@ fn field(value: Value, words: &[Bytes], lane: u32) -> u64 {
 }
 
 fn lane_in(value: Value, field: u64) -> u64 {
-    let offset = if value.form.fill == Fill::High { value.form.layout.stride - 1 } else { 0 };
-    field >> offset & ones(value.shape.width)
+    field >> value.form.start(value.shape.width) & ones(value.shape.width)
 }
 
 /// The words of a value with these lanes, and with `junk` wherever its form promises nothing.

@@ -6,14 +6,14 @@
 
 use super::{Emitter, elements::size};
 use crate::{
-    lane::{Shape, Signedness},
+    lane::Signedness,
     llvm::{Opcode, Type, Value},
     pass::{
         lift::Origin,
         prepare::{lanes::alignment_at, volatile::inherit},
     },
     recipe::{
-        Form,
+        Store,
         carrier::{Code, Id, Kind, Word},
     },
     target::Workaround,
@@ -100,25 +100,17 @@ impl<'m> Emitter<'_, 'm> {
         build.freeze(if hides_load { self.unmoved(repeated, kind) } else { repeated })
     }
 
-    pub(super) fn store(&self, store: Value<'m>, words: &[Word], shape: Shape) {
+    pub(super) fn store(&self, old: Value<'m>, stores: &[Store]) {
         let build = &self.build;
-        let put = |value: Value<'m>, offset: u32, bytes: u32| {
-            let (address, alignment) = self.locate(store, offset, bytes);
-            inherit(build.store(value, address, alignment), store);
-        };
-        for (word, (offset, bytes)) in words.iter().zip(Form::natural(shape).spans(words[0].kind, shape)) {
-            if bytes == word.kind.bytes() {
-                put(self.value(word.id), offset, bytes);
-                continue;
-            }
-            for (start, bytes) in pieces(bytes) {
-                let piece = match word.kind.is_vector {
-                    true if bytes > 8 => build.slice(self.view(word.id, 8), start, bytes, bytes),
-                    true => build.get(self.view(word.id, 8 * bytes), start / bytes),
-                    false => build.fit(self.shifted_down(self.value(word.id), start), 8 * bytes),
-                };
-                put(piece, offset + start, bytes);
-            }
+        for &Store { word, start, bytes, offset } in stores {
+            let piece = match word.kind.is_vector {
+                _ if bytes == word.kind.bytes() => self.value(word.id),
+                true if bytes > 8 => build.slice(self.view(word.id, 8), start, bytes, bytes),
+                true => build.get(self.view(word.id, 8 * bytes), start / bytes),
+                false => build.fit(self.shifted_down(self.value(word.id), start), 8 * bytes),
+            };
+            let (address, alignment) = self.locate(old, offset, bytes);
+            inherit(build.store(piece, address, alignment), old);
         }
     }
 

@@ -110,12 +110,13 @@ pub fn emit(lifted: &Lifted, assembly: &Assembly) {
     }
 
     let mut replacements = Vec::new();
-    for ((sink, &exit), words) in lifted.graph.sinks.iter().zip(&lifted.exits).zip(&assembly.outputs) {
+    let sinks = lifted.graph.sinks.iter().zip(&lifted.exits);
+    for ((sink, &exit), (words, stores)) in sinks.zip(assembly.outputs.iter().zip(&assembly.stores)) {
         emitter.move_to(sink.spot.place);
         let shape = lifted.graph[sink.node].shape;
         match exit {
             Exit::Bytes(store) => emitter.store_bytes(store, words),
-            Exit::Memory(store) => emitter.store(store, words, shape),
+            Exit::Memory(store) => emitter.store(store, stores),
             Exit::Uses { of, user } => replacements.push((of, user, emitter.leave(words, sink.form, shape, of.ty()))),
         }
     }

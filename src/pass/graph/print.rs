@@ -46,6 +46,7 @@ impl fmt::Display for Way {
                         list(mask.iter().map(|from| from.map_or("_".to_owned(), |at| at.to_string())))
                     )
                 }
+                Job::Move(map) => format!("move {map} of"),
                 Job::Extract(lane) | Job::Insert(lane) => format!("{job} [{lane}]"),
                 Job::Dot(a, b) => format!("dot.{}{}", letter(*a), letter(*b)),
                 Job::Sum(Term::Lane(reading)) => format!("sum.{}", letter(*reading)),

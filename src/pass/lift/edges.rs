@@ -166,6 +166,7 @@ impl<'m> Lifter<'m> {
 
     pub(super) fn store(&mut self, store: Value<'m>) -> NodeId {
         let node = self.input(store.operand(0));
+        let node = self.as_stored(node);
         let shape = self.lifted.graph[node].shape;
         if let Some(bytes) = self.as_bytes(store, shape) {
             let bytes = self.graph().regroup(node, bytes);

@@ -7,6 +7,7 @@ use super::{
     Lifter,
     accumulate::Member,
     operation::{Operation, Query, natural_shape, shape_of},
+    wide::stored_shape,
 };
 use crate::{
     lane::{Op, Predicate, Shape, Signedness, ones},
@@ -29,7 +30,10 @@ impl<'m> Lifter<'m> {
         }
         let operand = |index: u32| instruction.operand(index);
         match self.region[&instruction] {
-            Operation::Load => self.load(instruction, shape(instruction)),
+            Operation::Load => {
+                let stored = self.load(instruction, stored_shape(shape(instruction)));
+                self.reshaped(stored, shape(instruction))
+            }
             Operation::Store => self.store(instruction),
             Operation::Phi => self.graph().open_phi(shape(instruction)),
             Operation::Lanes(op) => {
@@ -46,12 +50,18 @@ impl<'m> Lifter<'m> {
                 self.graph().resize(vector, shape(instruction).width, signedness)
             }
             Operation::Bitcast => match (natural_shape(operand(0).ty()), natural_shape(instruction.ty())) {
-                (None, _) => self.bits(operand(0), shape(instruction)),
+                (None, _) => {
+                    let stored = self.bits(operand(0), stored_shape(shape(instruction)));
+                    self.reshaped(stored, shape(instruction))
+                }
                 // Its users take the bits of its operand.
-                (_, None) => self.input(operand(0)),
+                (_, None) => {
+                    let vector = self.input(operand(0));
+                    self.as_stored(vector)
+                }
                 (_, Some(to)) => {
                     let vector = self.input(operand(0));
-                    self.graph().regroup(vector, to)
+                    self.reshaped(vector, to)
                 }
             },
             Operation::Freeze => {

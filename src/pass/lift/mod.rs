@@ -9,11 +9,12 @@ mod instructions;
 mod operation;
 mod region;
 mod stated;
+mod wide;
 
 pub use combine::combine_sums;
 pub use edges::{Exit, Origin};
 pub use operation::{Operation, shape_of};
-pub use region::is_edge_conversion;
+pub use region::{is_edge_conversion, packs_wide_lanes};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

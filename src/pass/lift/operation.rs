@@ -1,7 +1,7 @@
 //! Reads an instruction as an operation that the lane graph has.
 
 use crate::{
-    lane::{MAX_LANES, Op, Predicate, Shape, Signedness, ones},
+    lane::{MAX_LANES, Op, Packing, Predicate, Shape, Signedness, ones},
     llvm::{self, Intrinsic, Lane, Opcode, Type, Value},
     pass::{lookup, prepare::points::has_room_after},
 };
@@ -44,13 +44,17 @@ pub fn shape_of(ty: Type) -> Option<Shape> {
         .map(|(lanes, width)| Shape::new(lanes, width))
 }
 
-/// The shape of a vector whose bits, as they lie in memory, are a form too.
+/// The shape of a vector whose bits, as they lie in memory, the lane graph can take and give.
 pub fn natural_shape(ty: Type) -> Option<Shape> {
-    shape_of(ty).filter(|shape| shape.is_narrow() || shape.width.is_power_of_two())
+    shape_of(ty).filter(|shape| shape.packing() != Packing::Ordinary || shape.width.is_power_of_two())
 }
 
 pub fn is_narrow(value: Value) -> bool {
     shape_of(value.ty()).is_some_and(Shape::is_narrow)
+}
+
+fn is_packable(value: Value) -> bool {
+    shape_of(value.ty()).is_some_and(|shape| shape.packing() != Packing::Ordinary)
 }
 
 pub fn is_mask(value: Value) -> bool {
@@ -69,7 +73,7 @@ impl<'m> Operation<'m> {
             Opcode::Store => {
                 natural_shape(operand(0).ty()).filter(|_| instruction.is_simple_access()).and(Some(Operation::Store))
             }
-            Opcode::BitCast => (is_narrow(instruction) || is_narrow(operand(0))).then_some(Operation::Bitcast),
+            Opcode::BitCast => (is_packable(instruction) || is_packable(operand(0))).then_some(Operation::Bitcast),
             Opcode::ZExt | Opcode::Trunc => makes().and(takes()).and(Some(Operation::Resize(Signedness::Unsigned))),
             Opcode::SExt => makes().and(Some(Operation::Resize(Signedness::Signed))),
             Opcode::ICmp => match takes() {
@@ -78,7 +82,7 @@ impl<'m> Operation<'m> {
             },
             Opcode::Phi => natural_shape(instruction.ty()).and(Some(Operation::Phi)),
             Opcode::Freeze => makes().and(Some(Operation::Freeze)),
-            Opcode::ExtractElement => is_narrow(operand(0)).then_some(Operation::Extract),
+            Opcode::ExtractElement => is_packable(operand(0)).then_some(Operation::Extract),
             Opcode::InsertElement => makes().and(Some(Operation::Insert)),
             Opcode::ShuffleVector => makes().and(takes()).and_then(|_| shuffle(instruction)),
             Opcode::Call if lookup::is_lookup(instruction) => makes().and(Some(Operation::Lookup)),

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::operation::{Operation, is_mask, is_narrow, shape_of};
 use crate::{
-    lane::{Op, Shape},
+    lane::{Op, Packing, Shape},
     llvm::{Function, Opcode, Value},
     pass::prepare::{points::has_room_after, registers},
     target::{Capability, Target},
@@ -17,7 +17,8 @@ pub type Region<'m> = FxHashMap<Value<'m>, Operation<'m>>;
 
 /// The instructions that must be lowered.
 pub fn seeds(function: Function<'_>, target: Target) -> Vec<(Value<'_>, Operation<'_>)> {
-    let narrow = function.instructions().filter(|&found| found.operands().chain([found]).any(is_narrow));
+    let has_narrow = |found: Value| found.operands().chain([found]).any(is_narrow);
+    let narrow = function.instructions().filter(|&found| has_narrow(found) || packs_wide_lanes(found));
     let registers = registers::within(function);
     let narrow = narrow.filter(|found| !registers.contains(found));
     let known = narrow.filter_map(|instruction| Some((instruction, Operation::of(instruction)?)));
@@ -75,10 +76,31 @@ fn is_in_chain(insert: Value) -> bool {
     insert.users().chain([insert.operand(0)]).any(|other| other.is(Opcode::InsertElement))
 }
 
+/// Whether lanes of 9 to 31 bits lie side by side here. Vectorizers make such lanes of ordinary code, but never so.
+pub fn packs_wide_lanes(instruction: Value) -> bool {
+    let is_wide = |value: Value| value.ty().packing() == Packing::Wide;
+    // InstCombine takes a part of an ordinary vector's bits by way of lanes of that part's size.
+    let takes_part = || {
+        let source = instruction.operand(0).ty();
+        source.packing() == Packing::Ordinary
+            && source.int_bits().is_none()
+            && instruction.users().all(|user| user.is(Opcode::ExtractElement) && user.ty().int_bits() == Some(24))
+    };
+    match instruction.opcode() {
+        Some(Opcode::Load) => is_wide(instruction),
+        Some(Opcode::Store) => is_wide(instruction.operand(0)),
+        Some(Opcode::BitCast) => is_wide(instruction.operand(0)) || is_wide(instruction) && !takes_part(),
+        _ => false,
+    }
+}
+
 fn is_seed(instruction: Value, operation: Operation, target: Target) -> bool {
     let has_fields = |value: Value| is_narrow(value) && !is_mask(value);
     if instruction.operands().chain([instruction]).any(has_fields) {
         return !is_edge_conversion(instruction, target);
+    }
+    if packs_wide_lanes(instruction) {
+        return true;
     }
     let source = || instruction.operand(0);
     match operation {
@@ -92,6 +114,8 @@ fn is_seed(instruction: Value, operation: Operation, target: Target) -> bool {
         Operation::Load if instruction.ty().bits().is_some_and(|bits| bits % 8 != 0) => true,
         Operation::Load => !fits_mask_register(instruction, target),
         Operation::Bitcast if is_mask(instruction) => !is_mask(source()) && !fits_mask_register(instruction, target),
+        // No ordinary mask is longer than a mask register.
+        Operation::Store if shape_of(source().ty()).is_some_and(|shape| shape.lanes > 64) => true,
         Operation::Store => source().is_constant() || is_foreign(source()),
         Operation::Lanes(Op::Select) if !is_mask(instruction) => false,
         Operation::Resize(_) | Operation::Freeze => false,

@@ -9,8 +9,9 @@ use crate::{
     lane::ones,
     pass::graph::{LaneGraph, Node, NodeId, Sink, Way},
     recipe::{
-        Catalog, Form, Job, Operand, Task, Words,
+        Catalog, Form, Job, Operand, Store, Task, Words,
         carrier::{Code, Graph},
+        stores,
     },
 };
 
@@ -26,11 +27,14 @@ pub struct Assembly<'g> {
     pub phis: Vec<(NodeId, Form)>,
     /// The words that each sink takes.
     pub outputs: Vec<Words<'g>>,
+    /// For each sink that is memory, how its words are written there.
+    pub stores: Vec<Vec<Store<'g>>>,
 }
 
 pub fn assemble<'g>(lanes: &'g LaneGraph, plan: &Plan, catalog: &'g Catalog, carriers: &'g Graph) -> Assembly<'g> {
     let (words, users) = (vec![SmallVec::new(); plan.len()], count_users(lanes, plan));
-    let mut assembly = Assembly { catalog, lanes, carriers, words, users, phis: Vec::new(), outputs: Vec::new() };
+    let (phis, outputs, stores) = Default::default();
+    let mut assembly = Assembly { catalog, lanes, carriers, words, users, phis, outputs, stores };
     for (id, step) in (0..).map(NodeId).zip(plan) {
         let Some(step) = step else { continue };
         carriers.move_to(lanes[id].spot.place);
@@ -52,7 +56,7 @@ pub fn assemble<'g>(lanes: &'g LaneGraph, plan: &Plan, catalog: &'g Catalog, car
             step.wanted.iter().for_each(|&form| assembly.convert(id, step, form));
         }
     }
-    assembly.outputs = lanes.sinks.iter().map(|sink| assembly.output(sink)).collect();
+    (assembly.outputs, assembly.stores) = lanes.sinks.iter().map(|sink| assembly.output(sink)).unzip();
     assembly
 }
 
@@ -128,14 +132,18 @@ impl<'g> Assembly<'g> {
         self.words[id.index()].push((to, words));
     }
 
-    fn output(&self, sink: &Sink) -> Words<'g> {
+    fn output(&self, sink: &Sink) -> (Words<'g>, Vec<Store<'g>>) {
         let (mut words, shape) = (self.planned(sink.node, sink.form).clone(), self.lanes[sink.node].shape);
-        if let Some(last) = words.last_mut().filter(|_| sink.clears_padding && shape.bits() % 8 != 0) {
-            let (_, bytes) = sink.form.spans(last.kind, shape).last().expect("a value has bytes");
-            self.carriers.move_to(sink.spot.place);
+        if !sink.clears_padding {
+            return (words, Vec::new());
+        }
+        self.carriers.move_to(sink.spot.place);
+        let spans: Vec<(u32, u32)> = sink.form.spans(words[0].kind, shape).collect();
+        if let Some((last, &(_, bytes))) = words.last_mut().zip(spans.last()).filter(|_| shape.bits() % 8 != 0) {
             let kept = |byte: u32| ones(if byte + 1 < bytes { 8 } else { shape.bits() % 8 });
             *last = *last & self.carriers.fields(last.kind, 8, kept);
         }
-        words
+        let stores = stores(&words, &spans);
+        (stores.iter().map(|store| store.word).collect(), stores)
     }
 }

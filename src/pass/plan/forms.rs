@@ -29,6 +29,10 @@ pub fn layouts<'a>(graph: &LaneGraph, nodes: impl Iterator<Item = &'a Node>, tar
             match way {
                 Way::Source { form, .. } => edges.extend([form.layout.stride]),
                 Way::Job(Job::Regroup, from) => edges.extend([width, graph[from[0]].shape.width]),
+                Way::Job(Job::Move(_), from) => {
+                    let shapes = from.iter().map(|&operand| graph[operand].shape);
+                    edges.extend(shapes.filter(|shape| shape.is_narrow()).map(|shape| shape.width));
+                }
                 // Few targets multiply bytes.
                 Way::Job(Job::Lanes(op), _) if *op == Op::Mul || op.is_division() => {
                     widths.insert(16);

@@ -23,7 +23,7 @@ pub fn convert<'m>(builder: &Builder<'m>, cast: Value<'m>, opcode: Opcode) -> Va
     }
     let signed = matches!(opcode, Opcode::SIToFP | Opcode::SExt);
     match opcode {
-        Opcode::SIToFP | Opcode::UIToFP if is_bfloat(to) => {
+        Opcode::SIToFP | Opcode::UIToFP if is_bfloat(to) && source.ty().is_narrow_vector() => {
             // Few CPUs convert to a bfloat. It is the top half of a float, and holds every narrow lane exactly.
             let (words, floats) = (resize(builder, source, 32, signed), builder.context().float().vector(count(to)));
             let bits = builder.bitcast(builder.cast(Opcode::SIToFP, words, floats), words.ty());

@@ -15,7 +15,10 @@ use super::{
     registers,
     survey::{Content, Survey, bottom_up, constant_operands},
 };
-use crate::llvm::{Function, Module, Opcode, Type, TypeKind, Value};
+use crate::{
+    lane::Packing,
+    llvm::{Function, Module, Opcode, Type, TypeKind, Value},
+};
 
 pub fn retype_variables<'m>(module: Module<'m>, survey: &mut Survey<'m>) -> bool {
     let (mut layout, mut folded, mut changed) = (Layout::new(module), FxHashMap::default(), false);
@@ -67,7 +70,7 @@ impl<'m> Layout<'m> {
         let module = self.module;
         let children = |ty: Type<'m>| if survey.is_narrow(ty) { ty.member_types() } else { Vec::new() };
         bottom_up(ty, &mut self.types, children, |ty, members| match ty.kind() {
-            _ if ty.is_narrow_vector() => bytes(module, module.stride_of(ty)),
+            _ if ty.packing() != Packing::Ordinary => bytes(module, module.stride_of(ty)),
             _ if members.is_empty() => ty,
             TypeKind::Array { length, .. } => members[0].array(length),
             _ => module.context().structure(&with_padding(module, ty, members, |gap| gap), true),

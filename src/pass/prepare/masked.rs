@@ -8,7 +8,7 @@
 //!                                                    %x = select %on, (bitcast %bytes), %others
 //! ```
 
-use super::lanes::{count, from_stored, resize, store_size, to_stored, with_count, with_width};
+use super::lanes::{count, from_stored, resize, store_size, to_stored, width, with_count, with_width};
 use crate::llvm::{Builder, Intrinsic, Opcode, Predicate, Type, Value};
 
 #[derive(Clone, Copy)]
@@ -41,10 +41,11 @@ impl Masked {
         let triple = &call.block().function().module().triple();
         let memory = |pointer| Memory { builder, pointer, alignment: call.pointer_argument_alignment(), triple };
         let ty = self.data(call).ty();
-        let wide = with_width(ty, 8);
-        // LLVM can expand a vector only as it loads it, so the lanes go through a stack slot, one in each byte.
+        let element = width(ty).next_power_of_two().max(8);
+        let wide = with_width(ty, element);
+        // LLVM can expand a vector only as it loads it, so the lanes go through a stack slot, one in each element.
         let scratch = |like: Value<'m>| {
-            let slot = call.block().function().stack_slot(builder.context().int(8).array(count(ty).into()));
+            let slot = call.block().function().stack_slot(builder.context().int(element).array(count(ty).into()));
             // These intrinsics take no other address space, and a GPU's stack lies in one of its own.
             Memory { alignment: 1, ..memory(builder.cast_pointer(slot, like.ty())) }
         };
@@ -53,12 +54,12 @@ impl Masked {
             Masked::Store => memory(second).store(first, third),
             Masked::ExpandLoad => {
                 let (dense, scratch) = (memory(first).load(ty, as_many_first(builder, second)), scratch(first));
-                builder.store(resize(builder, dense, 8, false), scratch.pointer, 1);
-                let spread = scratch.read(Intrinsic::MaskedExpandLoad, &[], second);
+                builder.store(resize(builder, dense, element, false), scratch.pointer, 1);
+                let spread = scratch.read(Intrinsic::MaskedExpandLoad, &[], second, element);
                 builder.select(second, builder.resize(spread, ty, false), third)
             }
             Masked::CompressStore => {
-                let (sparse, scratch) = (resize(builder, first, 8, false), scratch(second));
+                let (sparse, scratch) = (resize(builder, first, element, false), scratch(second));
                 scratch.write(Intrinsic::MaskedCompressStore, &[], sparse, third);
                 let dense = builder.resize(builder.load(wide, scratch.pointer, 1), ty, false);
                 memory(second).store(dense, as_many_first(builder, third))
@@ -104,13 +105,13 @@ impl<'m> Memory<'_, 'm> {
     }
 
     fn load_bytes(&self, mask: Value<'m>) -> Value<'m> {
-        self.read(Intrinsic::MaskedLoad, &[self.pointer.ty()], mask)
+        self.read(Intrinsic::MaskedLoad, &[self.pointer.ty()], mask, 8)
     }
 
-    /// Calls an intrinsic that loads bytes. It is overloaded on their type, and then on `overloads`.
-    fn read(&self, intrinsic: Intrinsic, overloads: &[Type<'m>], mask: Value<'m>) -> Value<'m> {
+    /// Calls an intrinsic that loads elements. It is overloaded on their type, and then on `overloads`.
+    fn read(&self, intrinsic: Intrinsic, overloads: &[Type<'m>], mask: Value<'m>, element: u32) -> Value<'m> {
         let padded = self.padded(mask);
-        let bytes = with_width(padded.ty(), 8);
+        let bytes = with_width(padded.ty(), element);
         let load =
             self.builder.intrinsic(intrinsic, &[&[bytes], overloads].concat(), &[self.pointer, padded, bytes.zero()]);
         load.align_argument(0, self.alignment);

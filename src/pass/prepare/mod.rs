@@ -7,6 +7,7 @@
 mod aggregates;
 pub mod arithmetic;
 mod casts;
+mod compress;
 mod constants;
 pub mod lanes;
 mod layout;
@@ -23,12 +24,13 @@ pub mod survey;
 pub mod volatile;
 mod widened;
 
+use super::Catalogs;
 use super::{guard::Edits, lookup};
 use crate::llvm::{Function, Module};
 use survey::Survey;
 
 /// Prepares a module that passes LLVM's verifier, and tells whether it changed.
-pub fn run<'m>(module: Module<'m>, edits: &mut Edits<'m>) -> bool {
+pub fn run<'m>(module: Module<'m>, catalogs: &mut Catalogs, edits: &mut Edits<'m>) -> bool {
     let survey = &mut Survey::default();
     let mut functions: Vec<Function> = module.functions().filter(|&function| survey.involves(function)).collect();
 
@@ -43,7 +45,7 @@ pub fn run<'m>(module: Module<'m>, edits: &mut Edits<'m>) -> bool {
     }
     for &function in &functions {
         changed |= edits.apply(function, || {
-            let mut changed = operations::rewrite(function, survey);
+            let mut changed = operations::rewrite(function, catalogs.of(function).target, survey);
             changed |= aggregates::split(function, survey);
             changed |= volatile::rewrite(function);
             changed |= layout::retype_addresses(function, survey);

@@ -2,7 +2,7 @@
 
 use super::{
     arithmetic::Arithmetic,
-    casts,
+    casts, compress,
     lanes::{is_within_limit, replace, resize, width},
     masked::Masked,
     origin::Packed,
@@ -10,25 +10,30 @@ use super::{
     survey::Survey,
     widened::Route,
 };
-use crate::llvm::{Builder, Function, Intrinsic, Opcode, TypeKind, Value};
+use crate::{
+    lane::Packing,
+    llvm::{Builder, Function, Intrinsic, Opcode, TypeKind, Value},
+    target::Target,
+};
 
 enum Rewrite {
     Cast(Opcode),
     Saturate { signed: bool },
     Indices,
     KeepAlive,
+    Compress,
     Arithmetic(Arithmetic),
     Shuffle(Shuffle),
     Masked(Masked),
     Widened(Route),
 }
 
-pub fn rewrite<'m>(function: Function<'m>, survey: &mut Survey<'m>) -> bool {
+pub fn rewrite<'m>(function: Function<'m>, target: Target, survey: &mut Survey<'m>) -> bool {
     let mut changed = false;
     for call in choose(function, survey, |chooser, call| chooser.is_predicated(call).then_some(call)) {
         changed |= call.expand_predicated();
     }
-    for (old, rewrite) in choose(function, survey, |chooser, old| Some((old, chooser.rewrite(old)?))) {
+    for (old, rewrite) in choose(function, survey, |chooser, old| Some((old, chooser.rewrite(old, target)?))) {
         changed = true;
         let builder = &Builder::before(old);
         match rewrite {
@@ -36,6 +41,7 @@ pub fn rewrite<'m>(function: Function<'m>, survey: &mut Survey<'m>) -> bool {
             Rewrite::Saturate { signed } => replace(old, casts::saturate(builder, old, signed)),
             Rewrite::Indices => casts::widen_indices(builder, old),
             Rewrite::KeepAlive => old.set_operand(0, resize(builder, old.operand(0), 8, false)),
+            Rewrite::Compress => replace(old, compress::expand(builder, old, target)),
             Rewrite::Arithmetic(arithmetic) => replace(old, arithmetic.expand(builder, old)),
             Rewrite::Shuffle(shuffle) => replace(old, shuffle.expand(builder, old)),
             Rewrite::Masked(masked) => replace(old, masked.expand(builder, old)),
@@ -50,7 +56,11 @@ fn choose<'m, T>(
     survey: &mut Survey<'m>,
     choice: impl Fn(&mut Chooser<'_, 'm>, Value<'m>) -> Option<T>,
 ) -> Vec<T> {
-    let mut chooser = Chooser { packed: Packed::within(function, survey), survey };
+    let mut chooser = Chooser {
+        packed: Packed::within(function, survey),
+        survey,
+        packs_wide_lanes: function.instructions().any(packs_wide_lanes),
+    };
     let is_short =
         |instruction: &Value<'m>| instruction.operands().chain([*instruction]).map(Value::ty).all(is_within_limit);
     function.instructions().filter(is_short).filter_map(|instruction| choice(&mut chooser, instruction)).collect()
@@ -59,6 +69,22 @@ fn choose<'m, T>(
 struct Chooser<'a, 'm> {
     packed: Packed<'m>,
     survey: &'a mut Survey<'m>,
+    packs_wide_lanes: bool,
+}
+
+/// Whether a call turns ordinary lanes round just before a bitcast to packed ones, or just after one from them.
+fn reorders_stream(call: Value, shuffle: Shuffle) -> bool {
+    let is_packed = |value: Value| value.ty().packing() != Packing::Ordinary;
+    let is_cast = |cast: Value| cast.is(Opcode::BitCast) && (is_packed(cast) || is_packed(cast.operand(0)));
+    matches!(shuffle, Shuffle::Reverse | Shuffle::ByteSwap)
+        && matches!(call.ty().int_vector(), Some((_, ..=64)))
+        && call.users().chain([call.operand(0)]).any(is_cast)
+}
+
+/// Whether an instruction has lanes of 9 to 31 bits side by side, which ordinary code never does.
+fn packs_wide_lanes(instruction: Value) -> bool {
+    let masked = instruction.intrinsic().and_then(Masked::of).map(|masked| masked.data(instruction));
+    masked.is_some_and(|data| data.ty().packing() == Packing::Wide) || crate::pass::lift::packs_wide_lanes(instruction)
 }
 
 impl<'m> Chooser<'_, 'm> {
@@ -78,13 +104,38 @@ impl<'m> Chooser<'_, 'm> {
             && self.touches_packed(call)
     }
 
-    fn rewrite(&mut self, instruction: Value<'m>) -> Option<Rewrite> {
+    /// The rewrites that keep wide lanes in the lane graph. The back end does well at the rest, in whole elements.
+    fn rewrite_wide(&mut self, instruction: Value<'m>, target: Target) -> Option<Rewrite> {
+        let wide = |value: Value<'m>| value.ty().packing() == Packing::Wide;
+        let takes_wide = instruction.operands().next().is_some_and(wide);
+        match (instruction.opcode()?, instruction.intrinsic()) {
+            (opcode @ (Opcode::FPToSI | Opcode::FPToUI), _) if wide(instruction) => Some(Rewrite::Cast(opcode)),
+            (opcode @ (Opcode::SIToFP | Opcode::UIToFP), _) if takes_wide => Some(Rewrite::Cast(opcode)),
+            (_, Some(Intrinsic::VectorCompress)) if takes_wide => {
+                compress::suits(instruction.ty(), target).then_some(Rewrite::Compress)
+            }
+            (_, Some(called)) => {
+                let masked = Masked::of(called).filter(|masked| wide(masked.data(instruction)));
+                let is_fixed = instruction.ty().kind() != TypeKind::Other;
+                let shuffle = Shuffle::of(called).filter(|_| takes_wide && is_fixed);
+                masked.map(Rewrite::Masked).or(shuffle.map(Rewrite::Shuffle))
+            }
+            _ => None,
+        }
+    }
+
+    fn rewrite(&mut self, instruction: Value<'m>, target: Target) -> Option<Rewrite> {
+        if self.packs_wide_lanes
+            && let Some(rewrite) = self.rewrite_wide(instruction, target)
+        {
+            return Some(rewrite);
+        }
         use Opcode::*;
         let narrow = |value: Value<'m>| value.ty().is_narrow_vector();
         let opcode = instruction.opcode()?;
         let is_very_wide = |value: Value<'m>| value.ty().int_vector().is_some_and(|_| width(value.ty()) > 64);
         let wanted = match opcode {
-            Call => return self.intrinsic(instruction, instruction.intrinsic()?),
+            Call => return self.intrinsic(instruction, instruction.intrinsic()?, target),
             GetElementPtr => return self.touches_packed(instruction).then_some(Rewrite::Indices),
             FPToSI | FPToUI | PtrToInt => narrow(instruction),
             Trunc => narrow(instruction) && is_very_wide(instruction.operand(0)),
@@ -96,7 +147,7 @@ impl<'m> Chooser<'_, 'm> {
         wanted.then_some(Rewrite::Cast(opcode))
     }
 
-    fn intrinsic(&mut self, call: Value<'m>, called: Intrinsic) -> Option<Rewrite> {
+    fn intrinsic(&mut self, call: Value<'m>, called: Intrinsic, target: Target) -> Option<Rewrite> {
         let narrow = |value: Value<'m>| value.ty().is_narrow_vector();
         let takes_narrow = call.arguments().next().is_some_and(narrow);
         let is_fixed = call.ty().kind() != TypeKind::Other;
@@ -105,10 +156,13 @@ impl<'m> Chooser<'_, 'm> {
         } else if let Some(masked) = Masked::of(called) {
             narrow(masked.data(call)).then_some(Rewrite::Masked(masked))
         } else if let Some(shuffle) = Shuffle::of(called) {
-            (takes_narrow && is_fixed && self.touches_packed(call)).then_some(Rewrite::Shuffle(shuffle))
+            let moves_packed = takes_narrow && self.touches_packed(call) || reorders_stream(call, shuffle);
+            (is_fixed && moves_packed).then_some(Rewrite::Shuffle(shuffle))
         } else if let Some(route) = Route::of(called) {
             let data = route.data(call);
-            (narrow(data) && is_fixed && (data == call || self.touches_packed(call))).then_some(Rewrite::Widened(route))
+            let is_wanted = narrow(data) && is_fixed && (data == call || self.touches_packed(call));
+            let is_on_bits = is_wanted && called == Intrinsic::VectorCompress && compress::suits(call.ty(), target);
+            is_wanted.then_some(if is_on_bits { Rewrite::Compress } else { Rewrite::Widened(route) })
         } else {
             match called {
                 Intrinsic::FPToSISat | Intrinsic::FPToUISat if narrow(call) => {

@@ -4,12 +4,13 @@
 //! %r = call @llvm.vector.reverse(<4 x i2> %x)  ->  %r = shufflevector %x, poison, <3, 2, 1, 0>
 //! ```
 
-use super::lanes::{count, with_count};
+use super::lanes::{count, splat, width, with_count};
 use crate::llvm::{Builder, Intrinsic, Opcode, Value};
 
 #[derive(Clone, Copy)]
 pub enum Shuffle {
     Reverse,
+    ByteSwap,
     SpliceLeft,
     SpliceRight,
     Interleave,
@@ -25,6 +26,7 @@ impl Shuffle {
         use Intrinsic::*;
         Some(match intrinsic {
             Reverse => Shuffle::Reverse,
+            Bswap => Shuffle::ByteSwap,
             SpliceLeft => Shuffle::SpliceLeft,
             SpliceRight => Shuffle::SpliceRight,
             Interleave2 | Interleave3 | Interleave4 | Interleave5 | Interleave6 | Interleave7 | Interleave8 => {
@@ -51,6 +53,7 @@ impl Shuffle {
         let none = first.ty().poison();
         match self {
             Shuffle::Reverse => pick(none, lanes, &|lane| lanes - 1 - lane),
+            Shuffle::ByteSwap => swap_bytes(builder, first),
             Shuffle::SpliceLeft => pick(call.operand(1), lanes, &|lane| lane + immediate(2)),
             Shuffle::SpliceRight => pick(call.operand(1), lanes, &|lane| lanes + lane - immediate(2)),
             Shuffle::Extract => pick(none, count(call.ty()), &|lane| lane + immediate(1)),
@@ -79,6 +82,16 @@ impl Shuffle {
             }
         }
     }
+}
+
+/// As shifts and masks, which the lane graph composes with the moves beside them.
+fn swap_bytes<'m>(builder: &Builder<'m>, vector: Value<'m>) -> Value<'m> {
+    let (ty, last) = (vector.ty(), i64::from(width(vector.ty())) - 8);
+    let mirrored = |start: i64| {
+        let byte = builder.binary(Opcode::And, builder.binary(Opcode::LShr, vector, splat(ty, start)), splat(ty, 0xFF));
+        builder.binary(Opcode::Shl, byte, splat(ty, last - start))
+    };
+    (8..=last).step_by(8).fold(mirrored(0), |swapped, start| builder.binary(Opcode::Or, swapped, mirrored(start)))
 }
 
 /// Interleaves the even vectors with the odd ones, so that a power of two takes only two-way interleaves.

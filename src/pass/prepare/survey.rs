@@ -13,7 +13,7 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Content {
     Ordinary,
-    /// Only vectors of `i1`, which may be ordinary masks.
+    /// Only vectors that are packed or not by where they come from: those of `i1`, and of 9 to 31 bits.
     Bits,
     /// Some vector of `i2` to `i7`.
     Fields,
@@ -29,9 +29,9 @@ pub struct Survey<'m> {
 impl<'m> Survey<'m> {
     pub fn content(&mut self, ty: Type<'m>) -> Content {
         let own = |ty: Type<'m>| match ty.packing() {
-            Packing::Mask => Content::Bits,
+            Packing::Mask | Packing::Wide => Content::Bits,
             Packing::Fields => Content::Fields,
-            Packing::Wide | Packing::Ordinary => Content::Ordinary,
+            Packing::Ordinary => Content::Ordinary,
         };
         if !ty.is_aggregate() {
             return own(ty);

@@ -9,7 +9,10 @@ use super::{
     lanes::{from_stored, is_within_limit, replace, store_size, to_stored},
     registers,
 };
-use crate::llvm::{Builder, Function, Opcode, Type, Value};
+use crate::{
+    lane::Packing,
+    llvm::{Builder, Function, Opcode, Type, Value},
+};
 
 /// The metadata that is about the memory that an access touches, and not about its type or its value.
 pub const ACCESS_METADATA: &[&str] = &["alias.scope", "noalias", "nontemporal", "invariant.load", "llvm.access.group"];
@@ -33,7 +36,7 @@ pub fn inherit<'m>(access: Value<'m>, from: Value<'m>) -> Value<'m> {
 pub fn rewrite(function: Function) -> bool {
     let registers = registers::within(function);
     let is_wanted = |&old: &Value| {
-        accessed(old).is_some_and(|data| data.ty().is_narrow_vector() && is_within_limit(data.ty()))
+        accessed(old).is_some_and(|data| data.ty().packing() != Packing::Ordinary && is_within_limit(data.ty()))
             && !old.is_simple_access()
             && !registers.contains(&old)
     };

@@ -24,13 +24,14 @@ fn as_field<'g>(site: &Site<'_, 'g>, operand: usize) -> Word<'g> {
     match site.fill() {
         Fill::Low => scalar,
         Fill::Zero => scalar.low_bits(width),
+        Fill::High if width > 1 => scalar << site.task.form.start(width),
         Fill::Sign | Fill::High => (scalar << spare).shift_right_signed(spare),
     }
 }
 
 /// The scalar result, from an integer that has the lane's field at its bottom.
 fn as_result<'g>(site: &Site<'_, 'g>, field: Word<'g>) -> Words<'g> {
-    let lane = if site.fill() == Fill::High { field >> (site.stride() - 1) } else { field };
+    let lane = field >> site.task.form.start(site.width(0));
     vec![lane.recast(Kind::scalar(site.task.result.width))]
 }
 

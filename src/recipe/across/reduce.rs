@@ -28,7 +28,7 @@ fn folded<'g>(site: &Site<'_, 'g>) -> Option<(Op, Fields<'g>, Word<'g>)> {
     let Job::Reduce(op) = site.task.job else { return None };
     let f = site.fields().filter(|f| f.width.is_power_of_two())?;
     need(if op.is_min_or_max() {
-        site.is_filled(op.signedness().into())
+        site.is_filled(op.signedness().into()) || site.fill() == Fill::High
     } else {
         op.is_bitwise() || site.fill() != Fill::High
     })?;
@@ -43,17 +43,18 @@ fn as_result<'g>(site: &Site<'_, 'g>, word: Word<'g>) -> Option<Words<'g>> {
 /// Halves each element until one field is left in it, then reduces the elements.
 pub fn by_halves<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
     let (op, f, word) = folded(site)?;
+    let start = site.task.form.start(site.width(0));
     let used = (site.shape().lanes * site.layout().base).next_power_of_two().max(f.width);
     let element = if f.kind.is_vector { f.width.max(8) } else { f.kind.bits.min(used) };
     let sizes = (f.width.ilog2()..element.ilog2()).rev().map(|step| 1 << step);
     let word = sizes.fold(word, |word, size| f.apply(op, &[word, f.down(word, size)]));
     if !f.kind.is_vector {
-        return as_result(site, if site.fill() == Fill::High { word >> (f.width - 1) } else { word });
+        return as_result(site, word >> start);
     }
     // At the top of its element, a field decides the element's order.
     let lift = if op.is_min_or_max() { element - f.width } else { 0 };
     let total = site.graph.add(Code::Reduce { op, element }, &[f.up(word, lift)], Kind::scalar(element));
-    as_result(site, total >> (lift + if site.fill() == Fill::High { f.width - 1 } else { 0 }))
+    as_result(site, total >> (lift + start))
 }
 
 /// Any and all, as one test of the whole word.

@@ -131,12 +131,18 @@ impl<'g> Word<'g> {
 
     /// If this word is a read, some of its bytes as a read of their own at the same place.
     pub fn read_part(self, start: u32, length: u32, kind: Kind) -> Option<Word<'g>> {
-        let Code::Read { source, offset, bytes } = self.code() else { return None };
+        let Code::Read { bytes, .. } = self.code() else { return None };
         if start >= bytes {
             return Some(self.graph.zero(kind));
         }
-        let code = Code::Read { source, offset: offset + start, bytes: length.min(bytes - start) };
-        Some(self.graph.insert(Node { code, operands: Default::default(), kind }, self.graph.place(self.id)))
+        Some(self.read_nearby(start, length.min(bytes - start), kind))
+    }
+
+    /// A read at the same place as this one, from `start` bytes further on. The source must have those bytes.
+    pub fn read_nearby(self, start: u32, bytes: u32, kind: Kind) -> Word<'g> {
+        let Code::Read { source, offset, .. } = self.code() else { unreachable!("only a read has a source") };
+        let code = Code::Read { source, offset: offset + start, bytes };
+        self.graph.insert(Node { code, operands: Default::default(), kind }, self.graph.place(self.id))
     }
 
     /// The same bits, which users cannot read again from their source. Two reads of poison may differ.

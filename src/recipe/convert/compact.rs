@@ -7,30 +7,11 @@ use crate::{
         Fill, Form, Job, Layout, Words,
         bits::Bits,
         carrier::{Kind, Special, Word},
+        moves::scatter::join,
         need,
     },
     target::Capability,
 };
-
-/// Joins the two halves of each group of clean fields, each of `size` bits at the bottom of `room`.
-fn join_halves<'g>(change: &Change<'_, 'g>, word: Word<'g>, size: u32, room: u32) -> Word<'g> {
-    let weights = || word.splat(2 * room, 1 | 1 << (room + size));
-    match room {
-        8 if word.kind.is_vector && change.has(Capability::MultiplyAddBytes) => {
-            weights().special(Special::MultiplyAddBytes, &[word])
-        }
-        16 if word.kind.is_vector && change.has(Capability::MultiplyAddPairs) => {
-            word.special(Special::MultiplyAddPairs, &[weights()])
-        }
-        _ => {
-            let moved = word.by((2 * room).max(16)) >> (room - size);
-            match room >= 2 * size {
-                true => (word | moved) & word.splat(2 * room, ones(2 * size)),
-                false => (word & word.splat(2 * room, ones(size))) | (moved & word.splat(2 * room, ones(size) << size)),
-            }
-        }
-    }
-}
 
 /// Joins neighbouring fields until each group is whole bytes, then gathers those.
 pub fn by_steps<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
@@ -42,10 +23,9 @@ pub fn by_steps<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     let group = if kind.is_vector { byte_group(to) } else { kind.bits / from };
     let (size, room) = (group * to, group * from);
     need(room <= 64)?;
-    let join = |word: Word<'g>| {
-        (0..group.ilog2()).fold(word, |word, step| join_halves(change, word, to << step, from << step))
-    };
-    let words: Words = words.into_iter().map(join).collect();
+    let join_all =
+        |word: Word<'g>| (0..group.ilog2()).fold(word, |word, step| join(word, to << step, from << step, false));
+    let words: Words = words.into_iter().map(join_all).collect();
 
     let bits = if !kind.is_vector {
         Bits { words, payload: size }

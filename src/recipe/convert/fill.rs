@@ -19,18 +19,18 @@ pub fn forget<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     Some(change.source())
 }
 
-/// Moves a mask's bit to where it is wanted, and clears or fills the rest.
+/// Moves a lane to where it is wanted, and clears or fills the rest.
 pub fn by_masks<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     let ((f, word), width) = (in_place(change)?, change.width(0));
-    let low = if change.from.fill == Fill::High { f.down(word, f.width - 1) } else { word };
+    let low = if change.from.fill == Fill::High { f.down(word, f.width - width) } else { word };
     let clean = if change.from.fill == Fill::Zero { word } else { f.keep_low(low, width) };
     Some(vec![match change.fill() {
         Fill::Low => low,
         Fill::Zero => clean,
-        Fill::High => f.up(word, f.width - 1),
+        Fill::High => f.up(word, f.width - width),
         Fill::Sign if width == 1 => f.times(clean, ones(f.width)),
         // The multiply copies each sign into the bits above it.
-        Fill::Sign => clean | f.times(word & f.all(1 << (width - 1)), ones(f.width - width) << 1),
+        Fill::Sign => clean | f.times(low & f.all(1 << (width - 1)), ones(f.width - width) << 1),
     }])
 }
 

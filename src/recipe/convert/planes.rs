@@ -25,10 +25,10 @@ fn split_by<'g>(change: &Change<'_, 'g>, plane: impl Fn(Word<'g>, u32) -> Option
     places(from, to, words.len()).map(|(word, offset)| plane(words[word], offset)).collect()
 }
 
-/// Shifts each field to the bottom of the larger one, or a mask's to the top.
+/// Shifts each field to the bottom of the larger one, or to its top.
 pub fn split<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
-    let (f, width, size) = (change.fields()?, change.width(0), change.from.layout.stride);
-    let start = if change.from.fill == Fill::High { size - 1 } else { 0 };
+    let (f, width) = (change.fields()?, change.width(0));
+    let start = change.from.start(width);
     split_by(change, |word, offset| {
         let at_top = || f.up(word, f.width - width - offset - start);
         match change.fill() {
@@ -123,24 +123,33 @@ fn zip_in_blocks<'g>(a: Word<'g>, b: Word<'g>, element: u32) -> [Word<'g>; 2] {
     [0, 1].map(|half| a.by(element).shuffle(b, (0..count).map(|at| index(at, half))))
 }
 
-/// Splits packed words into planes and interleaves those. x86 interleaves within 128-bit blocks, so one permute first
+/// The words that have one field of `size` bits at the bottom of each byte: field `n ^ flip` of `word` in byte `n`.
+///
+/// This interleaves the word with shifted copies of it. x86 interleaves within 128-bit blocks, so one permute first
 /// deals the source out to the blocks.
+pub fn fan_out<'g>(f: Fields<'g>, word: Word<'g>, size: u32, flip: u32) -> Words<'g> {
+    let (count, blocks) = (8 / size, f.kind.bits / 128);
+    let dealt = word.by(128 / count).shuffle(word, (0..count * blocks).map(|at| at % count * blocks + at / count));
+    let halve = |parts: Words<'g>, half: u32| {
+        let zip = |part: Word<'g>| match flip & (half / size) {
+            0 => zip_in_blocks(part, f.down(part, half), 8),
+            _ => zip_in_blocks(f.down(part, half), part, 8),
+        };
+        parts.into_iter().flat_map(zip).collect()
+    };
+    [4, 2].into_iter().filter(|&half| half >= size).fold(vec![dealt], halve)
+}
+
+/// From packed words straight to bytes in order.
 pub fn unpack<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     let (from, to) = change.widening()?;
     need(to == 8 && matches!(from, 2 | 4) && change.from.fill == Fill::Low && change.fill() != Fill::Sign)?;
     let (f, words, width) = (change.fields()?, change.source(), change.width(0));
     need(f.kind.is_vector && words[0].kind == f.kind)?;
-    let (count, blocks) = (to / from, f.kind.bits / 128);
-    let unpack_word = |word: Word<'g>| {
-        let dealt = word.by(128 / count).shuffle(word, (0..count * blocks).map(|at| at % count * blocks + at / count));
-        let halve = |parts: Words<'g>, size: u32| {
-            parts.into_iter().flat_map(|part| zip_in_blocks(part, f.down(part, size), 8)).collect()
-        };
-        [4, 2].into_iter().filter(|&size| size >= from).fold(vec![dealt], halve)
-    };
+    let unpack_word = |word: Word<'g>| fan_out(f, word, from, 0);
     let fill = |word: Word<'g>| match change.fill() {
         Fill::Zero => f.keep_low(word, width),
-        Fill::High => f.up(word, 7),
+        Fill::High => f.up(word, 8 - width),
         _ => word,
     };
     Some(words.into_iter().flat_map(unpack_word).take(change.word_count() as usize).map(fill).collect())

@@ -16,6 +16,7 @@ use crate::{
 pub fn widen<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     let (from, to) = change.widening()?;
     need(from >= 8 && change.kind().is_vector && change.starts(change.fill()))?;
+    need(change.fill() != Fill::High || change.width(0) == 1)?;
     let is_signed = matches!(change.fill(), Fill::Sign | Fill::High);
     let signedness = if is_signed { Signedness::Signed } else { Signedness::Unsigned };
     let (bits, (firsts, count)) = (change.source_bits(), change.first_lanes());
@@ -23,7 +24,7 @@ pub fn widen<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     Some(firsts.map(|first| part(first).by(from).resize(to, signedness)).collect())
 }
 
-/// Takes the low part of each element, or a mask's high part.
+/// Takes the low part of each element, or the high part if the lane is there.
 pub fn narrow<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     let (from, to) = change.narrowing()?;
     need(to >= 8 && change.kind().is_vector && change.keeps_fill())?;
@@ -38,6 +39,7 @@ pub fn pack<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     let (from, to) = change.narrowing()?;
     let (kind, fill) = (change.kind(), change.from.fill);
     need(change.graph.target.isa == Isa::X86 && from <= 32 && to >= 8 && fill != Fill::Low && change.keeps_fill())?;
+    need(fill != Fill::High || change.width(0) == 1)?;
     let saturation = |element: u32| match fill {
         Fill::Zero if change.width(0) == element / 2 => {
             (element == 16 || change.has(Capability::Blend)).then_some(Signedness::Unsigned)

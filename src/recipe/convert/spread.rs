@@ -121,7 +121,7 @@ pub fn in_each_block<'g>(bits: &Bits<'g>, start: u32, count: u32, kind: Kind) ->
 pub fn by_shuffle<'g, const BROADCAST: bool>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     let (from, to) = change.widening()?;
     let (kind, (firsts, count)) = (change.kind(), change.first_lanes());
-    need(change.from.fill == Fill::Low && kind.is_vector && from < 8 && to >= 16)?;
+    need(change.from.fill == Fill::Low && kind.is_vector && matches!(from, 1 | 2 | 4) && to >= 16)?;
     let (bits, size) = (change.source_bits(), to / 8);
     let word = |first: u32| {
         let (source, skew) = match BROADCAST {

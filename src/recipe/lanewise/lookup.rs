@@ -66,7 +66,7 @@ fn field_map<'a>(site: &Site<'a, '_>) -> Option<(Fill, impl Fn(u64) -> u64 + use
         Job::Convert(from) => (from.fill, None),
         _ => return None,
     };
-    let (offset, result_width) = (if from == Fill::High { stride - 1 } else { 0 }, site.shape().width);
+    let (offset, result_width) = (if from == Fill::High { stride - width } else { 0 }, site.shape().width);
     Some((from, move |field: u64| {
         let lane = field >> offset & ones(width);
         form.field(entries.map_or(lane, |entries| entries[lane as usize]), result_width)

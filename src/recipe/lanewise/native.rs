@@ -68,7 +68,7 @@ pub fn compare<'g>(f: Fields<'g>, predicate: Predicate, a: Word<'g>, b: Word<'g>
 /// A cast moves nothing: it names the fill that its operand must have, and conversions do the work.
 pub fn cast<'g>(site: &Site<'_, 'g>) -> Option<Word<'g>> {
     let fill = match (&site.task.job, site.fill()) {
-        (Job::Extend(Signedness::Unsigned), _) => Fill::Zero,
+        (Job::Extend(Signedness::Unsigned), Fill::Low | Fill::Zero | Fill::Sign) => Fill::Zero,
         (Job::Extend(Signedness::Signed), Fill::Low | Fill::Sign) => Fill::Sign,
         (Job::Truncate { .. }, Fill::Low) => Fill::Low,
         (&Job::Truncate { fits: Some(signedness) }, fill) if fill == signedness.into() => fill,

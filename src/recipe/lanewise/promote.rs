@@ -2,7 +2,7 @@
 
 use super::shift::modulo;
 use crate::{
-    lane::{Op, Signedness, ones},
+    lane::{Op, Predicate, Signedness, ones},
     recipe::{Fill, carrier::Word, fields::Fields, need, site::Site},
 };
 
@@ -78,8 +78,25 @@ pub fn at_top<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
     let (x, spare) = (operands(site, op, Fill::Low), f.width - width);
     let raise = |word: Word<'g>| f.shift(Op::Shl, word, spare);
     let second = if op.is_saturating_sum() { raise(x[1]) } else { x[1] };
+    let result = f.apply(op, &[raise(x[0]), second]);
     let back = if site.accepts(Fill::Zero) { Op::LShr } else { Op::AShr };
-    Some(f.shift(back, f.apply(op, &[raise(x[0]), second]), spare))
+    Some(if site.fill() == Fill::High { result } else { f.shift(back, result, spare) })
+}
+
+/// A lane at the top of its element decides the element's order, whatever lies below it. A compare settles ties by
+/// clearing or setting what lies below its second operand, which is most often a constant.
+pub fn ordered_by_top<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
+    use Predicate::*;
+    let (f, width) = roomy(site)?;
+    need(width > 1 && f.width == width.next_power_of_two().max(8) && f.is_native())?;
+    let (x, below) = (operands(site, op, Fill::High), f.all(ones(f.width - width)));
+    let Op::Compare(predicate) = op else { return (site.fill() == Fill::High).then(|| f.apply(op, &x)) };
+    let bound = match predicate.signed() {
+        Slt | Sge => x[1] & !below,
+        Sgt | Sle => x[1] | below,
+        _ => return None,
+    };
+    f.try_test(predicate, x[0], bound, site.fill())
 }
 
 /// With a bit to spare, a field can be shifted by the lane's whole width.

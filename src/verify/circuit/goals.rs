@@ -103,7 +103,7 @@ fn promised(value: Value, lane: &[Bit]) -> (Bits, usize) {
         Fill::Low => (lane.to_vec(), 0),
         Fill::Zero => (resized(lane, stride, Unsigned), 0),
         Fill::Sign => (resized(lane, stride, Signed), 0),
-        Fill::High => (lane.to_vec(), stride as usize - 1),
+        Fill::High => (lane.to_vec(), stride as usize - lane.len()),
     }
 }
 

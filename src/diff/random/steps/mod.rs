@@ -1,6 +1,7 @@
 //! The steps that random programs are made of. Each file lists its own in `STEPS`, with their shares.
 
 mod accumulators;
+mod bit_moves;
 mod chains;
 mod control;
 mod convert;
@@ -15,6 +16,7 @@ use super::builder::Step;
 
 pub const ALL: &[&[Step]] = &[
     accumulators::STEPS,
+    bit_moves::STEPS,
     chains::STEPS,
     control::STEPS,
     convert::STEPS,

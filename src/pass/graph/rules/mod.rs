@@ -4,8 +4,10 @@
 //! [`check`](super::check) holds every rule in [`ALL`] to that, whether or not the planner picks its work.
 
 mod idioms;
+mod in_place;
 mod logic;
 mod lookups;
+mod moves;
 mod narrow;
 mod shuffles;
 mod sums;
@@ -24,6 +26,8 @@ pub const ALL: &[(&str, Rule)] = &[
     ("narrow", LaneGraph::compute_narrower),
     ("idiom", LaneGraph::find_idioms),
     ("shuffle", LaneGraph::shuffle_by_arithmetic),
+    ("move", LaneGraph::compose_moves),
+    ("in-place", LaneGraph::compute_in_place),
     ("lookup", LaneGraph::split_lookup),
     ("dot", LaneGraph::split_dot),
     ("group-sums", LaneGraph::find_group_sums),
