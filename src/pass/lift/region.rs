@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::operation::{Operation, is_mask, is_narrow, shape_of};
 use crate::{
     lane::{Op, Packing, Shape},
-    llvm::{Function, Opcode, Value},
+    llvm::{Block, Function, Opcode, Value},
     pass::prepare::{points::has_room_after, registers},
     target::{Capability, Target},
 };
@@ -26,28 +26,11 @@ pub fn seeds(function: Function<'_>, target: Target) -> Vec<(Value<'_>, Operatio
 }
 
 pub fn grow<'m>(seeds: Vec<(Value<'m>, Operation<'m>)>) -> Region<'m> {
-    let mut order: Vec<Value> = seeds.iter().map(|&(instruction, _)| instruction).collect();
-    let mut region: Region = seeds.into_iter().collect();
+    let (mut region, mut order) = (Region::default(), Vec::new());
+    add_with_users(seeds, &mut region, &mut order);
+    add_with_users(dots_beside_sums(&order, &region), &mut region, &mut order);
 
-    let mut next = 0;
-    while let Some(&value) = order.get(next) {
-        next += 1;
-        let is_vector = shape_of(value.ty()).is_some();
-        for user in value.users() {
-            let follows = |operation: &Operation<'m>| match operation {
-                Operation::Insert if !is_vector => region[&value] == Operation::Reduce(Op::Add) && is_in_chain(user),
-                _ => is_vector || matches!(operation, Operation::Query(..)),
-            };
-            if !region.contains_key(&user)
-                && let Some(operation) = Operation::of(user).filter(follows)
-            {
-                region.insert(user, operation);
-                order.push(user);
-            }
-        }
-    }
-
-    // An operand joins when its last user has. Extensions and splats join at once, for what they tell of its range.
+    // An operand joins when its last user has, as it would otherwise be computed twice. Extensions and splats join at once, for what they tell of its range.
     let mut outside_uses: FxHashMap<Value, usize> = FxHashMap::default();
     while let Some(user) = order.pop() {
         for operand in user.operands().filter(|&operand| operand.is_instruction() && shape_of(operand.ty()).is_some()) {
@@ -69,6 +52,42 @@ pub fn grow<'m>(seeds: Vec<(Value<'m>, Operation<'m>)>) -> Region<'m> {
         }
     }
     region
+}
+
+/// Adds some instructions, and all that their vectors lead to.
+fn add_with_users<'m>(starts: Vec<(Value<'m>, Operation<'m>)>, region: &mut Region<'m>, order: &mut Vec<Value<'m>>) {
+    let mut next = order.len();
+    order.extend(starts.iter().map(|&(instruction, _)| instruction));
+    region.extend(starts);
+    while let Some(&value) = order.get(next) {
+        next += 1;
+        let is_vector = shape_of(value.ty()).is_some();
+        for user in value.users() {
+            let follows = |operation: &Operation<'m>| match operation {
+                // Sums that fill a vector can share their additions.
+                Operation::Insert if !is_vector => region[&value] == Operation::Reduce(Op::Add) && is_in_chain(user),
+                _ => is_vector || matches!(operation, Operation::Query(..)),
+            };
+            if !region.contains_key(&user)
+                && let Some(operation) = Operation::of(user).filter(follows)
+            {
+                region.insert(user, operation);
+                order.push(user);
+            }
+        }
+    }
+}
+
+/// The ordinary dot products in the blocks that have a lowered sum. They are part of it, as a block's minimums are.
+fn dots_beside_sums<'m>(order: &[Value<'m>], region: &Region<'m>) -> Vec<(Value<'m>, Operation<'m>)> {
+    let sum = Operation::Reduce(Op::Add);
+    let mut seen = FxHashSet::default();
+    let blocks = order.iter().filter(|value| region[value] == sum).map(|value| value.block());
+    let is_dot = |found: &Value<'m>| {
+        Operation::of(*found) == Some(sum) && found.ty().int_bits() == Some(32) && found.operand(0).is(Opcode::Mul)
+    };
+    let instructions = blocks.filter(|&block| seen.insert(block)).flat_map(Block::instructions);
+    instructions.filter(|found| !region.contains_key(found) && is_dot(found)).map(|dot| (dot, sum)).collect()
 }
 
 /// Whether an insert is one of several that fill a vector.
