@@ -79,6 +79,8 @@ intrinsics! {
 
     // Floats, and conversions to and from them.
     FAbs = "fabs",
+    CopySign = "copysign",
+    Ldexp = "ldexp",
     Fma = "fma",
     FMulAdd = "fmuladd",
     FPToSISat = "fptosi.sat",

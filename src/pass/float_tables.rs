@@ -16,7 +16,7 @@ use super::{
     prepare::lanes::{count, width},
 };
 use crate::{
-    llvm::{Builder, Function, Opcode, Type, TypeKind, Value},
+    llvm::{Builder, Function, Intrinsic, Opcode, Type, TypeKind, Value},
     target::{Capability, Target},
 };
 
@@ -26,8 +26,6 @@ const FEWEST_WIDE_STEPS: usize = 4;
 /// A longer chain is left alone, which keeps the time linear.
 const MOST_STEPS: usize = 64;
 
-const EXACT_INTRINSICS: [&str; 10] = ["fabs", "copysign", "ldexp", "fma", "fmuladd", "abs", "umin", "umax", "smin", "smax"];
-
 /// Tells whether it made any lookup.
 pub fn rewrite<'m>(function: Function<'m>, target: Target) -> bool {
     let flushes = |key| function.attribute(key).is_some_and(|mode| !mode.split(',').all(|part| part == "ieee"));
@@ -36,9 +34,11 @@ pub fn rewrite<'m>(function: Function<'m>, target: Target) -> bool {
     }
     // For each instruction of a chain, the narrow vector that it is a function of.
     let mut inputs: FxHashMap<Value, Value> = FxHashMap::default();
-    let instructions: Vec<Value> = function.blocks_in_order().into_iter().flat_map(|(block, _)| block.instructions()).collect();
+    let instructions: Vec<Value> =
+        function.blocks_in_order().into_iter().flat_map(|(block, _)| block.instructions()).collect();
     for &step in instructions.iter().filter(|&&found| is_exact(found)) {
-        let is_narrow = |value: &Value| value.ty().int_vector().is_some_and(|(_, width)| (2..=MOST_INDEX_BITS).contains(&width));
+        let is_narrow =
+            |value: &Value| value.ty().int_vector().is_some_and(|(_, width)| (2..=MOST_INDEX_BITS).contains(&width));
         let input = |operand: Value<'m>| inputs.get(&operand).copied().or(Some(operand).filter(is_narrow));
         let mut found = operands(step).filter(|&operand| !is_uniform(operand)).map(input);
         if let Some(Some(first)) = found.next().filter(|first| found.all(|other| other == *first)) {
@@ -47,15 +47,21 @@ pub fn rewrite<'m>(function: Function<'m>, target: Target) -> bool {
     }
 
     let is_float = |ty: Type| matches!(element(ty).kind(), TypeKind::Float { bits: 16 | 32 });
-    let is_end = |step: &Value<'m>| inputs.contains_key(step) && is_float(step.ty()) && step.users().any(|user| !inputs.contains_key(&user));
+    let is_end = |step: &Value<'m>| {
+        inputs.contains_key(step) && is_float(step.ty()) && step.users().any(|user| !inputs.contains_key(&user))
+    };
     let tabulate = |end: Value<'m>| {
         let steps = chain(end, &inputs)?;
-        let is_wide = |step: &&Value| width(step.ty()) > 8 && !matches!(step.opcode(), Some(Opcode::ZExt | Opcode::SExt | Opcode::BitCast));
+        let is_wide = |step: &&Value| {
+            width(step.ty()) > 8 && !matches!(step.opcode(), Some(Opcode::ZExt | Opcode::SExt | Opcode::BitCast))
+        };
         let builder = &Builder::before(end);
-        let table = (steps.iter().filter(is_wide).count() >= FEWEST_WIDE_STEPS).then(|| entries(builder, inputs[&end], &steps))??;
+        let table = (steps.iter().filter(is_wide).count() >= FEWEST_WIDE_STEPS)
+            .then(|| entries(builder, inputs[&end], &steps))??;
         Some((end, lookup::build(builder, table, inputs[&end])))
     };
-    let (ends, lookups): (Vec<Value>, Vec<Value>) = instructions.iter().copied().filter(is_end).filter_map(tabulate).unzip();
+    let (ends, lookups): (Vec<Value>, Vec<Value>) =
+        instructions.iter().copied().filter(is_end).filter_map(tabulate).unzip();
     ends.iter().zip(lookups).for_each(|(end, lookup)| end.replace_uses_with(lookup));
     Value::erase_unused(&ends);
     !ends.is_empty()
@@ -74,9 +80,12 @@ fn operands(step: Value<'_>) -> impl Iterator<Item = Value<'_>> {
 
 /// Whether an instruction computes each lane from the same lane of its operands, in one way only.
 fn is_exact(step: Value) -> bool {
+    use Intrinsic::*;
     let is_numbers = |value: Value| matches!(value.ty().kind(), TypeKind::Vector { .. }) && value.ty().bits().is_some();
-    let is_known = step.intrinsic().is_none_or(|called| EXACT_INTRINSICS.contains(&called.name()));
-    let keeps_lanes = |operand: Value| operand.as_int().is_some() || is_numbers(operand) && count(operand.ty()) == count(step.ty());
+    let is_known = !step.is(Opcode::Call)
+        || matches!(step.intrinsic(), Some(FAbs | CopySign | Ldexp | Fma | FMulAdd | Abs | UMin | UMax | SMin | SMax));
+    let keeps_lanes =
+        |operand: Value| operand.as_int().is_some() || is_numbers(operand) && count(operand.ty()) == count(step.ty());
     is_numbers(step) && step.is_lanewise() && is_known && !step.is(Opcode::Freeze) && operands(step).all(keeps_lanes)
 }
 
@@ -94,7 +103,8 @@ fn chain<'m>(end: Value<'m>, inputs: &FxHashMap<Value<'m>, Value<'m>>) -> Option
             steps.push(step);
         } else if seen.insert(step) {
             pending.push((step, true));
-            pending.extend(operands(step).filter(|operand| inputs.contains_key(operand)).map(|operand| (operand, false)));
+            pending
+                .extend(operands(step).filter(|operand| inputs.contains_key(operand)).map(|operand| (operand, false)));
         }
     }
     (steps.last() == Some(&end)).then_some(steps)
@@ -111,7 +121,8 @@ fn entries<'m>(builder: &Builder<'m>, input: Value<'m>, steps: &[Value<'m>]) -> 
             None if operand.as_int().is_some() => operand,
             None => Value::vector((0..length).filter_map(|_| operand.element(0))),
         };
-        let made = builder.like(step, &operands(step).map(column).collect::<Vec<_>>(), element(step.ty()).vector(length));
+        let made =
+            builder.like(step, &operands(step).map(column).collect::<Vec<_>>(), element(step.ty()).vector(length));
         let folded = if made.is_instruction() { made.folded() } else { Some(made) };
         Value::erase_unused(&[made]);
         columns.insert(step, folded.filter(|column| column.element(0).is_some())?);

@@ -6,6 +6,7 @@
 
 mod builtins;
 mod emit;
+mod float_tables;
 #[cfg(test)]
 mod golden;
 mod graph;
@@ -53,8 +54,11 @@ fn lower_module(module: Module<'_>, options: Options) -> Report<'_> {
     let (mut catalogs, mut edits) = (Catalogs::default(), guard::Edits::default());
     let mut report = Report::default();
     for function in module.functions().collect::<Vec<_>>() {
-        let vectorize = || vectorize::before_lowering(function, &mut catalogs, !options.no_unroll);
-        report.changed |= edits.apply(function, vectorize);
+        report.changed |= edits.apply(function, || {
+            vectorize::before_lowering(function, &mut catalogs, !options.no_unroll)
+                | (outcome::has_narrow_vectors(function)
+                    && float_tables::rewrite(function, catalogs.of(function).target))
+        });
     }
     report.changed |= prepare::run(module, &mut catalogs, &mut edits);
     let is_spirv = module.triple().starts_with("spir");

@@ -28,6 +28,7 @@ mod slow;
 mod stress;
 mod sums;
 mod support;
+mod tables;
 mod targets;
 mod unusual_ir;
 mod verify;

@@ -68,7 +68,10 @@ impl LaneGraph {
         // Parts of one vector go side by side and in order, where they can be joined again.
         kinds.sort_by_key(|like| {
             let varies = |column: &usize| like[0].factors[*column].lane != like[like.len() - 1].factors[*column].lane;
-            (0..like[0].factors.len()).filter(varies).map(|at| (like[0].factors[at].vector.0, like[0].factors[at].lane)).max()
+            (0..like[0].factors.len())
+                .filter(varies)
+                .map(|at| (like[0].factors[at].vector.0, like[0].factors[at].lane))
+                .max()
         });
         let pieces = kinds.iter().map(|like| self.piece(like, like.len())).collect();
         let pieces = self.filled(pieces);

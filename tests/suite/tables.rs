@@ -1,0 +1,71 @@
+//! Chains that end in floats, and long tables, take few instructions and give the right entries.
+
+use crate::{
+    assembly::{BackEnd, instructions},
+    support::{lanepack, succeed},
+};
+
+const AVX2: BackEnd = BackEnd::new("x86_64-linux-gnu").cpu("x86-64-v3");
+
+/// FP4 (e2m1) by float arithmetic.
+const FP4: &str = "
+define void @fp4(ptr %in, ptr %out) {
+  %x = load <32 x i4>, ptr %in, align 1
+  %low = and <32 x i4> %x, splat (i4 1)
+  %shifted = lshr <32 x i4> %x, splat (i4 1)
+  %exponent = and <32 x i4> %shifted, splat (i4 3)
+  %bit = uitofp <32 x i4> %low to <32 x float>
+  %fraction = fmul <32 x float> %bit, splat (float 0.5)
+  %significand = fadd <32 x float> %fraction, splat (float 1.0)
+  %wide = zext <32 x i4> %exponent to <32 x i32>
+  %power = add <32 x i32> %wide, splat (i32 126)
+  %bits = shl <32 x i32> %power, splat (i32 23)
+  %scale = bitcast <32 x i32> %bits to <32 x float>
+  %normal = fmul <32 x float> %significand, %scale
+  %is.small = icmp eq <32 x i4> %exponent, zeroinitializer
+  %size = select <32 x i1> %is.small, <32 x float> %fraction, <32 x float> %normal
+  %minus = fneg <32 x float> %size
+  %is.negative = icmp slt <32 x i4> %x, zeroinitializer
+  %r = select <32 x i1> %is.negative, <32 x float> %minus, <32 x float> %size
+  store <32 x float> %r, ptr %out, align 1
+  ret void
+}";
+
+#[test]
+fn a_chain_that_ends_in_floats_is_one_table() {
+    let lowered = AVX2.lower(FP4);
+    assert!(!lowered.contains("fmul") && instructions(&AVX2.assembly(&lowered)).len() < 32, "{lowered}");
+    succeed(lanepack().args(["diff", "-", "--no-stock"]), FP4);
+
+    let flushing = FP4.replace("%out) {", "%out) \"denormal-fp-math\"=\"preserve-sign\" {");
+    assert!(AVX2.lower(&flushing).contains("fmul"));
+}
+
+fn alphabet(letters: &str) -> String {
+    format!(
+        "@letters = constant [64 x i8] c\"{letters}\"
+        define void @encode(ptr %in, ptr %out) {{
+          %bytes = load <32 x i8>, ptr %in, align 1
+          %x = trunc <32 x i8> %bytes to <32 x i6>
+          %index = zext <32 x i6> %x to <32 x i64>
+          %at = getelementptr i8, ptr @letters, <32 x i64> %index
+          %r = call <32 x i8> @llvm.masked.gather(<32 x ptr> align 1 %at, <32 x i1> splat (i1 true), <32 x i8> poison)
+          store <32 x i8> %r, ptr %out, align 1
+          ret void
+        }}"
+    )
+}
+
+#[test]
+fn a_table_of_a_few_runs_takes_one_lookup_and_any_other_four() {
+    let tables = [
+        ("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_", 1),
+        ("./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz", 1),
+        ("KNKNTTTTRSRSIIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSS*CWCLFLF", 4),
+    ];
+    for (letters, lookups) in tables {
+        let kernel = alphabet(letters);
+        assert_eq!(AVX2.assembly(&AVX2.lower(&kernel)).matches("vpshufb").count(), lookups, "{letters}");
+        succeed(lanepack().args(["diff", "-", "--no-stock"]), kernel);
+    }
+}
