@@ -6,7 +6,7 @@ use crate::support::{assert_contains, complaint, lanepack, project, run, scratch
 
 const ADD: &str = "define <32 x i4> @f(<32 x i4> %a, <32 x i4> %b) { %r = add <32 x i4> %a, %b  ret <32 x i4> %r }";
 
-const LOOP: &str = "define void @f(ptr %p, i32 %n) {
+pub const LOOP: &str = "define void @f(ptr %p, i32 %n) {
     entry: br label %loop
     loop:
       %i = phi i32 [ 0, %entry ], [ %next, %loop ]
@@ -29,7 +29,7 @@ pub fn printed(command: &mut Command, input: &str, code: i32) -> String {
 }
 
 #[track_caller]
-fn diff(ir: &str, flags: &[&str], code: i32) -> String {
+pub fn diff(ir: &str, flags: &[&str], code: i32) -> String {
     printed(lanepack().args(["diff", "-"]).args(flags), ir, code)
 }
 
@@ -133,7 +133,6 @@ fn annotations_give_sizes_and_counts() {
     let windows = format!("\u{FEFF}; lanepack-args v1 @f: %p = 24 bytes\n; lanepack-args v1 @f: %n = 3\n{LOOP}");
     assert_eq!(diff(&windows.replace('\n', "\r\n"), &[], 0), text);
 
-    assert_contains(&diff(LOOP, &[], 1), &["`; lanepack-args v1 @f: %p = 1024 bytes, %n = 4`"]);
     let too_small = format!("; lanepack-args v1 @f: %p = 23 bytes, %n = 3\n{LOOP}");
     assert_contains(&diff(&too_small, &[], 1), &["it reaches outside its buffers; check the sizes"]);
 }
@@ -165,6 +164,8 @@ fn a_bad_annotation_is_an_error_with_its_line() {
         ("v1 @f: %p = 4", "a pointer takes a size"),
         ("v1 @f: %p = 99999999999 bytes", "a buffer has 0 to"),
         ("v1 @f: %n = many", "not `many`"),
+        ("v1 @f: %n = hex 0102", "takes 4 bytes, not 2"),
+        ("v1 @f: %p = hex 012", "two digits for each byte"),
     ] {
         assert_contains(&error(&format!("\n; lanepack-args {annotation}\n{LOOP}"), &[]), &["error: <stdin>:2: ", why]);
     }

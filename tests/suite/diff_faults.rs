@@ -14,7 +14,7 @@ fn function(lanes: u32, width: u32, body: &str) -> String {
 }
 
 #[track_caller]
-fn compare(original: &str, rewritten: &str, flags: &[&str], code: i32) -> String {
+pub fn compare(original: &str, rewritten: &str, flags: &[&str], code: i32) -> String {
     let folder = scratch();
     fs::write(folder.path().join("the kernel.ll"), original).unwrap();
     fs::write(folder.path().join("theirs.ll"), rewritten).unwrap();

@@ -13,10 +13,13 @@ use crate::{
     llvm::{io, machine::Machine},
 };
 
-/// The programs that one child compiles together, in one build.
-const BATCH: u64 = 25;
+/// The programs that one child compiles together, in one build. A short run needs small batches to meet every kind of
+/// build. Later ones are larger, as a child takes a while to start and to price its recipes.
+const SMALL_BATCH: u64 = 25;
+const SMALL_BATCHES: u64 = 40;
+const LARGE_BATCH: u64 = 100;
 /// The batches between two looks at the number of failures.
-const ROUND: usize = 32;
+const ROUND: usize = 40;
 /// A run stops once this many programs have failed: more would only repeat them.
 const MOST_FAILURES: usize = 100;
 
@@ -56,24 +59,27 @@ impl Summary {
 impl Campaign {
     /// `progress` hears how many more programs are done.
     pub fn run(&self, progress: &(impl Fn(u64) + Sync)) -> Result<Summary> {
-        let (mut summary, mut batches) = (Summary::default(), 0..self.programs.div_ceil(BATCH));
+        let (mut summary, mut batches) = (
+            Summary::default(),
+            0..(0..).find(|&batch| first_of(batch) >= self.programs).expect("batches go on for ever"),
+        );
         while !batches.is_empty() && summary.failed() < MOST_FAILURES {
             let round: Vec<u64> = batches.by_ref().take(ROUND).collect();
             let run = |&batch: &u64| {
-                let numbers = batch * BATCH..self.programs.min((batch + 1) * BATCH);
+                let numbers = first_of(batch)..self.programs.min(first_of(batch + 1));
                 let programs: Vec<Program> = numbers.clone().map(|number| self.program(number, None)).collect();
                 let outcomes = check(&programs, &self.build(batch), Plan { shrink: false, ..self.plan })?;
                 progress(programs.len() as u64);
-                Ok(numbers.zip(outcomes).collect::<Vec<_>>())
+                Ok(numbers.zip(outcomes).map(|(number, outcome)| (batch, number, outcome)).collect::<Vec<_>>())
             };
-            for (number, outcome) in round.par_iter().map(run).collect::<Result<Vec<_>>>()?.concat() {
+            for (batch, number, outcome) in round.par_iter().map(run).collect::<Result<Vec<_>>>()?.concat() {
                 match outcome {
                     Outcome::Agrees(tally) => {
                         summary.agreed += 1;
                         summary.tally += tally;
                     }
                     Outcome::Failed(failure) if failure.kind != Fault::NothingCompared => {
-                        summary.suspects.push(Suspect { number, build: self.build(number / BATCH), failure });
+                        summary.suspects.push(Suspect { number, build: self.build(batch), failure });
                     }
                     _ => summary.uncompared += 1,
                 }
@@ -98,6 +104,11 @@ impl Campaign {
         };
         Build { machine: self.machines[batch as usize % self.machines.len()].clone(), code: Code::Lowered(lowering) }
     }
+}
+
+/// The number of a batch's first program.
+fn first_of(batch: u64) -> u64 {
+    SMALL_BATCH * batch.min(SMALL_BATCHES) + LARGE_BATCH * batch.saturating_sub(SMALL_BATCHES)
 }
 
 /// The outcome of each program in one build.

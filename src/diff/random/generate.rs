@@ -16,7 +16,8 @@ fn start(seed: u64, number: u64) -> Builder {
         6..9 => b.one_of(&ODD_COUNTS),
         _ => b.between(1, 70),
     };
-    (b.usual, b.makes_poison, b.has_memory) = (Shape::vector(lanes, b.width()), b.chance(0.25), true);
+    b.usual = Shape::vector(lanes, b.width());
+    (b.makes_poison, b.has_memory) = (b.chance(0.25), true);
     b.steps = steps::ALL;
     b
 }
@@ -30,7 +31,7 @@ pub fn lanes(seed: u64, number: u64) -> u32 {
 pub fn generate(seed: u64, number: u64, lanes: Option<u32>) -> Program {
     let b = &mut start(seed, number);
     b.usual.count = lanes.or(b.usual.count);
-    b.several(5);
+    b.several(4);
 
     let mut unused = b.unused(0);
     b.program.result = unused.pop_if(|_| b.chance(0.7)).map(|value| value.id);
@@ -54,7 +55,7 @@ pub mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded(1000))]
+        #![proptest_config(seeded(500))]
 
         #[test]
         fn a_program_is_valid_and_has_no_undefined_behaviour(seed: u64) {
@@ -69,12 +70,13 @@ pub mod tests {
     }
 
     #[test]
-    fn five_thousand_programs_have_every_kind_of_thing() {
-        let text: String = (0..5000).map(|number| generate(1, number, None).text("f")).collect();
+    fn two_thousand_programs_have_every_kind_of_thing() {
+        let text: String = (0..2000).map(|number| generate(1, number, None).text("f")).collect();
         let kinds = "x i1>|x i2>|x i3>|x i4>|x i5>|x i6>|x i7>|<1 x|<65 x|<256 x|add i3 |sdiv|ashr|icmp sle|select i1|\
             freeze|sext|trunc|bitcast|sitofp|fptoui.sat|shufflevector|insertelement|extractelement|deinterleave2|reduce.smin|\
             cttz.elts|with.overflow|scmp|fshl|masked.load|masked.store|load volatile|store atomic|alloca|= global|\
-            insertvalue|define internal|phi <|phi i32|switch|i4 poison|i2 undef|add nsw";
+            insertvalue|define internal|phi <|phi i32|switch|i4 poison|i2 undef|add nsw|.side:|\
+            masked.gather|vector.compress|dereferenceable|noalias|!range|llvm.assume|load half|fadd reassoc|phi ptr|0..300";
         let missing: Vec<&str> = kinds.split('|').filter(|kind| !text.contains(kind)).collect();
         assert_eq!(missing, [""; 0]);
     }

@@ -5,8 +5,12 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Element {
     Integer(u32),
+    Half,
+    BFloat,
     Float,
     Double,
+    /// Only steps that know it for one use such a value.
+    Pointer,
 }
 
 /// A vector, or a scalar if it has no lane count.
@@ -41,8 +45,9 @@ impl Shape {
     pub fn width(self) -> u32 {
         match self.element {
             Element::Integer(width) => width,
+            Element::Half | Element::BFloat => 16,
             Element::Float => 32,
-            Element::Double => 64,
+            Element::Double | Element::Pointer => 64,
         }
     }
 
@@ -57,6 +62,10 @@ impl Shape {
     /// The greatest unsigned value of a lane, or of its low 64 bits.
     pub fn ones(self) -> u64 {
         u64::MAX >> 64_u32.saturating_sub(self.width())
+    }
+
+    pub fn is_integer(self) -> bool {
+        matches!(self.element, Element::Integer(_))
     }
 
     pub fn is_narrow_vector(self) -> bool {
@@ -92,6 +101,9 @@ impl fmt::Display for Shape {
         match (self.count, self.element) {
             (Some(lanes), _) => write!(out, "<{lanes} x {}>", self.lane()),
             (None, Element::Integer(width)) => write!(out, "i{width}"),
+            (None, Element::Half) => out.write_str("half"),
+            (None, Element::BFloat) => out.write_str("bfloat"),
+            (None, Element::Pointer) => out.write_str("ptr"),
             (None, Element::Float) => out.write_str("float"),
             (None, Element::Double) => out.write_str("double"),
         }

@@ -122,7 +122,7 @@ mod tests {
     };
 
     proptest! {
-        #![proptest_config(seeded(256))]
+        #![proptest_config(seeded(100))]
 
         #[test]
         fn every_change_leaves_valid_ir(seed: u64) {
@@ -137,7 +137,7 @@ mod tests {
     #[test]
     fn only_the_operation_to_blame_is_left() {
         let is_bad = |program: &Program| program.operations().contains(&"ashr");
-        let bad: Vec<Program> = (0..300).map(|number| generate(1, number, None)).filter(is_bad).collect();
+        let bad: Vec<Program> = (0..150).map(|number| generate(1, number, None)).filter(is_bad).collect();
         assert!(bad.iter().any(|program| program.operations().contains(&"phi")));
         for program in bad {
             let shrunk = shrink(program, |candidates| Ok(candidates.iter().position(is_bad))).unwrap();

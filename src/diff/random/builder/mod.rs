@@ -84,7 +84,8 @@ impl Builder {
 
     /// An ordinary width that keeps a vector of this shape within a few registers, where one does.
     pub fn ordinary_width(&mut self, shape: Shape) -> u32 {
-        self.one_of(&[8, 8, 8, 16, 16, 32, 32, 64]).min((2048 / shape.lanes().next_power_of_two()).max(8))
+        let width = self.one_of(&[8, 8, 8, 16, 16, 32, 32, 64]).min((2048 / shape.lanes().next_power_of_two()).max(8));
+        if width < shape.width() && self.chance(0.8) { shape.width().next_power_of_two() } else { width }
     }
 
     /// Takes from one to `most` steps.

@@ -5,7 +5,7 @@ use rand::Rng;
 use super::{Builder, Value};
 use crate::diff::random::{
     program::Kind,
-    shape::{Element, Shape, Type},
+    shape::{Shape, Type},
 };
 
 impl Builder {
@@ -71,7 +71,7 @@ impl Builder {
     /// Any constant. It leans towards the values that simplifications look for.
     pub fn constant(&mut self, shape: Shape) -> Value {
         let ones = shape.ones();
-        if !matches!(shape.element, Element::Integer(_)) {
+        if !shape.is_integer() {
             let value = f64::from(self.between(0, 40)) / 4.0 - 5.0;
             return self.literal(shape, shape.constant(|_| format!("{value:?}")));
         }

@@ -8,6 +8,8 @@ use crate::diff::random::{
 
 const DEEPEST: usize = 2;
 const FEW_ROUNDS: u32 = 4;
+/// This bounds the evaluator's time.
+const MOST_LANES_IN_A_LOOP: u32 = 4800;
 
 impl Builder {
     /// Whether a step may open a region whose body takes further steps.
@@ -29,6 +31,17 @@ impl Builder {
         let entry = self.one_of(&[Entry::Branch, Entry::Branch, Entry::RepeatedEdges, Entry::Irreducible]);
         let latch = self.one_of(&[plain.latch, plain.latch, Latch::RepeatedBackEdges, Latch::RepeatedExits]);
         Loop { entry, latch, ..plain }
+    }
+
+    /// A counted loop with enough rounds to be joined, and now and then with enough for a narrow counter to overflow.
+    pub fn long_loop(&mut self, lanes_in_a_round: u32) -> Loop {
+        let wanted = self.one_of(&[5, 9, 9, 19, 19, 37, 70, 300]).min(MOST_LANES_IN_A_LOOP / lanes_in_a_round);
+        self.counted_loop(if self.regions.is_empty() { wanted } else { FEW_ROUNDS })
+    }
+
+    /// A short loop or a long one.
+    pub fn any_loop(&mut self, lanes_in_a_round: u32) -> Loop {
+        if self.chance(0.6) { self.short_loop() } else { self.long_loop(lanes_in_a_round) }
     }
 
     /// A loop as front ends write it, whose count is an argument.

@@ -6,7 +6,7 @@ use crate::diff::random::{
     shape::Shape,
 };
 
-pub const STEPS: &[Step] = &[(4, running_sum), (6, several_kinds)];
+pub const STEPS: &[Step] = &[(4, running_sum), (6, several_kinds), (1, counters)];
 
 const KINDS: [&str; 10] = ["add", "add", "add", "umin", "umax", "smin", "smax", "and", "or", "xor"];
 
@@ -14,7 +14,7 @@ const KINDS: [&str; 10] = ["add", "add", "add", "umin", "umax", "smin", "smax", 
 fn running_sum(b: &mut Builder) {
     let (x, width, is_scalar) = (b.narrow(), reduce::sum_width(b), b.chance(0.7));
     let shape = if is_scalar { Shape::scalar(width) } else { x.shape.with_width(width) };
-    let (start, form) = (if b.chance(0.5) { b.splat(shape, 0) } else { b.input(shape) }, b.short_loop());
+    let (start, form) = (if b.chance(0.5) { b.splat(shape, 0) } else { b.input(shape) }, b.any_loop(x.shape.lanes()));
     let mut last_but_one = start;
     let sum = b.repeat(form, &[start], |b, _, phis| {
         let (so_far, fresh) = (phis[0], b.input(x.shape));
@@ -46,6 +46,24 @@ fn running_sum(b: &mut Builder) {
     }
 }
 
+/// A count for each lane, or one for all, in a loop that is long enough for byte counters to overflow.
+fn counters(b: &mut Builder) {
+    let (lanes, width) = (Shape::vector(b.one_of(&[16, 32]), b.one_of(&[1, 1, 2, 4])), b.one_of(&[16, 32]));
+    let shape = if b.chance(0.5) { lanes.with_width(width) } else { Shape::scalar(width) };
+    let form = if b.regions.is_empty() && b.chance(0.3) { b.counted_loop(600) } else { b.long_loop(lanes.lanes()) };
+    let start = b.splat(shape, 0);
+    b.repeat(form, &[start], |b, _, so_far| {
+        let mut counted = b.input(lanes);
+        if lanes.width() > 1 && b.chance(0.7) {
+            let (predicate, zero) = (b.one_of(&["eq", "ne"]), b.splat(lanes, 0));
+            counted = b.compare(predicate, counted, zero);
+        }
+        let terms = b.resize(counted, width, false);
+        let more = if shape.count.is_some() { terms } else { reduce::total(b, terms) };
+        vec![b.binary("add", so_far[0], more)]
+    });
+}
+
 /// Sums, extremes and logic of one type, in a loop or unrolled. They meet on the way, and at the end.
 fn several_kinds(b: &mut Builder) {
     let lanes = b.narrow().shape;
@@ -57,7 +75,7 @@ fn several_kinds(b: &mut Builder) {
 
     let mut ends: Vec<Value> = if b.chance(0.65) {
         let starts: Vec<Value> = kinds.iter().map(|_| start(b, shape)).collect();
-        let form = b.short_loop();
+        let form = b.any_loop(lanes.lanes());
         b.repeat(form, &starts, |b, _, phis| round(b, source, &kinds, phis))
     } else {
         let starts: Vec<Value> = kinds.iter().map(|kind| source.term(b, kind, None)).collect();

@@ -5,7 +5,7 @@ use crate::diff::random::builder::{Builder, Step, Value};
 
 pub const STEPS: &[Step] = &[(8, widened)];
 
-fn widened(b: &mut Builder) {
+pub fn widened(b: &mut Builder) {
     let (x, signed) = (b.narrow(), b.chance(0.4));
     let width = if b.chance(0.2) { x.shape.width() + b.between(1, 3) } else { b.ordinary_width(x.shape) };
     // Odd widths above a byte are LLVM's to legalize, and slow to compile.

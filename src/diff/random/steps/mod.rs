@@ -5,12 +5,15 @@ mod bit_moves;
 mod chains;
 mod control;
 mod convert;
+mod dots;
+mod lanes;
 mod lanewise;
 mod memory;
 mod moves;
 mod poison;
 mod reduce;
 mod scalars;
+mod streams;
 
 use super::builder::Step;
 
@@ -20,10 +23,13 @@ pub const ALL: &[&[Step]] = &[
     chains::STEPS,
     control::STEPS,
     convert::STEPS,
+    dots::STEPS,
+    lanes::STEPS,
     lanewise::STEPS,
     memory::STEPS,
     moves::STEPS,
     poison::STEPS,
     reduce::STEPS,
     scalars::STEPS,
+    streams::STEPS,
 ];

@@ -2,16 +2,17 @@
 
 use rand::Rng;
 
+use super::lanewise;
 use crate::diff::random::{
     builder::{Builder, MOST_LANES, Step, Value},
     program::Kind,
     shape::{Shape, Type},
 };
 
-pub const STEPS: &[Step] = &[(8, shuffle), (2, intrinsic), (3, element)];
+pub const STEPS: &[Step] = &[(8, shuffle), (2, intrinsic), (3, element), (1, compress)];
 
 /// One of the kinds that have short sequences, or any at all.
-fn shuffle(b: &mut Builder) {
+pub fn shuffle(b: &mut Builder) {
     let x = b.narrow();
     let (n, kind, mut random) = (x.shape.lanes(), b.between(0, 12), b.fork());
     let (at, ways, twice) = (random.random_range(0..n), b.one_of(&[2, 2, 2, 3, 4]), (2 * n).min(MOST_LANES));
@@ -84,6 +85,23 @@ fn intrinsic(b: &mut Builder) {
         }
         _ => b.intrinsic("vector.reverse", shape, &[x]),
     };
+}
+
+/// The chosen lanes, moved to the front.
+fn compress(b: &mut Builder) {
+    let x = b.narrow();
+    // Most targets take a step for each lane.
+    let x = if x.shape.lanes() > 64 { b.input(x.shape.with_lanes(32)) } else { x };
+    b.mark_used(x);
+    let (mask, is_open) = (lanewise::mask(b, x.shape), b.dares());
+    let mask = b.defined(mask);
+    let rest = match is_open {
+        true => b.literal(x.shape, "poison".into()),
+        false if b.chance(0.5) => b.splat(x.shape, 0),
+        false => b.operand(x.shape),
+    };
+    let compressed = b.intrinsic("experimental.vector.compress", x.shape, &[x, mask, rest]);
+    b.poisoned(compressed, is_open);
 }
 
 /// Single lanes, on their way in or out.

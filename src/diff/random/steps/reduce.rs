@@ -120,11 +120,12 @@ fn distance(b: &mut Builder, [x, y]: [Value; 2], width: u32, signed: bool) -> Va
         let (up, down) = (b.intrinsic("usub.sat", x.shape, &[x, y]), b.intrinsic("usub.sat", x.shape, &[y, x]));
         return b.binary("or", up, down);
     }
+    let fits = x.shape.width() < width;
     let (x, y) = (b.resize(x, width, signed), b.resize(y, width, signed));
-    let gap = b.binary("sub nsw", x, y);
+    let gap = b.binary(if fits { "sub nsw" } else { "sub" }, x, y);
     if kind == 2 {
         b.binary("mul", gap, gap)
     } else {
-        b.emit(gap.shape, format!("call {} @llvm.abs({gap}, i1 true)", gap.shape))
+        b.emit(gap.shape, format!("call {} @llvm.abs({gap}, i1 {fits})", gap.shape))
     }
 }

@@ -9,17 +9,18 @@ use crate::diff::random::{
 pub const STEPS: &[Step] = &[(3, odd)];
 
 fn odd(b: &mut Builder) {
-    let mut x = match b.find(|value| value.shape.count.is_none() && value.shape.width() < 64) {
-        Some(earlier) if b.chance(0.7) => earlier,
-        _ if b.chance(0.3) => {
-            let vector = b.narrow();
-            moves::extract(b, vector)
-        }
-        _ => {
-            let width = odd_width(b);
-            b.input(Shape::scalar(width))
-        }
-    };
+    let mut x =
+        match b.find(|value| value.shape.count.is_none() && value.shape.is_integer() && value.shape.width() < 64) {
+            Some(earlier) if b.chance(0.7) => earlier,
+            _ if b.chance(0.3) => {
+                let vector = b.narrow();
+                moves::extract(b, vector)
+            }
+            _ => {
+                let width = odd_width(b);
+                b.input(Shape::scalar(width))
+            }
+        };
     for _ in 0..b.between(1, 4) {
         x = match b.between(0, 5) {
             0 => {
