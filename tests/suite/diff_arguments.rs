@@ -21,7 +21,7 @@ fn counted_loop(zero_point: u32) -> String {
 fn locked_loop() -> String {
     let locked =
         "entry: %opens = icmp eq i32 %key, 987654321  store i8 1, ptr %p  br i1 %opens, label %loop, label %exit";
-    LOOP.replace("i32 %n", "i32 %n, i32 %key").replace("entry: br label %loop", locked)
+    LOOP.replace("i32 %n)", "i32 %n, i32 %key)").replace("entry: br label %loop", locked)
 }
 
 fn bench(ir: &str, flags: &[&str], code: i32) -> Value {
