@@ -24,7 +24,6 @@ unsafe extern "C" {
     ) -> LLVMValueRef;
     fn lanepack_with_operands(constant: LLVMValueRef, operands: *const LLVMValueRef) -> LLVMValueRef;
     fn lanepack_fold(constant: LLVMValueRef, module: LLVMModuleRef) -> LLVMValueRef;
-    fn lanepack_read_entry(address: LLVMValueRef, index: u32, ty: LLVMTypeRef) -> LLVMValueRef;
     fn lanepack_as_instruction(at: LLVMBuilderRef, expression: LLVMValueRef) -> LLVMValueRef;
     fn lanepack_reinterpret(constant: LLVMValueRef, ty: LLVMTypeRef, module: LLVMModuleRef) -> LLVMValueRef;
     fn lanepack_each_debug_constant(function: LLVMValueRef, state: *mut c_void, replace: Replace);
@@ -123,12 +122,6 @@ impl<'m> Value<'m> {
                 | LLVMConstantStructValueKind
                 | LLVMConstantArrayValueKind
         )
-    }
-
-    /// What a load of `ty` would give if this `getelementptr` instruction had `index` for its last operand, where that
-    /// is known already.
-    pub fn read_entry(self, index: u32, ty: Type<'m>) -> Option<Value<'m>> {
-        Value::present(unsafe { lanepack_read_entry(self.0, index, ty.0) })
     }
 
     pub fn is_constant_bitcast(self) -> bool {

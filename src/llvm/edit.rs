@@ -21,7 +21,6 @@ unsafe extern "C" {
     fn lanepack_drop_poison_flags(instruction: LLVMValueRef);
     fn lanepack_drop_scopes(instruction: LLVMValueRef);
     fn lanepack_speculate(instruction: LLVMValueRef, before: LLVMValueRef);
-    fn lanepack_salvage_debug_info(instruction: LLVMValueRef);
     fn lanepack_redirect_phi(phi: LLVMValueRef, old: LLVMBasicBlockRef, from: LLVMBasicBlockRef, value: LLVMValueRef);
     fn lanepack_weigh_branch(branch: LLVMValueRef, taken: u32, not_taken: u32);
     fn lanepack_merge_into_predecessor(block: LLVMBasicBlockRef) -> bool;
@@ -73,11 +72,6 @@ impl<'m> Value<'m> {
     /// Moves an instruction to where it runs even when it did not.
     pub fn speculate_before(self, instruction: Value<'m>) {
         unsafe { lanepack_speculate(self.0, instruction.0) }
-    }
-
-    /// Restates the debug records of an instruction in terms of its operands, before it is erased.
-    pub fn salvage_debug_info(self) {
-        unsafe { lanepack_salvage_debug_info(self.0) }
     }
 
     /// The instruction after this one in its block.

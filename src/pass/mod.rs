@@ -72,6 +72,9 @@ fn lower_module(module: Module<'_>, options: Options) -> Report<'_> {
                 slow::in_ir(function, catalog.target, &mut findings);
                 let lowered = lower(function, &catalog, options, &mut report.dump, &mut findings);
                 changed |= lowered.is_some();
+                if lowered.is_some() {
+                    vectorize::halves::rewrite(function, catalog.target);
+                }
                 if is_spirv && lowered.is_some() {
                     spirv::split_long_vectors(function);
                 }

@@ -29,6 +29,9 @@ pub enum Workaround {
     /// AArch64 makes a `tbl` of a lookup that is spelt lane by lane, and it is wrong when it takes eight lanes from a
     /// table of sixteen. So the intrinsic is used.
     WrongTableLookup,
+    /// x86 loads a `half` by merging it into a register, and so waits for whatever that held, such as a loop's sum. So
+    /// halves are loaded as integers. CPUs before AVX2 may convert them by a call, and gain nothing.
+    HalfLoadMergesRegister,
 }
 
 impl Target {
@@ -42,6 +45,7 @@ impl Target {
                     && self.has(Capability::Lookup)
                     && !self.has(Capability::MaskRegisters)
             }
+            HalfLoadMergesRegister => self.isa == Isa::X86 && self.has(Capability::VariableShift),
             FrozenPairStaysApart => self.isa == Isa::Neon,
             StrengthReductionLosesOffsets => self.architecture == Architecture::Wasm,
             UnselectableIntrinsics => self.architecture == Architecture::SpirV,

@@ -178,3 +178,15 @@ KERNEL(scale__rolled_64) {
     LANES(64) ((float *)out)[64 * i + lane] = SCALE * (int)v[lane];
   }
 }
+
+/* A bit for each nibble that is above a bound. */
+#define MARK(...)                                      \
+  EACH(64) {                                           \
+    lp_u4x64 v = NIBBLES(64, a);                       \
+    uint64_t bits = 0;                                 \
+    __VA_ARGS__;                                       \
+    __builtin_memcpy(out + 8 * i, &bits, sizeof bits); \
+  }
+KERNEL(mark__vectors_64) { MARK(lp_store(&bits, AS(lp_u1x64, v > 9))) }
+KERNEL(mark__rolled_64) { MARK(LANES(64) bits |= (uint64_t)(v[lane] > 9) << lane) }
+KERNEL(mark__with_a_branch_64) { MARK(LANES(64) if (v[lane] > 9) bits += 1ull << lane) }

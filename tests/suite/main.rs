@@ -21,6 +21,7 @@ mod idioms;
 mod intrinsics;
 mod kernel;
 mod lookups;
+mod loops;
 mod memory;
 mod plugin;
 mod reports;

@@ -34,21 +34,6 @@ extern "C" LLVMValueRef lanepack_fold(LLVMValueRef constant, LLVMModuleRef modul
   return wrap(ConstantFoldConstant(unwrap<Constant>(constant), unwrap(module)->getDataLayout()));
 }
 
-extern "C" LLVMValueRef lanepack_read_entry(LLVMValueRef raw, unsigned index, LLVMTypeRef type) {
-  auto *address = unwrap<GetElementPtrInst>(raw);
-  SmallVector<Constant *> operands;
-  for (Value *operand : drop_end(address->operands())) {
-    auto *constant = dyn_cast<Constant>(operand);
-    operands.push_back(constant && constant->getType()->isVectorTy() ? constant->getSplatValue() : constant);
-    if (!operands.back())
-      return nullptr;
-  }
-  operands.push_back(ConstantInt::get(Type::getInt32Ty(address->getContext()), index));
-  Constant *entry =
-      ConstantExpr::getGetElementPtr(address->getSourceElementType(), operands[0], ArrayRef(operands).drop_front());
-  return wrap(ConstantFoldLoadFromConstPtr(entry, unwrap(type), address->getDataLayout()));
-}
-
 extern "C" LLVMValueRef lanepack_as_instruction(LLVMBuilderRef builder, LLVMValueRef expression) {
   return wrap(unwrap(builder)->Insert(unwrap<ConstantExpr>(expression)->getAsInstruction()));
 }

@@ -93,10 +93,6 @@ extern "C" void lanepack_speculate(LLVMValueRef raw, LLVMValueRef before) {
   instruction->moveBefore(unwrap<Instruction>(before)->getIterator());
 }
 
-extern "C" void lanepack_salvage_debug_info(LLVMValueRef instruction) {
-  salvageDebugInfo(*unwrap<Instruction>(instruction));
-}
-
 struct Effects {
   bool reads, writes, may_stop, is_speculatable, is_removable, is_duplicable, declares_scope;
 };

@@ -135,6 +135,14 @@ extern "C" void lanepack_register_passes(PassBuilder &builder, Hook hook) {
 
   builder.registerPipelineStartEPCallback(
       [=](ModulePassManager &passes, OptimizationLevel) { passes.addPass(Start(hook)); });
+  // A link's pipelines have no start, and their bitcode may have been made without the plugin.
+  builder.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [=](ModulePassManager &passes, OptimizationLevel) { passes.addPass(Start(hook)); });
+  builder.registerPipelineEarlySimplificationEPCallback(
+      [=](ModulePassManager &passes, OptimizationLevel, ThinOrFullLTOPhase phase) {
+        if (phase == ThinOrFullLTOPhase::ThinLTOPostLink)
+          passes.addPass(Start(hook));
+      });
   builder.registerPeepholeEPCallback(
       [=](FunctionPassManager &passes, OptimizationLevel) { passes.addPass(HoldLoops(hook)); });
   builder.registerVectorizerStartEPCallback([=](FunctionPassManager &passes, OptimizationLevel level) {

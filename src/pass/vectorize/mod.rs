@@ -2,12 +2,14 @@
 //!
 //! - [`loops::lanes`] unrolls loops over lanes, and the [packer](pack) makes vector operations and lookups of them.
 //! - [`loops::join`] makes one turn of several, with the same packer.
-//! - [`loops::counters`] accumulates small terms in narrow lanes.
+//! - [`loops::counters`] accumulates small terms in narrow lanes, and [`loops::extremes`] minima and maxima.
+//! - [`loops::float_sums`] moves the horizontal step of a float sum out of its loop.
 //!
 //! Only functions with packed data are touched.
 
 mod derived;
 mod gathers;
+pub mod halves;
 mod loops;
 mod pack;
 mod reduction;
@@ -17,9 +19,8 @@ mod vectors;
 
 pub use refusal::{Reason, Refusal};
 
-use super::{Catalogs, lift};
+use super::{Catalogs, builtins, lift};
 use crate::{
-    lane::Packing,
     llvm::{Analyses, Builder, Function, Intrinsic, Opcode, Value, pipeline::Pass},
     target::Target,
 };
@@ -35,8 +36,7 @@ fn target_of(function: Function, catalogs: &mut Catalogs) -> Option<Target> {
     }
     let packed: Vec<Value> = function.parameters().chain(function.instructions()).filter(is_packed).collect();
     let target = packed.first().map(|_| catalogs.of(function).target)?;
-    let is_certain = packed.iter().any(|value| matches!(value.ty().packing(), Packing::Fields | Packing::Ordinary));
-    (is_certain || lift::has_work(function, target)).then_some(target)
+    (packed.into_iter().any(builtins::is_builtin) || lift::has_work(function, target)).then_some(target)
 }
 
 /// Keeps loops over lanes, and the tables that lanes index, from being taken apart by LLVM's optimizer.
@@ -69,7 +69,11 @@ fn has_variable_index(instruction: Value) -> bool {
 pub fn before_vectorizers(function: Function) -> bool {
     let released = loops::hold::release(function);
     let Some(target) = target_of(function, &mut Catalogs::default()) else { return released };
-    vectorize_lanes(function, target, Phase::Early, true);
+    vectorize_lanes(function, target, true);
+    if target.vector_bits.is_some() {
+        // LLVM's SLP vectorizer would give each total of a sum a horizontal step of its own.
+        lift::combine_sums(function);
+    }
     loops::hold::vector_loops(function);
     true
 }
@@ -78,16 +82,21 @@ pub fn before_vectorizers(function: Function) -> bool {
 pub fn before_lowering(function: Function, catalogs: &mut Catalogs, unrolls: bool) -> bool {
     let released = loops::hold::release(function);
     let Some(target) = target_of(function, catalogs) else { return released };
-    vectorize_lanes(function, target, Phase::Early, unrolls);
-    if unrolls && target.vector_bits.is_some() && !function.is_optimized_for_size() {
-        loops::join::join(function, target);
-        loops::counters::narrow(function, target);
+    vectorize_lanes(function, target, unrolls);
+    if target.vector_bits.is_some() {
+        loops::extremes::narrow(function, target);
+        loops::float_sums::vectorize(function, target);
+        if unrolls && !function.is_optimized_for_size() {
+            loops::join::join(function, target);
+            loops::counters::narrow(function, target);
+        }
     }
+    loops::fold_exit_phis(function);
     pack_blocks(function, target, Phase::Late);
     true
 }
 
-fn vectorize_lanes(function: Function, target: Target, phase: Phase, unrolls_short_loops: bool) {
+fn vectorize_lanes(function: Function, target: Target, unrolls_short_loops: bool) {
     let has_slots = || function.instructions().any(|found| found.is(Opcode::Alloca));
     if function.instructions().any(has_variable_index) && function.has_loops_to_analyze() {
         // A front end's raw loops keep their counters on the stack, and test them first.
@@ -97,10 +106,11 @@ fn vectorize_lanes(function: Function, target: Target, phase: Phase, unrolls_sho
         function.run(Pass::RotateLoops);
     }
     let unrolled = loops::lanes::unroll(function, target, unrolls_short_loops);
+    loops::fold_exit_phis(function);
     // Arrays on the stack are packed first, so that they become vectors and not a scalar for each lane.
-    if (pack_blocks(function, target, phase) || unrolled) && has_slots() {
+    if (pack_blocks(function, target, Phase::Early) || unrolled) && has_slots() {
         function.run(Pass::PromoteSlots);
-        pack_blocks(function, target, phase);
+        pack_blocks(function, target, Phase::Early);
     }
 }
 

@@ -54,6 +54,17 @@ impl Reduction {
         }
     }
 
+    /// The reduction of narrow terms whose extension is this reduction of the extended terms.
+    pub fn before(self, extension: Opcode) -> Option<Reduction> {
+        match (self, extension) {
+            (Reduction::Add | Reduction::FAdd, _) => None,
+            (Reduction::SMin, Opcode::ZExt) => Some(Reduction::UMin),
+            (Reduction::SMax, Opcode::ZExt) => Some(Reduction::UMax),
+            (_, Opcode::ZExt | Opcode::SExt) => Some(self),
+            _ => None,
+        }
+    }
+
     /// The scalar or vector that changes nothing as a term.
     pub fn identity(self, ty: Type<'_>) -> Value<'_> {
         let (lane, top) = (element(ty), 1_u64 << (width(ty) - 1));
@@ -87,6 +98,9 @@ impl Reduction {
 
     /// Combines the lanes of a vector. Floats get the flags that all of `links` have.
     pub fn total<'m>(self, builder: &Builder<'m>, vector: Value<'m>, links: &[Value<'m>]) -> Value<'m> {
+        if let Some((extension, inner)) = vector.opcode().and_then(|opcode| Some((opcode, self.before(opcode)?))) {
+            return builder.cast(extension, inner.total(builder, vector.operand(0), links), element(vector.ty()));
+        }
         let start = (self == Reduction::FAdd).then(|| self.identity(element(vector.ty())));
         let arguments: Vec<Value> = start.into_iter().chain([vector]).collect();
         let total = builder.intrinsic(self.intrinsic(), &[vector.ty()], &arguments);
@@ -134,7 +148,8 @@ impl<'m> Total<'m> {
         let vector = call.operand(0);
         let (lanes, _) = vector.ty().int_vector().filter(|_| has_lanes(vector.ty()))?;
         // A sum commutes with a truncation, and with an extension if it has not wrapped.
-        let never_wraps = || 1 << call.block().function().module().leading_zeros(vector).min(32) >= u64::from(lanes);
+        let never_wraps =
+            || 1 << call.block().function().module().leading_zeros(vector).min(32) >= u64::from(lanes.max(2));
         let commutes = !is_cast || reduction == Add && (value.is(Opcode::Trunc) || never_wraps());
         commutes.then_some(Total { reduction, vector })
     }

@@ -22,6 +22,8 @@ const MOST_WORK: u64 = 512;
 /// The most registers that one joined load or store may take, and that the joined accumulators may.
 const WIDEST_ACCESS: u64 = 2;
 const ACCUMULATOR_REGISTERS: u64 = 4;
+/// The totals of this many turns fill 128 bits. More turns save few additions, and run out of registers.
+const TURNS_FOR_A_TREE: u64 = 4;
 /// A total over more bytes than this is too small a part of its turn for a shared tree to matter.
 const MOST_BYTES_FOR_A_TOTAL: u64 = 128;
 
@@ -47,7 +49,7 @@ impl<'a, 'm> Survey<'a, 'm> {
         let (work, mut sums_of_totals) = (simple.work(), FxHashSet::default());
         for &instruction in &work {
             use Opcode::*;
-            let is_linear = matches!(instruction.opcode(), Some(Add | Sub | Mul | Shl | Trunc));
+            let is_linear = matches!(instruction.opcode(), Some(Add | Sub | Mul | Shl | Trunc | InsertElement));
             let is_total = Total::of(instruction).is_some_and(|total| tables.derived.contains(total.vector));
             if is_total || is_linear && instruction.operands().any(|operand| sums_of_totals.contains(&operand)) {
                 sums_of_totals.insert(instruction);
@@ -99,9 +101,7 @@ impl<'a, 'm> Survey<'a, 'm> {
             || self.work.iter().any(|&store| {
                 store.is(Opcode::Store) && !is_vector(store.operand(0).ty()) && self.is_consecutive(store)
             });
-        // Each total gets a lane of 32 bits.
-        (ends_in_vector && bytes <= steps * MOST_BYTES_FOR_A_TOTAL)
-            .then(|| (register_bits(self.tables.target) / 32).min(8))
+        (ends_in_vector && bytes <= steps * MOST_BYTES_FOR_A_TOTAL).then_some(TURNS_FOR_A_TREE)
     }
 
     fn turns_to_lengthen(&self) -> Option<u64> {
@@ -126,7 +126,16 @@ impl<'a, 'm> Survey<'a, 'm> {
         let room = (ACCUMULATOR_REGISTERS * register).checked_div(vectors.clone().map(|one| bits(one.phi)).sum());
         if vectors.clone().any(|accumulator| accumulator.reduction == Reduction::FAdd) {
             // Each float addition waits several cycles for the last, unless there are more sums.
-            return room;
+            let is_float = |value: &Value| is_vector(value.ty()) && value.ty().int_vector().is_none();
+            return room.min(
+                self.work
+                    .iter()
+                    .copied()
+                    .filter(is_float)
+                    .map(bits)
+                    .max()
+                    .map(|widest| ACCUMULATOR_REGISTERS * register / widest.max(1)),
+            );
         }
         let is_ordered = self.accumulators.iter().any(|accumulator| !accumulator.is_unordered());
         let turns = (register / widest_packed)

@@ -94,7 +94,7 @@ impl<'a, 'm> Flattening<'a, 'm> {
         }
         header.end_with_jump(latch);
         Block::erase_all(&self.blocks[1..self.blocks.len() - 1]);
-        assert!(latch.merge_into_predecessor(), "only the header leads to the latch");
+        latch.merge_into_predecessor();
     }
 }
 

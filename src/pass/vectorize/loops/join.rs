@@ -75,8 +75,6 @@ struct Joined<'m> {
 impl<'m> Joined<'m> {
     /// Inserts the loop, with plain copies of the turns.
     fn insert(old: SimpleLoop<'m>, count: usize, backedges: Value<'m>, checks: &Checks<'_, 'm>) -> Joined<'m> {
-        let branch = old.body.terminator();
-        let [entry, body, after, rest] = [(); 4].map(|()| old.body.insert_before(old.body, branch));
         let builder = &Builder::before(old.preheader.terminator());
         let number = |value: usize| backedges.ty().constant(value as u64);
 
@@ -87,6 +85,8 @@ impl<'m> Joined<'m> {
         if !checks.is_empty() {
             enters = builder.binary(Opcode::And, enters, checks.emit(old.preheader.terminator(), count, backedges));
         }
+        let branch = old.body.terminator();
+        let [entry, body, after, rest] = [(); 4].map(|()| old.body.insert_before(old.body, branch));
         old.preheader.end_with_branch(enters, entry, rest).weigh_branch(LIKELY, 1);
         entry.end_with_jump(body);
 

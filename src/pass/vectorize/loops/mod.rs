@@ -2,8 +2,10 @@
 
 mod accumulators;
 pub mod counters;
+pub mod extremes;
 mod factor;
 mod flatten;
+pub mod float_sums;
 pub mod hold;
 pub mod join;
 pub mod lanes;
@@ -16,7 +18,7 @@ use rustc_hash::FxHashSet;
 
 use super::{derived::Derived, table::Tables};
 use crate::{
-    llvm::{Analyses, Block, Builder, Function, Loop, Value, pipeline::Pass},
+    llvm::{Analyses, Block, Builder, Function, Loop, Opcode, Value, pipeline::Pass},
     pass::prepare::lanes::resize,
     target::Target,
 };
@@ -63,6 +65,21 @@ impl<'m> SimpleLoop<'m> {
         Some(resize(&Builder::before(end), count.expand_before(end), bits.max(32), false))
     }
 
+    /// Inserts at the start of the exit.
+    fn after(self) -> Builder<'m> {
+        Builder::before(
+            self.exit.instructions().find(|found| !found.is(Opcode::Phi)).expect("a block has a terminator"),
+        )
+    }
+
+    /// Gives the code after the loop another value, made [there](Self::after), in place of one from its last turn.
+    fn replace_result(self, old: Value<'m>, new: Value<'m>) {
+        for phi in self.exit.phis().filter(|phi| phi.operand(0) == old).collect::<Vec<_>>() {
+            phi.replace_uses_with(new);
+            phi.erase();
+        }
+    }
+
     /// What a phi is in the first turn.
     fn start(self, phi: Value<'m>) -> Value<'m> {
         phi.incoming_from(self.preheader)
@@ -103,6 +120,16 @@ fn rewrite_each<'m>(
         }
     }
     true
+}
+
+/// Removes the phis with one input that the rewrites put at the exits of loops.
+pub fn fold_exit_phis(function: Function) {
+    let is_idle = |phi: &Value| matches!(phi.incoming().take(2).collect::<Vec<_>>()[..], [(_, from)] if from.terminator().is(Opcode::Br));
+    let phis = function.blocks_in_order().into_iter().flat_map(|(block, _)| block.phis());
+    for phi in phis.filter(is_idle).collect::<Vec<_>>() {
+        phi.replace_uses_with(phi.operand(0));
+        phi.erase();
+    }
 }
 
 /// Erases the instructions of a block that nothing needs, and phis that only feed themselves.

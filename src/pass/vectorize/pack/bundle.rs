@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Kind, Packer};
 use crate::{
-    llvm::{Builder, Opcode, Value},
+    llvm::{Block, Builder, Opcode, Value},
     pass::{
         lookup,
         vectorize::{
@@ -48,9 +48,14 @@ impl<'a, 'm> Packer<'a, 'm> {
         let goes_on = bundle.len() > 1 && depth < MOST_DEPTH && self.spend(bundle.len());
         let vector = if goes_on { self.pack_anew(bundle, point, depth + 1) } else { None };
         let vector = vector.unwrap_or_else(|| concatenate(&Builder::before(point), bundle));
-        self.on_trial.push(key.clone());
-        self.packed.insert(key, vector);
+        self.remember(key, vector);
         vector
+    }
+
+    pub(super) fn remember(&mut self, key: (Block<'m>, Vec<Value<'m>>), vector: Value<'m>) {
+        if self.packed.insert(key.clone(), vector) != Some(vector) {
+            self.on_trial.push(key);
+        }
     }
 
     /// Where to build a bundle's vector: in the block that completes the bundle, so that work stays out of loops.

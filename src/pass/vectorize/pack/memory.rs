@@ -1,13 +1,13 @@
 //! Adjacent loads become one, at the place of the earliest. No byte is read that the source does not read.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Packer, bundle::group_by, kind::plain_access};
 use crate::{
     llvm::{Block, Builder, Evolution, Footprint, Opcode, Type, Value},
-    pass::vectorize::vectors::{repeated, unpadded_bytes},
+    pass::vectorize::vectors::{concatenate, is_vector, pick, repeated, unpadded_bytes, width},
 };
 
 /// A bundle that takes at least one in this many elements of a run may load all of it, and shuffle.
@@ -27,8 +27,8 @@ impl Place<'_, '_> {
     }
 }
 
-/// For each block that has been asked about, its loads by base, type and offset.
-pub type LoadIndex<'a, 'm> = FxHashMap<Block<'m>, FxHashMap<(Evolution<'a, 'm>, Type<'m>), BTreeMap<i64, Value<'m>>>>;
+/// For each block that has been asked about, its first load at each base and offset, of each type.
+pub type LoadIndex<'a, 'm> = FxHashMap<Block<'m>, FxHashMap<(Evolution<'a, 'm>, i64, Type<'m>), Value<'m>>>;
 
 /// Which way some accesses move, to become one.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,44 +84,80 @@ impl<'a, 'm> Packer<'a, 'm> {
         }
         let singles: Vec<Value> = runs.extract_if(.., |run| run.len() == 1).flatten().collect();
         if runs.is_empty() {
-            return None;
+            return self.gather_pairs(bundle, point, depth);
         }
         runs.extend(Some(singles).filter(|singles| !singles.is_empty()));
         Some(self.pack_in_groups(bundle, &runs, point, depth))
     }
 
-    /// The run that has some sorted loads in it, if other loads of the block fill the gaps and the last spacing.
+    /// The run that has some sorted loads in it, if other loads of the block fill the gaps.
     fn run_across_gaps(&mut self, sorted: &[Value<'m>], point: Value<'m>) -> Option<Vec<Value<'m>>> {
-        let (block, ty) = (sorted[0].block(), sorted[0].ty());
         let (first, last) = (self.known_place(sorted[0]), self.known_place(sorted[sorted.len() - 1]));
         let length = (last.end() - first.offset) / first.size;
         if length > WIDEST_SPACING * sorted.len() as i64 {
             return None;
         }
-        if !self.loads.contains_key(&block) {
-            let mut index: FxHashMap<_, BTreeMap<_, _>> = FxHashMap::default();
-            for load in
-                block.instructions().filter(|found| found.is(Opcode::Load) && self.positions.contains_key(found))
-            {
-                if let Some(place) = self.place(load) {
-                    index.entry((place.base, load.ty())).or_default().entry(place.offset).or_insert(load);
-                }
-            }
-            self.loads.insert(block, index);
-        }
-        let own: BTreeMap<i64, Value> = sorted.iter().map(|&load| (self.known_place(load).offset, load)).collect();
-        let others = self.loads[&block].get(&(first.base, ty))?;
-        let at = |element: i64| {
-            let offset = first.offset + element * first.size;
-            let is_usable =
-                |load: &&Value<'m>| !self.unused.contains(load) && self.positions[load] < self.positions[&point];
-            own.get(&offset).or_else(|| others.get(&offset).filter(is_usable)).copied()
+        let own: FxHashMap<i64, Value> = sorted.iter().map(|&load| (self.known_place(load).offset, load)).collect();
+        let mut at = |element: i64| {
+            own.get(&(first.offset + element * first.size))
+                .copied()
+                .or_else(|| self.neighbour(sorted[0], element, point))
         };
         // A length that is a power of two loads best, and is the same for the bundles that share the run.
         let rounded = (length as u64).next_power_of_two() as i64;
         let windows = (length - rounded..=0).rev().take(WIDEST_SPACING as usize).map(|start| start..start + rounded);
-        let run: Vec<Value> = windows.chain(std::iter::once(0..length)).find_map(|window| window.map(at).collect())?;
-        sorted.iter().all(|load| run.contains(load)).then_some(run)
+        let run: Vec<Value> =
+            windows.chain(std::iter::once(0..length)).find_map(|window| window.map(&mut at).collect())?;
+        let members: FxHashSet<&Value> = run.iter().collect();
+        sorted.iter().all(|load| members.contains(load)).then_some(run)
+    }
+
+    /// Gathers scalars of 16 bits, each together with a neighbour. The neighbours' bundle then needs no gather.
+    fn gather_pairs(&mut self, bundle: &[Value<'m>], point: Value<'m>, depth: u32) -> Option<Value<'m>> {
+        let ty = Some(bundle[0].ty()).filter(|&ty| !is_vector(ty) && width(ty) == 16)?;
+        let mut pairs_from = |start: i64| {
+            let mut pair = |&load: &Value<'m>| {
+                Some(if start == 0 {
+                    [load, self.neighbour(load, 1, point)?]
+                } else {
+                    [self.neighbour(load, -1, point)?, load]
+                })
+            };
+            bundle.iter().map(&mut pair).collect::<Option<Vec<_>>>().map(|pairs| (pairs, start))
+        };
+        let (pairs, start) = pairs_from(0).or_else(|| pairs_from(-1))?;
+        let builder = &Builder::before(point);
+        let key = (point.block(), pairs.concat());
+        let all = self.packed.get(&key).copied().filter(|all| !self.unused.contains(all)).unwrap_or_else(|| {
+            // Without the freeze, a poison neighbour would spoil the word.
+            let word = |pair: &[Value<'m>; 2]| {
+                builder.bitcast(builder.freeze(self.pack(pair, point, depth)), builder.context().int(32))
+            };
+            builder.bitcast(
+                concatenate(builder, &pairs.iter().map(word).collect::<Vec<_>>()),
+                repeated(ty, 2 * pairs.len()),
+            )
+        });
+        self.remember(key, all);
+        Some(pick(
+            builder,
+            &[all],
+            &(0..pairs.len() as i64).map(|pair| Some((2 * pair - start) as u32)).collect::<Vec<_>>(),
+        ))
+    }
+
+    /// A load like this one, some elements further on, that comes before `point`.
+    fn neighbour(&mut self, load: Value<'m>, elements: i64, point: Value<'m>) -> Option<Value<'m>> {
+        let (block, place) = (load.block(), self.known_place(load));
+        if !self.loads.contains_key(&block) {
+            let loads =
+                block.instructions().filter(|found| found.is(Opcode::Load) && self.positions.contains_key(found));
+            let placed =
+                loads.filter_map(|load| self.place(load).map(|place| ((place.base, place.offset, load.ty()), load)));
+            self.loads.insert(block, placed.collect::<Vec<_>>().into_iter().rev().collect());
+        }
+        let found = *self.loads[&block].get(&(place.base, place.offset + elements * place.size, load.ty()))?;
+        Some(found).filter(|found| self.positions[found] < self.positions[&point] && !self.unused.contains(found))
     }
 
     fn load_run(&mut self, run: &[Value<'m>]) -> Option<Value<'m>> {

@@ -12,6 +12,7 @@
 //!
 //! Each seed's vector code is built beside the old code, and kept only if it costs less than what it leaves unused.
 
+mod bit_fields;
 mod bundle;
 mod chains;
 mod cost;
@@ -112,7 +113,7 @@ impl<'a, 'm> Packer<'a, 'm> {
                 self.pack_stores(&run);
             } else if !self.unused.contains(&instruction) && self.live_users(instruction).next().is_some() {
                 self.pack_inserts(instruction);
-                self.pack_sum(instruction, phase);
+                self.pack_sum(instruction);
                 self.pack_chain(instruction, phase);
             }
         }
@@ -147,7 +148,8 @@ impl<'a, 'm> Packer<'a, 'm> {
 
     /// Replaces a seed's root with the value that was built for it, if that pays or is known to.
     fn replace_if(&mut self, root: Value<'m>, replacement: Value<'m>, is_known_to_pay: bool) {
-        let (made, unused) = (self.made_for(&[replacement]), self.left_unused(&[root], Some(replacement)));
+        let made = self.made_for(&[replacement]);
+        let unused = self.left_unused(&[root], Some(replacement));
         if is_known_to_pay || self.pays(&made, &unused) {
             self.keep(&made);
             root.replace_uses_with(replacement);
@@ -191,8 +193,10 @@ impl<'a, 'm> Packer<'a, 'm> {
         unused
     }
 
+    /// Ends the trial of a seed by numbering its instructions, and those of all its bundles.
     fn keep(&mut self, made: &[Value<'m>]) {
-        for &instruction in made {
+        let vectors: Vec<Value> = self.on_trial.drain(..).map(|key| self.packed[&key]).collect();
+        for instruction in self.made_for(&[made, &vectors].concat()) {
             // New instructions lie in runs, and each takes its number from the one before it.
             let run = std::iter::successors(Some(instruction), |found| found.previous());
             let unnumbered: Vec<Value> = run.take_while(|found| !self.positions.contains_key(found)).collect();
@@ -209,10 +213,10 @@ impl<'a, 'm> Packer<'a, 'm> {
                 self.positions.insert(found, position);
             }
         }
-        self.on_trial.clear();
         self.changed = true;
     }
 
+    /// Ends the trial of a seed by erasing them.
     fn discard(&mut self, made: &[Value<'m>]) {
         let vectors: Vec<Value> = self.on_trial.drain(..).filter_map(|key| self.packed.remove(&key)).collect();
         for instruction in self.made_for(&[made, &vectors].concat()) {

@@ -8,7 +8,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{FEWEST_SCALARS, Kind, MOST_SCALARS, Packer, Phase, bundle::group_by};
+use super::{FEWEST_SCALARS, Kind, MOST_SCALARS, Packer, bit_fields, bundle::group_by};
 use crate::{
     llvm::{Builder, Opcode, Value},
     pass::vectorize::{
@@ -42,12 +42,11 @@ fn unordered_reduction(link: Value) -> Option<Reduction> {
 
 impl<'a, 'm> Packer<'a, 'm> {
     /// Packs the like terms of the sum that ends in this instruction, if it is one and that pays.
-    pub(super) fn pack_sum(&mut self, root: Value<'m>, phase: Phase) {
+    pub(super) fn pack_sum(&mut self, root: Value<'m>) {
         let Some(Sum { reduction, links, terms }) = self.sum_ending_in(root) else { return };
         let (scaled_totals, terms): (Vec<Term>, Vec<Term>) =
             terms.into_iter().partition(|term| term.factors.iter().any(|&factor| Total::of(factor).is_some()));
-        let scaled_totals =
-            if phase == Phase::Late { self.with_packed_scales(scaled_totals, root) } else { Err(scaled_totals) };
+        let scaled_totals = self.with_packed_scales(scaled_totals, root);
         let (groups, rest): (Vec<_>, Vec<_>) =
             self.like_terms(terms).into_iter().partition(|group| group.len() >= FEWEST_SCALARS);
         if groups.is_empty() && scaled_totals.is_err() {
@@ -70,7 +69,10 @@ impl<'a, 'm> Packer<'a, 'm> {
         for group in groups {
             let vectors: Vec<Value> =
                 self.sorted_factors(&group).iter().map(|bundle| self.pack(bundle, root, 0)).collect();
-            parts.push((reduction.total(builder, product(&vectors), &links), group[0].is_subtracted));
+            let terms = product(&vectors);
+            let total = bit_fields::side_by_side(builder, reduction, terms)
+                .unwrap_or_else(|| reduction.total(builder, terms, &links));
+            parts.push((total, group[0].is_subtracted));
         }
         // The tree's leftmost term is never subtracted.
         parts.sort_by_key(|&(_, is_subtracted)| is_subtracted);
@@ -192,7 +194,7 @@ impl<'a, 'm> Packer<'a, 'm> {
         let scales = group_by(terms.iter().filter_map(scale_of), |&scale| scale);
         let scales: Vec<Term> =
             scales.iter().map(|uses| Term { factors: vec![uses[0]], is_subtracted: false }).collect();
-        if scales.len() < FEWEST_SCALARS || scales.iter().any(|scale| scale.factors[0].is(Opcode::ExtractElement)) {
+        if scales.len() < FEWEST_SCALARS || scales.iter().any(|scale| is_lane(scale.factors[0])) {
             return Err(terms);
         }
         let bundle = self.sorted_factors(&scales).remove(0);
@@ -211,6 +213,12 @@ impl<'a, 'm> Packer<'a, 'm> {
         };
         Ok(terms.into_iter().map(rescale).collect())
     }
+}
+
+/// Whether a scalar is a lane of a vector, perhaps extended.
+fn is_lane(value: Value) -> bool {
+    let is_extended = value.is(Opcode::ZExt) || value.is(Opcode::SExt);
+    (if is_extended { value.operand(0) } else { value }).is(Opcode::ExtractElement)
 }
 
 /// The two terms of an integer `(a + b) * c`.

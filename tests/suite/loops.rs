@@ -1,0 +1,194 @@
+//! Loops over lanes and joined turns: they give the source's results, and their speed does not depend on the spelling.
+
+use std::{collections::HashMap, fs, path::Path, process::Command};
+
+use crate::{
+    assembly::{BackEnd, instructions},
+    support::{assert_contains, clang, lower, project, scratch, succeed},
+};
+
+const AVX2: BackEnd = BackEnd::new("x86_64-linux-gnu").cpu("x86-64-v3");
+const FOR_AVX2: [&str; 3] = ["--target=x86_64-linux-gnu", "-march=x86-64-v3", "-ffreestanding"];
+const FOR_NEON: [&str; 3] = ["--target=aarch64-linux-gnu", "-mcpu=neoverse-v2", "-ffreestanding"];
+const ONE_TURN: [&str; 2] = ["-mllvm", "-lanepack-options=no-unroll"];
+
+fn source(file: &str) -> String {
+    fs::read_to_string(project("tests/inputs").join(file)).unwrap()
+}
+
+fn kernels(source: &str) -> Vec<&str> {
+    source.lines().filter_map(|line| line.strip_prefix("KERNEL(")?.split(')').next()).collect()
+}
+
+/// The first spelling of the same kernel.
+fn model_of<'a>(name: &str, names: &[&'a str]) -> &'a str {
+    names.iter().find(|other| other.split("__").next() == name.split("__").next()).unwrap()
+}
+
+fn compile(mut clang: Command, source: &str, flags: &[&[&str]]) -> String {
+    succeed(clang.args(["-xc", "-", "-S", "-o-"]).args(flags.concat()), source)
+}
+
+fn stock_clang() -> Command {
+    let mut clang = Command::new("clang-22");
+    clang.arg("-I").arg(project("include"));
+    clang
+}
+
+/// The instructions of a function's loops, each from its label to the last branch back to that.
+fn loops<'a>(assembly: &'a str, function: &str) -> Vec<Vec<&'a str>> {
+    let body = assembly.split_once(&format!("\n{function}:")).unwrap().1.split(".Lfunc_end").next().unwrap();
+    let from_label = |(at, _)| {
+        let label = body[at + 1..].split(':').next()?;
+        let lines = instructions(&body[at..]);
+        let last = lines.iter().rposition(|line| line.ends_with(label))?;
+        Some(lines[..=last].to_vec())
+    };
+    body.match_indices("\n.LBB").filter_map(from_label).collect()
+}
+
+/// Checks that each spelling's loop has at most 1.3 times the instructions of its model's, for as many lanes.
+#[track_caller]
+fn assert_spellings_agree(assembly: &str, build: &str) {
+    let source = source("spellings.c");
+    let names = kernels(&source);
+    let size = |name: &str| loops(assembly, name).iter().map(Vec::len).max().unwrap();
+    let lanes = |name: &str| name.rsplit('_').next().unwrap().parse::<usize>().unwrap().max(64);
+    let is_long = |name: &&str| 10 * size(name) * 64 > 13 * size(model_of(name, &names)) * lanes(name);
+    let long: HashMap<&str, _> = names.iter().copied().filter(is_long).map(|name| (name, size(name))).collect();
+    assert!(names.len() > 30 && long.is_empty(), "{build}: {long:?}");
+    // The models themselves go lane by lane nowhere.
+    assert!(names.iter().all(|name| size(name) < 2 * lanes(name)), "{build}");
+}
+
+#[test]
+fn spellings_are_equally_short_at_each_level() {
+    for level in ["-O1", "-O2", "-O3", "-Os"] {
+        assert_spellings_agree(&compile(clang(), &source("spellings.c"), &[&FOR_AVX2, &ONE_TURN, &[level]]), level);
+    }
+}
+
+#[test]
+fn spellings_are_equally_short_on_neon() {
+    assert_spellings_agree(&compile(clang(), &source("spellings.c"), &[&FOR_NEON, &ONE_TURN, &["-O2"]]), "NEON");
+}
+
+#[test]
+fn spellings_are_equally_short_through_the_rewriter() {
+    let ir = compile(stock_clang(), &source("spellings.c"), &[&FOR_AVX2, &["-O1", "-emit-llvm"]]);
+    assert_spellings_agree(&AVX2.assembly(&AVX2.lower(&ir)), "the rewriter");
+}
+
+/// Runs a file's kernels, built in each of several ways, against their models at `-O0`, where no loop is rewritten.
+fn compare(file: &str, buffers: &str, model_of: for<'a> fn(&'a str, &[&'a str]) -> &'a str, builds: &[&[&str]]) {
+    let (folder, source) = (scratch(), source(file));
+    let [driver, models, built] = ["driver", "models.so", "built.so"].map(|name| folder.path().join(name));
+    let library = |path: &Path, flags: &[&str]| {
+        // Whether a multiply and an add are fused would otherwise depend on the CPU.
+        succeed(
+            clang().args(["-xc", "-", "-shared", "-fPIC", "-ffp-contract=off", "-o"]).arg(path).args(flags),
+            &source,
+        )
+    };
+    succeed(stock_clang().arg(project("tests/inputs/compare_kernels.c")).args(["-O1", "-o"]).arg(&driver), "");
+    library(&models, &["-O0"]);
+    let names = kernels(&source);
+    for flags in builds {
+        library(&built, flags);
+        let pairs = names.iter().flat_map(|&name| [model_of(name, &names), name]);
+        let report = succeed(Command::new(&driver).args([&models, &built]).arg(buffers).args(pairs), "");
+        assert_eq!(report, format!("{} kernels compared\n", names.len()), "{flags:?}");
+    }
+}
+
+#[test]
+fn spellings_give_the_same_bytes() {
+    compare("spellings.c", "apart", |name, names| model_of(name, names), &[&["-O2", "-march=native"], &["-O3"]]);
+}
+
+#[test]
+fn any_count_and_any_overlap_give_the_same_bytes() {
+    compare(
+        "hazards.c",
+        "overlapping",
+        |name, _| name,
+        &[&["-O2", "-march=native"], &["-O3"], &["-Os", "-march=native"]],
+    );
+}
+
+/// A loop that adds one to 16 bytes of nibbles at a time, after a pragma.
+fn increment(pragma: &str) -> String {
+    format!(
+        "#include <lanepack.h>
+        void f(const uint8_t *in, uint8_t *out, long count) {{
+          {pragma}
+          for (long i = 0; i < count; i++) lp_store(out + 16 * i, lp_load(lp_u4x32, in + 16 * i) + 1);
+        }}"
+    )
+}
+
+#[test]
+fn turns_are_joined_unless_the_user_says_otherwise() {
+    let fills_registers = |pragma: &str, flags: &[&str]| {
+        let assembly = compile(clang(), &increment(pragma), &[&FOR_AVX2, flags]);
+        loops(&assembly, "f").iter().flatten().any(|line| line.contains("%ymm"))
+    };
+    assert!(fills_registers("", &["-O2"]) && fills_registers("", &["-O3"]));
+    for flags in [&["-Os"][..], &["-O2", "-fno-unroll-loops"], &["-O2", ONE_TURN[0], ONE_TURN[1]]] {
+        assert!(!fills_registers("", flags), "{flags:?}");
+    }
+    for pragma in ["#pragma nounroll", "#pragma clang loop vectorize(disable)"] {
+        assert!(!fills_registers(pragma, &["-O2"]), "{pragma}");
+    }
+}
+
+#[test]
+fn turns_share_a_tree_and_floats_keep_their_order() {
+    let assembly = compile(clang(), &source("hazards.c"), &[&FOR_AVX2, &["-O2"]]);
+    let count = |function: &str, mnemonic: &str| {
+        let joined =
+            loops(&assembly, function).into_iter().find(|body| body.iter().any(|line| line.starts_with("vcvtdq2ps")));
+        joined.unwrap().iter().filter(|line| line.starts_with(mnemonic)).count()
+    };
+    // Four turns, one conversion of their totals, and four additions in a row.
+    assert!(count("scaled_dots", "vpmaddubsw") >= 4);
+    assert_eq!([count("scaled_dots", "vaddss"), count("scaled_dots", "vpinsrw")], [4, 0]);
+    assert!(count("dots_in_any_order", "vpmaddubsw") >= 4);
+    for scalar in ["vaddss", "vsubss", "vfmadd231ss", "vfnmadd231ss"] {
+        assert_eq!([count("dots_in_any_order", scalar), count("lanes_in_any_order", scalar)], [0, 0], "{scalar}");
+    }
+    let counts_in_bytes =
+        |body: &Vec<&str>| body.iter().any(|line| line.starts_with("vpsubb") || line.starts_with("vpaddb"));
+    assert!(loops(&assembly, "count_zeros").iter().any(counts_in_bytes));
+}
+
+#[test]
+fn a_table_is_read_whole_only_if_all_of_it_is_there() {
+    let lowered = |attributes: &str| {
+        let ir = format!(
+            "define void @f(ptr noalias %in, ptr {attributes} %table, ptr noalias %out) {{
+            entry:
+              %codes = load <32 x i4>, ptr %in, align 1
+              br label %loop
+            loop:
+              %lane = phi i64 [ 0, %entry ], [ %next, %loop ]
+              %code = extractelement <32 x i4> %codes, i64 %lane
+              %index = zext i4 %code to i64
+              %from = getelementptr i8, ptr %table, i64 %index
+              %entry.found = load i8, ptr %from
+              %to = getelementptr i8, ptr %out, i64 %lane
+              store i8 %entry.found, ptr %to
+              %next = add i64 %lane, 1
+              %done = icmp eq i64 %next, 32
+              br i1 %done, label %exit, label %loop
+            exit:
+              ret void
+            }}"
+        );
+        lower(&ir, &["--target", "x86_64-linux-gnu", "--cpu", "x86-64-v3"])
+    };
+    assert_contains(&lowered("dereferenceable(16)"), &["pshuf.b"]);
+    for attributes in ["", "dereferenceable(15)", "dereferenceable_or_null(16)"] {
+        assert_eq!(lowered(attributes).matches("= load i8, ").count(), 32, "{attributes}");
+    }
+}
