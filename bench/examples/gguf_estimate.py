@@ -45,16 +45,18 @@ def compare(scratch: Path, kernels: Path, ggml: Path, formats: dict[str, str], o
     """ggml has kernels for NEON and for SVE, and gets the better figure."""
     cpu = options.estimate
 
-    def build(name: str, source: Path, *flags: str | Path) -> Path:
-        run("clang-22", "--target=aarch64-linux-gnu", "-ffunction-sections", "-c", *flags, source, "-o", scratch / name)
-        return scratch / name
+    def build(output: Path, source: Path, *flags: str | Path) -> Path:
+        """ggml's objects stay beside its source, for the next run."""
+        if not output.exists():
+            run("clang-22", "--target=aarch64-linux-gnu", "-ffunction-sections", "-c", *flags, source, "-o", output)
+        return output
 
     plugin = f"-fpass-plugin={options.plugin.resolve()}"
-    ours = build("ours.o", kernels, "-O2", f"-mcpu={cpu}", "-I", ROOT / "include", plugin)
+    ours = build(scratch / "ours.o", kernels, "-O2", f"-mcpu={cpu}", "-I", ROOT / "include", plugin)
     flags = ["-O3", "-w", "-DNDEBUG", "-isystem", "/usr/aarch64-linux-gnu/include"]
     flags += [f"-I{ggml / folder}" for folder in ("include", "src", "src/ggml-cpu")]
     source = ggml / "src/ggml-cpu/arch/arm/quants.c"
-    theirs = [build(f"ggml{sve}.o", source, *flags, f"-mcpu={cpu}{sve}") for sve in ("", "+nosve")]
+    theirs = [build(ggml / f"{cpu}{sve}.o", source, *flags, f"-mcpu={cpu}{sve}") for sve in ("", "+nosve")]
 
     table: Table = {}
     for name, activations in formats.items():
