@@ -5,9 +5,10 @@
 static int32_t dot(const uint8_t *weights, const uint8_t *zero_points, const int8_t *input, size_t columns) {
   int32_t sum = 0;
   for (size_t group = 0; group < columns / GROUP; group++) {
-    lp_i32x128 quants = (lp_i32x128)lp_unpack(lp_u32x128, 4, weights + group * GROUP / 2);
-    lp_i32x128 values = lp_unpack(lp_i32x128, 8, input + group * GROUP);
-    sum += __builtin_reduce_add((quants - (zero_points[group] & 15)) * values);
+    lp_u4x128 packed = lp_load(lp_u4x128, weights + group * lp_bytes(lp_u4x128));
+    lp_i32x128 centred = __builtin_convertvector(packed, lp_i32x128) - (zero_points[group] & 15);
+    lp_i32x128 values = __builtin_convertvector(lp_load(lp_i8x128, input + group * GROUP), lp_i32x128);
+    sum += __builtin_reduce_add(centred * values);
   }
   return sum;
 }

@@ -2,7 +2,7 @@
 
 use std::{fs, process::Command};
 
-use crate::support::{assert_contains, clang, complaint, lower, narrow_lines, project, scratch, succeed};
+use crate::support::{assert_contains, clang, complaint, lower, narrow_lines, plugin, project, scratch, succeed};
 
 const STRICT: [&str; 6] = ["-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror", "-Wno-psabi"];
 
@@ -103,6 +103,8 @@ fn a_missing_plugin_can_be_an_error() {
         assert_contains(&build(stock_clang(), flags, 1), &["add -fpass-plugin="]);
         build(clang(), flags, 0);
     }
+    let in_linker = format!("--load-pass-plugin={}", plugin().display());
+    build(stock_clang(), &["-O2", "-flto", "-fuse-ld=lld", "-Xlinker", &in_linker], 0);
 }
 
 #[test]

@@ -46,103 +46,96 @@ fn restate<'m>(name: &str, call: Value<'m>) -> Option<Value<'m>> {
         return None;
     }
     let to = Stream::decode(to.as_int()?)?;
-    let site = Site { builder: Builder::before(call) };
+    let builder = &Builder::before(call);
     if name == "load_at" {
-        return Some(site.builder.store(site.load_at(to, source, fourth)?, result, 1));
+        return Some(builder.store(load_at(builder, to, source, fourth)?, result, 1));
     }
 
     let builtin = Builtin::new(Operation::named(name)?, to, Stream::decode(fourth.as_int()?)?)?;
-    let context = site.builder.context();
-    let vector = || site.builder.load(builtin.from.vector_type(context), source, 1);
+    let context = builder.context();
+    let vector = || builder.load(builtin.from.vector_type(context), source, 1);
     let value = match (builtin.operation, rest) {
         (Operation::Unpack, []) => {
-            site.apply(builtin, &[site.builder.load(builtin.from.stored_type(context), source, 1)])
+            apply(builder, builtin, &[builder.load(builtin.from.stored_type(context), source, 1)])
         }
-        (Operation::Pack | Operation::As | Operation::SumGroups, []) => site.apply(builtin, &[vector()]),
-        (Operation::Fields, &[first]) if first.ty() == context.int(32) => site.apply(builtin, &[vector(), first]),
+        (Operation::Pack | Operation::As | Operation::SumGroups, []) => apply(builder, builtin, &[vector()]),
+        (Operation::Fields, &[first]) if first.ty() == context.int(32) => apply(builder, builtin, &[vector(), first]),
         (Operation::Lookup, &[table, length]) if is_pointer(table) => {
             let length = length.as_int()?;
-            site.look_up(builtin, vector(), table, length)
+            look_up(builder, builtin, vector(), table, length)
         }
         _ => return None,
     };
-    Some(site.builder.store(value, result, 1))
+    Some(builder.store(value, result, 1))
 }
 
-/// The place of one of the header's calls.
-struct Site<'m> {
-    builder: Builder<'m>,
+/// Calls the builtin's pure function. A mere change between whole bytes, of which the optimizer can only make
+/// good use, is written out at once.
+fn apply<'m>(builder: &Builder<'m>, builtin: Builtin, operands: &[Value<'m>]) -> Value<'m> {
+    let Builtin { operation, to, from } = builtin;
+    let is_ordinary = |stream: Stream| stream.bits >= 8 && stream.bits.is_power_of_two();
+    if matches!(operation, Operation::Unpack | Operation::Pack | Operation::As) && is_ordinary(to) && is_ordinary(from)
+    {
+        return builtin.build(builder, operands);
+    }
+    let context = builder.context();
+    let result = if operation == Operation::Pack { to.stored_type(context) } else { to.vector_type(context) };
+    let name = match operation {
+        Operation::Lookup => format!("{builtin}.{}", count(operands[1].ty())),
+        _ => builtin.to_string(),
+    };
+    let parameters: Vec<_> = operands.iter().map(|operand| operand.ty()).collect();
+    builder.call(builder.module().declare_pure(&name, result, &parameters), operands)
 }
 
-impl<'m> Site<'m> {
-    /// Calls the builtin's pure function. A mere change between whole bytes, of which the optimizer can only make
-    /// good use, is written out at once.
-    fn apply(&self, builtin: Builtin, operands: &[Value<'m>]) -> Value<'m> {
-        let Builtin { operation, to, from } = builtin;
-        let is_ordinary = |stream: Stream| stream.bits >= 8 && stream.bits.is_power_of_two();
-        if matches!(operation, Operation::Unpack | Operation::Pack | Operation::As)
-            && is_ordinary(to)
-            && is_ordinary(from)
-        {
-            return builtin.build(&self.builder, operands);
-        }
-        let context = self.builder.context();
-        let result = if operation == Operation::Pack { to.stored_type(context) } else { to.vector_type(context) };
-        let name = match operation {
-            Operation::Lookup => format!("{builtin}.{}", count(operands[1].ty())),
-            _ => builtin.to_string(),
-        };
-        let parameters: Vec<_> = operands.iter().map(|operand| operand.ty()).collect();
-        self.builder.call(self.builder.module().declare_pure(&name, result, &parameters), operands)
+/// `length` entries are known to be there. If it is 0, only those that the indices name may be read.
+fn look_up<'m>(
+    builder: &Builder<'m>,
+    builtin: Builtin,
+    indices: Value<'m>,
+    table: Value<'m>,
+    length: u64,
+) -> Value<'m> {
+    let entry = builder.context().int(builtin.to.bits);
+    if (1..=LONGEST_TABLE).contains(&length) {
+        return apply(builder, builtin, &[indices, builder.load(entry.vector(length as u32), table, 1)]);
     }
+    let addresses = builder.element_address(entry, table, resize(builder, indices, 64, builtin.from.is_signed));
+    let (entries, all) = (entry.vector(builtin.to.lanes), splat(with_width(indices.ty(), 1), -1));
+    builder.intrinsic(Intrinsic::MaskedGather, &[entries, addresses.ty()], &[addresses, all, entries.poison()])
+}
 
-    /// `length` entries are known to be there. If it is 0, only those that the indices name may be read.
-    fn look_up(&self, builtin: Builtin, indices: Value<'m>, table: Value<'m>, length: u64) -> Value<'m> {
-        let (builder, entry) = (&self.builder, self.builder.context().int(builtin.to.bits));
-        if (1..=LONGEST_TABLE).contains(&length) {
-            return self.apply(builtin, &[indices, builder.load(entry.vector(length as u32), table, 1)]);
-        }
-        let addresses = builder.element_address(entry, table, resize(builder, indices, 64, builtin.from.is_signed));
-        let (entries, all) = (entry.vector(builtin.to.lanes), splat(with_width(indices.ty(), 1), -1));
-        builder.intrinsic(Intrinsic::MaskedGather, &[entries, addresses.ty()], &[addresses, all, entries.poison()])
+/// The vector that starts `lane` lanes after `from`.
+///
+/// A start within a byte takes two loads, a byte apart, whose words are shifted together. Where they overlap, they
+/// agree. A start between bytes loads the same words twice, so that it needs no branch to leave the next byte alone.
+fn load_at<'m>(builder: &Builder<'m>, stream: Stream, from: Value<'m>, lane: Value<'m>) -> Option<Value<'m>> {
+    let context = builder.context();
+    if !stream.bits.is_power_of_two() || !stream.fills_bytes() {
+        return None;
     }
-
-    /// The vector that starts `lane` lanes after `from`.
-    ///
-    /// A start within a byte takes two loads, a byte apart, whose words are shifted together. Where they overlap, they
-    /// agree. A start between bytes loads the same words twice, so that it needs no branch to leave the next byte alone.
-    fn load_at(&self, stream: Stream, from: Value<'m>, lane: Value<'m>) -> Option<Value<'m>> {
-        let (builder, context) = (&self.builder, self.builder.context());
-        if !stream.bits.is_power_of_two() || !stream.fills_bytes() {
-            return None;
-        }
-        if stream.bits >= 8 {
-            let start = builder.element_address(context.int(stream.bits), from, lane);
-            return Some(builder.load(stream.vector_type(context), start, 1));
-        }
-        let by =
-            |opcode, value: Value<'m>, number: u32| builder.binary(opcode, value, splat(value.ty(), number.into()));
-        let word_bits = 8 << stream.bytes().trailing_zeros().min(3);
-        let words = Stream { lanes: stream.total_bits() / word_bits, bits: word_bits, ..stream };
-        let load = |address| builder.load(words.vector_type(context), address, 1);
-
-        let start = builder.element_address(context.int(8), from, by(Opcode::UDiv, lane, 8 / stream.bits));
-        let skipped = by(Opcode::And, by(Opcode::Mul, lane, stream.bits), 7);
-        let is_within_byte = builder.compare(Predicate::Ne, skipped, lane.ty().zero());
-        let next = builder.element_address(context.int(8), start, builder.resize(is_within_byte, lane.ty(), false));
-        let remaining = by(Opcode::And, builder.binary(Opcode::Sub, lane.ty().zero(), skipped), 7);
-
-        let shift = |opcode, address, amount| {
-            let one = context.int(word_bits).vector(1).poison();
-            let amount = builder.insert_element(one, resize(builder, amount, word_bits, false), context.int(32).zero());
-            builder.binary(opcode, load(address), builder.shuffle(amount, one, (0..words.lanes).map(|_| Some(0))))
-        };
-        let (earlier, later) = if self.builder.module().is_big_endian() {
-            (Opcode::Shl, Opcode::LShr)
-        } else {
-            (Opcode::LShr, Opcode::Shl)
-        };
-        let joined = builder.binary(Opcode::Or, shift(earlier, start, skipped), shift(later, next, remaining));
-        Some(self.apply(Builtin { operation: Operation::As, to: stream, from: words }, &[joined]))
+    if stream.bits >= 8 {
+        let start = builder.element_address(context.int(stream.bits), from, lane);
+        return Some(builder.load(stream.vector_type(context), start, 1));
     }
+    let by = |opcode, value: Value<'m>, number: u32| builder.binary(opcode, value, splat(value.ty(), number.into()));
+    let word_bits = 8 << stream.bytes().trailing_zeros().min(3);
+    let words = Stream { lanes: stream.total_bits() / word_bits, bits: word_bits, ..stream };
+    let load = |address| builder.load(words.vector_type(context), address, 1);
+
+    let start = builder.element_address(context.int(8), from, by(Opcode::UDiv, lane, 8 / stream.bits));
+    let skipped = by(Opcode::And, by(Opcode::Mul, lane, stream.bits), 7);
+    let is_within_byte = builder.compare(Predicate::Ne, skipped, lane.ty().zero());
+    let next = builder.element_address(context.int(8), start, builder.resize(is_within_byte, lane.ty(), false));
+    let remaining = by(Opcode::And, builder.binary(Opcode::Sub, lane.ty().zero(), skipped), 7);
+
+    let shift = |opcode, address, amount| {
+        let one = context.int(word_bits).vector(1).poison();
+        let amount = builder.insert_element(one, resize(builder, amount, word_bits, false), context.int(32).zero());
+        builder.binary(opcode, load(address), builder.shuffle(amount, one, (0..words.lanes).map(|_| Some(0))))
+    };
+    let (earlier, later) =
+        if builder.module().is_big_endian() { (Opcode::Shl, Opcode::LShr) } else { (Opcode::LShr, Opcode::Shl) };
+    let joined = builder.binary(Opcode::Or, shift(earlier, start, skipped), shift(later, next, remaining));
+    Some(apply(builder, Builtin { operation: Operation::As, to: stream, from: words }, &[joined]))
 }
