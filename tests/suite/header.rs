@@ -78,6 +78,16 @@ fn operations_reach_the_pass_whole_at_every_level() {
 }
 
 #[test]
+fn a_long_constant_table_reaches_the_pass_as_a_constant() {
+    let source = "#include <lanepack.h>
+        static const float tables[2][16] = {{0}, {1, 2, 3, 4, 5, 6, 7, 8}};
+        void f(void *to, void *from) { lp_store(to, lp_lookup(lp_f32x32, tables[1], lp_load(lp_u4x32, from))); }";
+    let ir = succeed(to_ir(&mut clang()).arg("-O2"), source);
+    assert!(ir.contains("pshuf.b") || ir.contains("permd") || ir.contains("permps"), "{ir}");
+    assert!(!ir.lines().any(|line| line.contains(" load ") && line.contains("@tables")), "{ir}");
+}
+
+#[test]
 fn a_call_that_the_header_would_not_make_is_left_alone() {
     let calls = [
         "call void @lanepack_v1_unpack(ptr %p, i32 %n, ptr %p, i32 32788)",

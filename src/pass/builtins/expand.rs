@@ -31,6 +31,7 @@ pub fn expand(module: Module) -> bool {
             match builtin.operation {
                 Operation::Unpack => load_as_lanes(operands[0]),
                 Operation::Pack if result != operands[0] => store_as_lanes(result),
+                Operation::Lookup if operands[1].is(Opcode::Load) => bypassed.push(operands[1]),
                 _ => {}
             }
         }
@@ -103,6 +104,7 @@ fn fields<'m>(builder: &Builder<'m>, from: Stream, vector: Value<'m>, first: Val
 
 /// The indices lie within the table, so only as many of their bits count as its length needs.
 fn look_up<'m>(builder: &Builder<'m>, indices: Value<'m>, table: Value<'m>) -> Value<'m> {
+    let table = constant_table(table).unwrap_or(table);
     let needed = count(table.ty()).next_power_of_two().ilog2();
     let bits = (width(indices.ty()) - builder.module().leading_zeros(indices)).min(needed).max(1);
     let (indices, table) = (low_bits(builder, indices, bits), with_count(builder, table, 1 << bits));
@@ -115,6 +117,22 @@ fn look_up<'m>(builder: &Builder<'m>, indices: Value<'m>, table: Value<'m>) -> V
         let index = builder.resize(builder.extract_element(indices, lane), position, false);
         builder.insert_element(found, builder.extract_element(table, index), lane)
     })
+}
+
+/// What a load of a table from constant memory gives. LLVM folds such loads only up to 32 bytes.
+fn constant_table(load: Value<'_>) -> Option<Value<'_>> {
+    if !load.is(Opcode::Load) {
+        return None;
+    }
+    let (address, context) = (load.operand(0), load.ty().context());
+    let is_offset = address.is_constant_expression() && address.pointee_type() == Some(context.int(8));
+    let (variable, start) = if is_offset { (address.operand(0), address.operand(1).as_int()?) } else { (address, 0) };
+    let bits = width(load.ty());
+    let entry = |index: u32| {
+        let entry = variable.read_constant(start.checked_add((index * bits / 8).into())?, context.int(bits));
+        entry.filter(|entry| !entry.is_constant_expression())
+    };
+    (0..count(load.ty())).map(entry).collect::<Option<Vec<_>>>().map(Value::vector)
 }
 
 /// Makes a load that is only reinterpreted load that type itself.

@@ -59,6 +59,9 @@ impl Stream {
         if self.is_native(builder.module()) {
             return builder.bitcast(stored, self.vector_type(context));
         }
+        if self.stays_within_bytes() {
+            return self.flip_bytes(builder, builder.bitcast(stored, self.vector_type(context)));
+        }
         let (whole, bytes) = (self.padded(), builder.bitcast(stored, context.int(8).vector(self.bytes())));
         let bytes = self.mirror(builder, with_count(builder, bytes, whole.bytes()));
         let lanes = self.mirror(builder, builder.bitcast(bytes, whole.vector_type(context)));
@@ -71,6 +74,9 @@ impl Stream {
         if self.is_native(builder.module()) {
             return builder.bitcast(lanes, self.stored_type(context));
         }
+        if self.stays_within_bytes() {
+            return builder.bitcast(self.flip_bytes(builder, lanes), self.stored_type(context));
+        }
         let whole = self.padded();
         let lanes = self.mirror(builder, with_count(builder, lanes, whole.lanes));
         let bytes = self.mirror(builder, builder.bitcast(lanes, context.int(8).vector(whole.bytes())));
@@ -80,6 +86,15 @@ impl Stream {
     /// Whether a plain load or store of the vector has this very layout.
     fn is_native(self, module: Module) -> bool {
         self.fills_bytes() && (self.is_high_first == module.is_big_endian() || self.bits == 8)
+    }
+
+    fn stays_within_bytes(self) -> bool {
+        self.fills_bytes() && matches!(self.bits, 1 | 2 | 4)
+    }
+
+    /// Where no lane crosses a byte's end, the other bit order only reverses the lanes of each byte.
+    fn flip_bytes<'m>(self, builder: &Builder<'m>, lanes: Value<'m>) -> Value<'m> {
+        builder.shuffle(lanes, lanes.ty().poison(), (0..self.lanes).map(|lane| Some(lane ^ (8 / self.bits - 1))))
     }
 
     /// With enough more lanes to end at the end of a byte.
