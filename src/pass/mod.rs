@@ -20,6 +20,7 @@ mod plan;
 mod prepare;
 pub mod report;
 pub mod scalars;
+mod short;
 mod slow;
 mod spirv;
 mod targets;
@@ -70,7 +71,7 @@ fn lower_module(module: Module<'_>, options: Options) -> Report<'_> {
                 changed |= prepare::masks::narrow(function, catalog.target);
                 let mut findings = slow::Findings::default();
                 slow::in_ir(function, catalog.target, &mut findings);
-                let lowered = lower(function, &catalog, options, &mut report.dump, &mut findings);
+                let lowered = lower(function, &mut catalogs, options, &mut report.dump, &mut findings);
                 changed |= lowered.is_some();
                 if lowered.is_some() {
                     vectorize::halves::rewrite(function, catalog.target);
@@ -101,12 +102,33 @@ fn lower_module(module: Module<'_>, options: Options) -> Report<'_> {
 /// Lowers one function, and tells what it lowered, unless it changed nothing.
 fn lower<'m>(
     function: Function<'m>,
-    catalog: &Catalog,
+    catalogs: &mut Catalogs,
     options: Options,
     dump: &mut String,
     findings: &mut slow::Findings<'m>,
 ) -> Option<Vec<Lowered<'m>>> {
-    let lifted = lift::lift(function, catalog.target)?;
+    let catalog = catalogs.of(function);
+    let short = if options.force_pack { short::Choices::default() } else { short::choose(function, catalogs) };
+    let mut parts = Vec::from_iter(short.scalarized);
+    let mut lower = |lifted, catalog: &Catalog| parts.push(lower_lifted(lifted, catalog, options, dump, findings));
+    if !short.in_words.is_empty() {
+        let words = catalogs.for_target(catalog.target.without_vectors());
+        lower(lift::lift_part(function, words.target, short.in_words), &words);
+    }
+    if let Some(lifted) = lift::lift(function, catalog.target) {
+        lower(lifted, &catalog);
+    }
+    if parts.is_empty() { None } else { Some(parts.into_iter().flatten().collect()) }
+}
+
+fn lower_lifted<'m>(
+    lifted: lift::Lifted<'m>,
+    catalog: &Catalog,
+    options: Options,
+    dump: &mut String,
+    findings: &mut slow::Findings<'m>,
+) -> Vec<Lowered<'m>> {
+    let function = lifted.anchors[0].block().function();
     let plan = plan::plan(&lifted.graph, catalog, options.force_pack);
     let carriers = Graph::new(catalog.target);
     let assembly = plan::assemble(&lifted.graph, &plan, catalog, &carriers);
@@ -117,5 +139,5 @@ fn lower<'m>(
     let lowered = outcome::lowered(&lifted, &plan);
     slow::in_plan(&lifted, &plan, findings);
     emit::emit(&lifted, &assembly);
-    Some(lowered)
+    lowered
 }

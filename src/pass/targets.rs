@@ -19,6 +19,10 @@ pub struct Catalogs {
 impl Catalogs {
     pub fn of(&mut self, function: Function) -> Rc<Catalog> {
         let target = *self.targets.entry(function.attributes()).or_insert_with(|| Target::of(&function.subtarget()));
+        self.for_target(target)
+    }
+
+    pub fn for_target(&mut self, target: Target) -> Rc<Catalog> {
         self.catalogs.entry(target).or_insert_with(|| Rc::new(Catalog::new(target))).clone()
     }
 }

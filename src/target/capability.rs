@@ -21,7 +21,7 @@ pub enum Capability {
     SignBits,
     /// Masks live in registers of their own, one bit to a lane.
     MaskRegisters,
-    /// Users' intrinsics have mask registers of 16 lanes (AVX-512F), or of 64 (AVX-512BW), even if recipes use none.
+    /// The back end has mask registers of 16 lanes (AVX-512F, RISC-V), or of 64 (AVX-512BW), even if recipes use none.
     Predicates16,
     Predicates64,
     /// `pmaddubsw`.
@@ -44,14 +44,16 @@ pub enum Capability {
     BytewiseAccess,
     /// A mask is a vector of booleans that has no bits: the back end cannot store it, cast it or reduce it.
     OpaqueMasks,
-    /// AArch64's `tbl`, in either byte order.
-    TableIntrinsic,
     /// `pdep` and `pext`.
     BitDeposit,
     /// `a & !b` of machine words, in one instruction.
     WordAndNot,
     /// The rotation of a machine word, in one instruction.
     WordRotate,
-    /// The multiplication and division of machine words, without a call.
+    /// The count of a machine word's leading or trailing zeros, in an instruction or two.
+    WordLeadingZeros,
+    /// The reversal of a machine word's bits.
+    WordReverse,
+    /// The division of machine words, without a call.
     WordDivide,
 }

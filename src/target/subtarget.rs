@@ -114,25 +114,25 @@ impl Target {
         let has = |feature| subtarget.has(feature);
         match self.architecture {
             Architecture::X86 => self
-                .with(true, &[WordRotate, WordDivide])
+                .with(true, &[WordRotate, WordDivide, WordLeadingZeros])
                 .with(has("popcnt"), &[WordPopcount])
                 .with(has("bmi"), &[WordAndNot])
                 .with(has("bmi2") && self.word_bits == 64, &[BitDeposit]),
-            Architecture::AArch64 => {
-                self.with(true, &[WordAndNot, WordRotate, WordDivide]).with(self.isa == Isa::Neon, &[WordPopcount])
-            }
-            Architecture::Arm => self.with(true, &[WordAndNot, WordRotate]),
+            Architecture::AArch64 => self
+                .with(true, &[WordAndNot, WordRotate, WordDivide, WordLeadingZeros, WordReverse])
+                .with(self.isa == Isa::Neon, &[WordPopcount]),
+            Architecture::Arm => self.with(true, &[WordAndNot, WordRotate, WordLeadingZeros, WordReverse]),
             Architecture::SystemZ | Architecture::PowerPc | Architecture::Unknown => {
-                self.with(true, &[WordAndNot, WordRotate, WordDivide])
+                self.with(true, &[WordAndNot, WordRotate, WordDivide, WordLeadingZeros])
             }
             Architecture::RiscV => self
                 .with(has("m"), &[WordDivide])
-                .with(has("zbb"), &[WordPopcount, WordMinMax, WordAndNot, WordRotate])
-                .with(!has("zve64x") && !has("unaligned-scalar-mem"), &[BytewiseAccess]),
-            Architecture::Wasm => self.with(true, &[WordPopcount, WordRotate, WordDivide]),
+                .with(has("zbb"), &[WordPopcount, WordMinMax, WordAndNot, WordRotate, WordLeadingZeros])
+                .with(!has("unaligned-scalar-mem"), &[BytewiseAccess]),
+            Architecture::Wasm => self.with(true, &[WordPopcount, WordRotate, WordDivide, WordLeadingZeros]),
             Architecture::Nvptx | Architecture::AmdGpu | Architecture::SpirV => self
-                .with(true, &[WordPopcount, WordMinMax, WordAndNot])
-                .with(self.architecture != Architecture::SpirV, &[WordRotate])
+                .with(true, &[WordPopcount, WordMinMax, WordAndNot, WordLeadingZeros])
+                .with(self.architecture != Architecture::SpirV, &[WordRotate, WordReverse])
                 .with(self.architecture == Architecture::Nvptx, &[BytewiseAccess])
                 .with(self.architecture == Architecture::SpirV, &[OpaqueMasks]),
             Architecture::Other => self,
@@ -158,15 +158,15 @@ impl Target {
                     .with(avx512 && has("avx512vnni") || has("avxvnni") && self.vector_bits < Some(512), &[MixedDot])
             }
             (Isa::Neon, _) => self
-                .with(true, &[Lookup, TableIntrinsic, ByteArithmetic, VariableShift, BitSelect, BytePopcount])
+                .with(true, &[Lookup, ByteArithmetic, VariableShift, BitSelect, BytePopcount])
                 .with(has("dotprod"), &[UniformDot])
                 .with(has("i8mm"), &[MixedDot]),
             (Isa::Wasm, _) => self.with(true, &[Lookup, BitSelect, SignBits, MultiplyAddPairs, BytePopcount]),
             (_, Architecture::Unknown) => self,
-            (Isa::Generic, architecture) => self
-                .with(true, &[ByteArithmetic, VariableShift])
-                .with(architecture != Architecture::RiscV, &[BitSelect, BytePopcount])
-                .with(architecture == Architecture::AArch64, &[TableIntrinsic]),
+            // Its vectors of bytes need no alignment.
+            (_, Architecture::RiscV) => Target { features: self.features & !(1 << BytewiseAccess as u32), ..self }
+                .with(true, &[ByteArithmetic, VariableShift, Predicates16]),
+            (Isa::Generic, _) => self.with(true, &[ByteArithmetic, VariableShift, BitSelect, BytePopcount]),
         }
     }
 }

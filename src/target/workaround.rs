@@ -21,14 +21,14 @@ pub enum Workaround {
     /// A multiplication by different powers of two becomes shifts, even where the target has to shift each element on its
     /// own. So the factors go through a lookup that moves nothing, which the back end folds late.
     MultiplyBecomesShifts,
+    /// x86 merges a shuffle within blocks with the repeat of a block before it, and then takes two instructions for each
+    /// such shuffle. So it is spelt as `pshufb`.
+    ShufflesMergeAcrossBlocks,
     /// WebAssembly folds only offsets that cannot wrap, and strength reduction forgets that they cannot. A freeze hides
     /// the base.
     StrengthReductionLosesOffsets,
     /// SPIR-V cannot select saturating shifts, and reverses bits only with an extension. So recipes spell them out.
     UnselectableIntrinsics,
-    /// AArch64 makes a `tbl` of a lookup that is spelt lane by lane, and it is wrong when it takes eight lanes from a
-    /// table of sixteen. So the intrinsic is used.
-    WrongTableLookup,
     /// x86 loads a `half` by merging it into a register, and so waits for whatever that held, such as a loop's sum. So
     /// halves are loaded as integers. CPUs before AVX2 may convert them by a call, and gain nothing.
     HalfLoadMergesRegister,
@@ -46,10 +46,10 @@ impl Target {
                     && !self.has(Capability::MaskRegisters)
             }
             HalfLoadMergesRegister => self.isa == Isa::X86 && self.has(Capability::VariableShift),
+            ShufflesMergeAcrossBlocks => self.isa == Isa::X86 && self.vector_bits > Some(128),
             FrozenPairStaysApart => self.isa == Isa::Neon,
             StrengthReductionLosesOffsets => self.architecture == Architecture::Wasm,
             UnselectableIntrinsics => self.architecture == Architecture::SpirV,
-            WrongTableLookup => self.architecture == Architecture::AArch64 && self.vector_bits.is_some(),
         }
     }
 }

@@ -27,6 +27,7 @@ mod plugin;
 mod reports;
 mod scalars;
 mod setup;
+mod short;
 mod slow;
 mod stress;
 mod sums;

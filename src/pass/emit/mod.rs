@@ -7,6 +7,8 @@ mod operations;
 mod schedule;
 mod special;
 
+pub use operations::opcode_of;
+
 use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;

@@ -4,7 +4,7 @@ use super::{Emitter, elements::count};
 use crate::{
     lane::{Op, Signedness},
     llvm::{Intrinsic, Opcode, Predicate, Value},
-    recipe::carrier::{Code, Id, Instruction, Node, read_bits},
+    recipe::carrier::{Code, Id, Instruction, Node, Spelling, read_bits},
     target::{Capability, Isa, Workaround},
 };
 
@@ -43,9 +43,16 @@ impl<'m> Emitter<'_, 'm> {
                 build.cast(Opcode::SExt, holds, self.type_of(kind, element))
             }
             Code::Select { element } => build.select(self.signs(ids[0], element), view(1, element), view(2, element)),
-            Code::Shuffle { element, ref mask } => {
-                build.pick(view(0, element), view(1, element), mask.iter().map(|&index| index.into()))
-            }
+            Code::Shuffle { element, ref mask } => match *spelling {
+                Spelling::Portable => {
+                    build.pick(view(0, element), view(1, element), mask.iter().map(|&index| index.into()))
+                }
+                Spelling::Intrinsic(pshufb, _) => {
+                    let size = element / 8;
+                    let from = |byte: u32| u64::from(u32::from(mask[(byte / size) as usize]) * size + byte % size) % 16;
+                    build.intrinsic(pshufb, &[], &[view(0, 8), build.constant(8, (0..kind.bytes()).map(from))])
+                }
+            },
             Code::Resize { from, to, signedness } => {
                 build.resize(view(0, from), self.type_of(kind, to), signedness == Signedness::Signed)
             }
@@ -143,39 +150,48 @@ impl<'m> Emitter<'_, 'm> {
 
     fn each(&self, op: Op, x: &[Value<'m>]) -> Value<'m> {
         let build = &self.build;
-        let opcode = match op {
-            Op::And => Opcode::And,
-            Op::Or => Opcode::Or,
-            Op::Xor => Opcode::Xor,
-            Op::Add => Opcode::Add,
-            Op::Sub => Opcode::Sub,
-            Op::Mul => Opcode::Mul,
-            Op::UDiv => Opcode::UDiv,
-            Op::SDiv => Opcode::SDiv,
-            Op::URem => Opcode::URem,
-            Op::SRem => Opcode::SRem,
-            Op::Shl => Opcode::Shl,
-            Op::LShr => Opcode::LShr,
-            Op::AShr => Opcode::AShr,
-            Op::Distance => return self.each(Op::Sub, &[self.each(Op::UMax, x), self.each(Op::UMin, x)]),
+        if let Some(opcode) = opcode_of(op) {
+            return build.binary(opcode, x[0], x[1]);
+        }
+        match op {
+            Op::Distance => self.each(Op::Sub, &[self.each(Op::UMax, x), self.each(Op::UMin, x)]),
             // Back ends know these two spellings, and have an instruction for some.
             Op::AverageDown | Op::AverageUp => {
                 let half = self.each(Op::LShr, &[self.each(Op::Xor, x), self.splat_like(x[0], 1)]);
                 let (start, step) = if op == Op::AverageUp { (Op::Or, Op::Sub) } else { (Op::And, Op::Add) };
-                return self.each(step, &[self.each(start, x), half]);
+                self.each(step, &[self.each(start, x), half])
             }
             _ => {
                 let never_poison = matches!(op, Op::Abs | Op::Ctlz | Op::Cttz).then(|| build.int(1).zero());
                 let arguments: Vec<Value> = x.iter().copied().chain(never_poison).collect();
                 let intrinsic = Intrinsic::named(op.name()).expect("what has no instruction is an intrinsic");
-                return build.intrinsic(intrinsic, &[x[0].ty()], &arguments);
+                build.intrinsic(intrinsic, &[x[0].ty()], &arguments)
             }
-        };
-        build.binary(opcode, x[0], x[1])
+        }
     }
 
     fn reduce(&self, op: Op, vector: Value<'m>) -> Value<'m> {
         let reduction = Intrinsic::reduction(op.name()).expect("LLVM has each reduction");
         self.build.intrinsic(reduction, &[vector.ty()], &[vector])
     }
+}
+
+/// The instruction for an operation, where LLVM has one.
+pub fn opcode_of(op: Op) -> Option<Opcode> {
+    Some(match op {
+        Op::And => Opcode::And,
+        Op::Or => Opcode::Or,
+        Op::Xor => Opcode::Xor,
+        Op::Add => Opcode::Add,
+        Op::Sub => Opcode::Sub,
+        Op::Mul => Opcode::Mul,
+        Op::UDiv => Opcode::UDiv,
+        Op::SDiv => Opcode::SDiv,
+        Op::URem => Opcode::URem,
+        Op::SRem => Opcode::SRem,
+        Op::Shl => Opcode::Shl,
+        Op::LShr => Opcode::LShr,
+        Op::AShr => Opcode::AShr,
+        _ => return None,
+    })
 }

@@ -13,8 +13,8 @@ mod wide;
 
 pub use combine::combine_sums;
 pub use edges::{Exit, Origin};
-pub use operation::{Operation, shape_of};
-pub use region::{is_edge_conversion, packs_wide_lanes};
+pub use operation::{Operation, binary, shape_of};
+pub use region::{Region, is_edge_conversion, packs_wide_lanes};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -28,7 +28,6 @@ use crate::{
     target::Target,
 };
 use accumulate::{Members, Search};
-use region::Region;
 use stated::Stated;
 
 /// A lane graph, and how it is tied to its function.
@@ -71,11 +70,24 @@ pub fn lift<'m>(function: Function<'m>, target: Target) -> Option<Lifted<'m>> {
         combine_sums(function);
     }
     let stated = Stated::take_from(function);
+    Some(lift_region(function, target, instructions(function, target), stated))
+}
+
+/// The instructions that [`lift`] would take as they stand.
+pub fn instructions(function: Function<'_>, target: Target) -> Region<'_> {
     let mut region = region::grow(region::seeds(function, target));
     for register in registers::within(function) {
         region.remove(&register);
     }
+    region
+}
 
+/// Lifts some connected parts of [`instructions`], and changes nothing. The control flow must be tidy.
+pub fn lift_part<'m>(function: Function<'m>, target: Target, part: Region<'m>) -> Lifted<'m> {
+    lift_region(function, target, part, Stated::default())
+}
+
+fn lift_region<'m>(function: Function<'m>, target: Target, region: Region<'m>, stated: Stated<'m>) -> Lifted<'m> {
     let frequencies = function.block_frequencies();
     let (mut anchors, mut spots) = (Vec::new(), FxHashMap::default());
     for (block, (llvm_block, _)) in (0..).zip(function.blocks_in_order()) {
@@ -109,7 +121,7 @@ pub fn lift<'m>(function: Function<'m>, target: Target) -> Option<Lifted<'m>> {
     for &instruction in &instructions {
         lifter.serve_outside_users(instruction);
     }
-    Some(lifter.lifted)
+    lifter.lifted
 }
 
 impl<'m> Lifter<'m> {

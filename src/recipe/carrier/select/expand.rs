@@ -133,6 +133,10 @@ impl Selector<'_> {
             Op::Add | Op::Sub | Op::Shl | Op::LShr | Op::AShr => (1, Word),
             Op::Mul => (1, WordMultiply),
             Op::Ctpop => (if self.has(Capability::WordPopcount) { 1 } else { 14 }, Word),
+            Op::Ctlz | Op::Cttz if !self.has(Capability::WordLeadingZeros) => (16, Word),
+            Op::BitReverse if !self.has(Capability::WordReverse) => (16, Word),
+            Op::UShlSat | Op::SAddSat | Op::SSubSat => (5, Word),
+            Op::SShlSat => (9, Word),
             _ if op.is_division() => (1, WordDivide),
             _ if op.is_min_or_max() && self.has(Capability::WordMinMax) => (1, Word),
             _ => (2, Word),
@@ -145,6 +149,14 @@ impl Selector<'_> {
         match op {
             _ if op.is_shift() && self.splat(node, 1, element).is_some() => self.uniform_shift(op, element),
             _ if op.is_shift() => self.shift_each(node, op, element),
+            // A shift there and back, a compare and a select. Only x86 keeps that in vectors.
+            Op::UShlSat | Op::SShlSat if self.is_x86() => {
+                self.shifts_both_ways(node, element, if op == Op::SShlSat { 6 } else { 3 })
+            }
+            Op::UShlSat | Op::SShlSat => {
+                all(&[(3 * node.kind.bits / element, Transfer), (6 * node.kind.bits / element, Word)])
+            }
+            Op::Fshl | Op::Fshr if self.constant(node, 2).is_none() => self.shifts_both_ways(node, element, 4),
             Op::Mul => self.multiply(node, element),
             // By a constant, so a multiply and a shift or two.
             _ if op.is_division() => times(if element == 16 { 3 } else { 10 }, Simple),
@@ -186,6 +198,12 @@ impl Selector<'_> {
             16 => times(12, Simple),
             _ => times(7, Simple),
         }
+    }
+
+    /// A shift each way by amounts that vary, and some `more` simple operations.
+    fn shifts_both_ways(&self, node: &Node, element: u32, more: u32) -> Sequence {
+        let shifts = [Op::Shl, Op::LShr].into_iter().flat_map(|op| self.shift_each(node, op, element));
+        shifts.chain([(more, Simple)]).collect()
     }
 
     fn multiply(&self, node: &Node, element: u32) -> Sequence {

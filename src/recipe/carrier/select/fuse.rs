@@ -83,7 +83,7 @@ fn fused(node: &Node, code: Code, operands: &[Id]) -> Node {
 }
 
 /// How many of the first elements a shuffle repeats, if that is all that it does.
-fn period(mask: &[u16]) -> Option<u32> {
+pub(super) fn period(mask: &[u16]) -> Option<u32> {
     let period = (1..).zip(&mask[1..]).find(|&(at, &index)| index != at)?.0;
     (0..).zip(mask).all(|(at, &index)| index == at % period).then_some(period.into())
 }

@@ -17,6 +17,7 @@ mod fuse;
 mod intrinsics;
 mod print;
 mod shuffle;
+mod size;
 #[cfg(test)]
 mod tests;
 
@@ -24,7 +25,7 @@ pub use intrinsics::Spelling;
 
 use smallvec::SmallVec;
 
-use super::{Code, Graph, Id, Node, Place, read_bits};
+use super::{Code, Graph, Id, Node, Place, Special, read_bits};
 use crate::target::{MachineOp, Target};
 
 /// Machine operations, each with its count.
@@ -151,7 +152,13 @@ impl Selector<'_> {
     }
 
     fn spelling(&self, node: &Node) -> Spelling {
-        let Code::Special(special) = node.code else { return Spelling::Portable };
+        let special = match node.code {
+            Code::Special(special) => special,
+            Code::Shuffle { element, ref mask } if self.would_merge_with_repeat(node, element, mask) => {
+                Special::LookupInBlock
+            }
+            _ => return Spelling::Portable,
+        };
         let lacks = || panic!("{:?} has no {special} of {} bits", self.target.isa, node.kind.bits);
         special.spelling(self.target, node.kind).unwrap_or_else(lacks)
     }

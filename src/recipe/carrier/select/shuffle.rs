@@ -3,10 +3,11 @@
 use super::{
     Selector, Sequence,
     expand::{all, one, times},
+    fuse::period,
 };
 use crate::{
-    recipe::carrier::Node,
-    target::{Capability, Isa, MachineOp::*},
+    recipe::carrier::{Code, Node},
+    target::{Capability, Isa, MachineOp::*, Workaround},
 };
 
 /// A byte of a shuffle's result, and where it comes from.
@@ -83,6 +84,16 @@ impl Selector<'_> {
             Isa::Neon | Isa::Wasm => one(Shuffle),
             Isa::Generic => times(2, Simple),
         }
+    }
+
+    /// Whether a shuffle stays within the blocks of one vector that repeats a block, and so has to be a `pshufb`.
+    pub(super) fn would_merge_with_repeat(&self, node: &Node, element: u32, mask: &[u16]) -> bool {
+        let (source, per_block) = (self.operand(node, 0), (128 / element) as u16);
+        let Code::Shuffle { element: inner, mask: repeating } = &source.code else { return false };
+        self.target.needs(Workaround::ShufflesMergeAcrossBlocks)
+            && source.kind == node.kind
+            && period(repeating) == Some(128 / inner)
+            && (0..).zip(mask).all(|(to, from)| to / per_block == from / per_block)
     }
 
     fn x86_shuffle(&self, node: &Node, moves: &Moves) -> Sequence {
