@@ -11,7 +11,13 @@ void tell(int);
 
 void some_lanes(const void *in, uint8_t *out, int count) {
   const lp_u4x32 codes = lp_load(lp_u4x32, in);
-  for (int lane = 0; lane < count; lane++) tell(codes[lane]); // through the stack
+  for (int lane = 0; lane < count; lane++) tell(codes[lane]); // lane by lane
+}
+
+void lanes_by_number(const void *in, const int *lanes, int *out, int count) {
+  const lp_u4x32 codes = lp_load(lp_u4x32, in);
+#pragma clang loop vectorize(disable)
+  for (int i = 0; i < count; i++) out[i] = codes[lanes[i]]; // through the stack
 }
 
 void each_lane_in_turn(const void *in) {
@@ -60,6 +66,13 @@ void wide_division(const void *in, i32x32 *x) {
 int dot(const void *weights, const i8x32 *x) {
   return __builtin_reduce_add(widened(i32x32, weights) * __builtin_convertvector(*x, i32x32));
 }
+
+void may_overlap(const void *in, const uint8_t *addends, uint8_t *out) {
+  const lp_u4x32 codes = lp_load(lp_u4x32, in);
+  for (int lane = 0; lane < 32; lane++) out[lane] = addends[lane] + codes[lane];
+}
+
+int one_entry(const void *in, const int *table) { return table[lp_load(lp_u4x32, in)[3]]; }
 
 int sum(const void *in) { return __builtin_reduce_add(widened(i32x32, in)); }
 

@@ -36,7 +36,12 @@ fn remarks_name_the_slow_lines_and_no_others() {
         .collect();
     found.sort_unstable();
     assert_eq!(found, expected().into_iter().map(|(line, heading, _)| (line, heading)).collect::<Vec<_>>());
-    assert_contains(&remarks, &["a factor may need more than 16 bits; extend the factors from 8 or 16 bits"]);
+    let reasons = [
+        "the loop over lanes has no constant count; loop over all the lanes",
+        "the table may be shorter than its indices allow; copy it",
+        "a factor may need more than 16 bits; extend the factors",
+    ];
+    assert_contains(&remarks, &reasons);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Widens scalar integers of odd widths, for back ends that get them wrong.
 //!
 //! Each odd scalar is held in a *container* of 8, 16, 32 or 64 bits. Signedness belongs to the operation, so a value
-//! has no one right extension: each use asks for the [form](rules::Form) that it needs, and a form is made at most once.
+//! has no one right extension: each use asks for the [form](rules::Form) that it needs, and each form is made once.
 //!
 //! An odd type stays only at an *edge*, such as a signature. A value leaves by a `trunc`. It enters by a `zext` and a
 //! mask, because such a back end drops the `zext`.

@@ -1,6 +1,9 @@
 //! The wording of each reason for slow code, and of its remedy.
 
-use crate::pass::report::Slowness::{self, *};
+use crate::pass::{
+    report::Slowness::{self, *},
+    vectorize::Reason,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Cause {
@@ -12,7 +15,47 @@ pub struct Cause {
 }
 
 impl Cause {
-    pub const fn new(kind: Slowness, reason: &'static str, advice: &'static str) -> Cause {
+    /// `None` for the copy of a loop that runs only where its buffers overlap: the usual path is fast.
+    pub fn of_refusal(reason: Reason) -> Option<Cause> {
+        let (kind, reason, advice) = match reason {
+            Reason::Overlap => return None,
+            Reason::NoLookups => return Some(NO_LOOKUPS),
+            Reason::VariableCount => (
+                LaneByLane,
+                "the loop over lanes has no constant count",
+                "loop over all the lanes, with no early exit, and select those that count",
+            ),
+            Reason::LongLoop => (
+                LaneByLane,
+                "the loop over lanes is too long to unroll",
+                "use shorter vectors, or operations on whole vectors",
+            ),
+            Reason::Branches => (
+                LaneByLane,
+                "the loop over lanes reads, writes or divides under a condition",
+                "do that before the condition, and choose the result with ?:",
+            ),
+            Reason::Unvectorizable => (
+                LaneByLane,
+                "the loop over lanes has a step with no vector form",
+                "move calls and volatile accesses out of the loop",
+            ),
+            Reason::UnknownExtent => (
+                Lookup,
+                "the table may be shorter than its indices allow",
+                "copy it to a vector or a local array, or declare the parameter as table[static N]",
+            ),
+            Reason::LongTable => {
+                (Lookup, "the table has more than 64 entries", "split it, or mask the indices to 6 bits")
+            }
+            Reason::OddEntries => {
+                (Lookup, "the table's entries are not plain numbers", "use integers or floats of up to 64 bits")
+            }
+        };
+        Some(Cause::new(kind, reason, advice))
+    }
+
+    const fn new(kind: Slowness, reason: &'static str, advice: &'static str) -> Cause {
         Cause { kind, reason, advice, is_vague: false }
     }
 

@@ -64,12 +64,14 @@ fn slow_writes<'m>(flow: &Flow<'m>) -> Vec<(Value<'m>, Cause)> {
         let (vector, index) = (write.operand(0), write.operand(2));
         let length = lengths.get(&vector).map_or(1, |before| before + 1);
         lengths.insert(write, length);
-        if !flow.is_derived(write) {
+        // The vectorizer sets ordinary lanes, and then truncates them all.
+        let is_packed = |user: Value<'m>| user.is(Opcode::Trunc) && flow.is_derived(user);
+        if !flow.is_derived(write) && !write.users().any(is_packed) {
             continue;
         }
         if vector.is(Opcode::Phi) && flow.depth(vector) > 0 && flow.depth(index) >= flow.depth(vector) {
             found.push((write, cause::WRITTEN_IN_LOOP));
-        } else if length == MANY_LANES {
+        } else if length >= MANY_LANES {
             found.push((write, cause::PUT_TOGETHER));
         }
     }

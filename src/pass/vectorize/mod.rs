@@ -125,24 +125,19 @@ fn pack_blocks(function: Function, target: Target, phase: Phase) -> bool {
 }
 
 /// The loops over lanes and the reads of tables that [`before_lowering`] has left, and why.
-pub fn refusals<'m>(function: Function<'m>, catalogs: &mut Catalogs) -> Vec<Refusal<'m>> {
-    let Some((target, analyses)) =
-        target_of(function, catalogs).and_then(|target| Some((target, Analyses::of(function)?)))
-    else {
-        return Vec::new();
-    };
+pub fn refusals<'m>(function: Function<'m>, target: Target) -> Vec<Refusal<'m>> {
+    let Some(analyses) = Analyses::of(function) else { return Vec::new() };
     let tables = Tables { analyses: &analyses, derived: &Derived::within(function), target };
     let read = |instruction: Value<'m>| {
         let is_gather = instruction.intrinsic() == Some(Intrinsic::MaskedGather);
         let read = if is_gather { gathers::read(tables, instruction) } else { tables.read(instruction) };
-        Some((instruction, read?.err()?))
+        Some(Refusal { instruction, reason: read?.err()?, blocks: Vec::new() })
     };
     let instructions: Vec<Value> =
         function.blocks_in_order().into_iter().flat_map(|(block, _)| block.instructions()).collect();
-    let loops = analyses.loops();
-    let found = instructions
-        .into_iter()
-        .filter_map(read)
-        .chain(loops.iter().filter_map(|found| loops::lanes::refusal(tables, found)));
-    found.map(|(instruction, reason)| Refusal { instruction, reason }).collect()
+    let refused_loops = analyses.loops().into_iter().filter_map(|found| {
+        let (instruction, reason) = loops::lanes::refusal(tables, &found)?;
+        Some(Refusal { instruction, reason, blocks: found.blocks })
+    });
+    refused_loops.chain(instructions.into_iter().filter_map(read)).collect()
 }
