@@ -33,6 +33,7 @@ mod lane;
 mod llvm;
 mod pass;
 mod plugin;
+mod prove;
 mod recipe;
 mod rewrite;
 mod target;

@@ -58,6 +58,8 @@ enum Command {
     DiffWorker,
     #[command(hide = true)]
     BenchWorker,
+    #[command(hide = true)]
+    VerifyWorker,
 }
 
 /// Runs the command that the process was started with.
@@ -72,6 +74,7 @@ pub fn main() -> ExitCode {
         Command::Completions(arguments) => completions::run(arguments),
         Command::CountInstructions(arguments) => count::run(arguments),
         Command::BenchWorker => crate::bench::worker::serve().map(|()| Verdict::Success),
+        Command::VerifyWorker => crate::prove::serve().map(|()| Verdict::Success),
         Command::DiffWorker => crate::diff::worker::serve().map(|()| Verdict::Success),
     })
 }

@@ -13,7 +13,7 @@
 
 pub mod annotation;
 pub mod child;
-mod eval;
+pub mod eval;
 pub mod fit;
 pub mod harness;
 pub mod image;

@@ -105,6 +105,19 @@ pub fn is_local(function: Function) -> bool {
     matches!(unsafe { LLVMGetLinkage(function.0) }, LLVMInternalLinkage | LLVMPrivateLinkage)
 }
 
+/// Whether a parameter has an attribute, such as `noalias`.
+pub fn has_attribute(parameter: Value, name: &str) -> bool {
+    let function = Function::new(unsafe { LLVMGetParamParent(parameter.0) });
+    let index = function.parameters().position(|other| other == parameter).expect("it is a parameter");
+    let kind = unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) };
+    !unsafe { LLVMGetEnumAttributeAtIndex(function.0, index as u32 + 1, kind) }.is_null()
+}
+
+/// Whether a value is `poison`, and not just `undef`.
+pub fn is_poison(value: Value) -> bool {
+    value.is_a(LLVMIsAPoisonValue)
+}
+
 /// Whether a constant is zero, null or `zeroinitializer`.
 pub fn is_zero(constant: Value) -> bool {
     unsafe { LLVMIsNull(constant.0) != 0 }

@@ -9,7 +9,7 @@
 //! [`scalars`] checks the rules for odd-width scalars, and [`compiled`] runs the pass's own output.
 
 mod checker;
-mod circuit;
+pub mod circuit;
 pub mod claim;
 pub mod compiled;
 pub mod listing;
@@ -27,7 +27,7 @@ pub mod trial;
 mod types;
 
 pub use checker::Means;
-pub use prover::Prover;
+pub use prover::{Answer, Prover, Query};
 pub use subject::Subject;
 
 use std::iter::Sum;

@@ -52,17 +52,26 @@ pub struct Prover {
 impl Prover {
     /// `limit` is the time for one query.
     pub fn new(limit: Duration) -> Result<Prover> {
-        let idle = FxHashMap::from_iter([(Logic::Bits, vec![Solver::start(Logic::Bits, limit)?])]);
-        Ok(Prover { limit, idle: Mutex::new(idle), proved: Mutex::default() })
+        let idle = FxHashMap::from_iter([(Logic::Bits, vec![Solver::start(Logic::Bits)?])]);
+        Ok(Prover { idle: Mutex::new(idle), ..Prover::idle(limit) })
+    }
+
+    /// Starts no process until it is asked, so a missing Z3 shows only then.
+    pub fn idle(limit: Duration) -> Prover {
+        Prover { limit, idle: Mutex::default(), proved: Mutex::default() }
     }
 
     pub fn ask(&self, query: &Query) -> Result<Answer> {
+        self.ask_within(query, self.limit)
+    }
+
+    pub fn ask_within(&self, query: &Query, limit: Duration) -> Result<Answer> {
         if locked(&self.proved).contains(&query.formula) {
             return Ok(Answer::Proved);
         }
         let idle = locked(&self.idle).entry(query.logic).or_default().pop();
-        let mut solver = idle.map_or_else(|| Solver::start(query.logic, self.limit), Ok)?;
-        let answer = solver.ask(query).context("z3 failed")?;
+        let mut solver = idle.map_or_else(|| Solver::start(query.logic), Ok)?;
+        let answer = solver.ask(query, limit).context("z3 failed")?;
         // No proof rests on the state that an interrupted search leaves.
         if answer != Answer::TimedOut && solver.sent < MOST_TEXT {
             locked(&self.idle).entry(query.logic).or_default().push(solver);
@@ -81,23 +90,28 @@ struct Solver {
     z3: Context,
     /// The bytes of all its formulas.
     sent: usize,
+    /// The time that it has been told to take for a query.
+    limit: Option<Duration>,
 }
 
 impl Solver {
-    fn start(logic: Logic, limit: Duration) -> Result<Solver> {
+    fn start(logic: Logic) -> Result<Solver> {
         let mut z3 = (ContextBuilder::new().with_z3_defaults().build())
-            .context("cannot run z3, which --prove needs; install it with `apt install z3` or `brew install z3`")?;
+            .context("cannot run z3, which proofs need; install it with `apt install z3` or `brew install z3`")?;
         let logic = match logic {
             Logic::Bits => "QF_BV",
             Logic::Integers => "QF_NIA",
         };
         // One reply to a query, rather than one to each command, saves most of the time of a small one.
-        let options = format!("(set-option :print-success false)(set-option :timeout {})", limit.as_millis());
-        z3.raw_send(z3.atom(format!("{options}(set-logic {logic})")))?;
-        Ok(Solver { z3, sent: 0 })
+        z3.raw_send(z3.atom(format!("(set-option :print-success false)(set-logic {logic})")))?;
+        Ok(Solver { z3, sent: 0, limit: None })
     }
 
-    fn ask(&mut self, query: &Query) -> Result<Answer> {
+    fn ask(&mut self, query: &Query, limit: Duration) -> Result<Answer> {
+        if self.limit.replace(limit) != Some(limit) {
+            // To Z3, zero means no limit.
+            self.z3.raw_send(self.z3.atom(format!("(set-option :timeout {})", limit.as_millis().max(1))))?;
+        }
         let declare = |(name, sort): &(String, String)| format!("(declare-const {name} {sort})");
         let (z3, declarations) = (&mut self.z3, query.variables.iter().map(declare).collect::<String>());
         z3.raw_send(z3.atom(format!("(push){declarations}(assert {})(check-sat)", query.formula)))?;

@@ -24,6 +24,8 @@ mod lookups;
 mod loops;
 mod memory;
 mod plugin;
+mod prove;
+mod prove_faults;
 mod reports;
 mod scalars;
 mod setup;

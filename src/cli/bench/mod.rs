@@ -85,7 +85,7 @@ impl Arguments {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let machine = Machine { triple: None, cpu: arguments.cpu.clone(), features: arguments.features.clone() };
-    let mut found = kernels::read_all(&arguments.paths, &machine, &arguments.run)?;
+    let mut found = arguments.run.read_all(&arguments.paths, &machine)?;
     arguments.given.apply(&mut found)?;
     let jobs = found.iter().map(|file| arguments.job(file)).collect::<Result<Vec<_>>>()?;
 

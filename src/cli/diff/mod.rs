@@ -1,11 +1,11 @@
 //! `lanepack diff`: the differential runner.
 
-mod account;
+pub mod account;
 mod random;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, ValueHint};
 use rayon::prelude::*;
 
@@ -18,7 +18,7 @@ use super::{
 };
 use crate::diff::{
     job::{Build, Code, Depth, Job, Lowering},
-    sigil, supervisor,
+    supervisor,
 };
 use account::Account;
 
@@ -91,7 +91,11 @@ impl Arguments {
 
     fn job(&self, file: &KernelFile) -> Result<Job> {
         let mut codes = match (&self.against, self.lowering()) {
-            (Some(other), _) => vec![Code::Other(counterpart(file, &kernels::read(other, &self.target.machine())?)?)],
+            (Some(other), _) => vec![Code::Other(file.counterpart(&kernels::read(
+                other,
+                &self.target.machine(),
+                kernels::Purpose::Run,
+            )?)?)],
             (None, forced @ Lowering { force_pack: true, .. }) => vec![Code::Lowered(forced)],
             (None, free) => vec![Code::Lowered(free), Code::Lowered(Lowering { force_pack: true, ..free })],
         };
@@ -110,7 +114,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         let plan = arguments.run.plan(Depth::Quick, arguments.trials.unwrap_or(6));
         return random::run(programs.into(), &arguments.target.machine(), arguments.lowering(), plan);
     }
-    let mut found = kernels::read_all(&arguments.paths, &arguments.target.machine(), &arguments.run)?;
+    let mut found = arguments.run.read_all(&arguments.paths, &arguments.target.machine())?;
     let assigned = arguments.given.apply(&mut found)?;
     ensure!(
         arguments.against.is_none() || found.len() == 1,
@@ -130,29 +134,4 @@ pub fn run(arguments: Arguments) -> Outcome {
         files::print(account.add_file(&file.name, job, &outcomes, &assigned))?;
     }
     account.conclude()
-}
-
-/// The other file's module, which must define each kernel with the same type, for the same target.
-fn counterpart(file: &KernelFile, other: &KernelFile) -> Result<String> {
-    ensure!(
-        crate::llvm::machine::same_architecture(&file.triple, &other.triple),
-        "{} is for '{}', and {} for '{}'",
-        file.name,
-        file.triple,
-        other.name,
-        other.triple
-    );
-    for (kernel, signature) in file.kernels.iter().zip(&file.signatures) {
-        let label = sigil('@', &kernel.name);
-        match other.kernels.iter().position(|theirs| theirs.name == kernel.name).map(|index| &other.signatures[index]) {
-            None => bail!("{} does not define {label}; --function compares one function alone", other.name),
-            Some(theirs) => ensure!(
-                theirs == signature,
-                "{label} is `{signature}` in {}, but `{theirs}` in {}",
-                file.name,
-                other.name
-            ),
-        }
-    }
-    Ok(other.module.clone())
 }

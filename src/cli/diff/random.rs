@@ -16,7 +16,7 @@ use crate::{
 };
 
 pub fn run(programs: u64, asked: &Machine, lowering: Lowering, plan: Plan) -> Outcome {
-    let probe = kernels::parse("--random".into(), b"define void @f() { ret void }", asked)?;
+    let probe = kernels::parse("--random".into(), b"define void @f() { ret void }", asked, kernels::Purpose::Run)?;
     let is_chosen = asked.cpu.is_some() || asked.features.is_some();
     let machines = if is_chosen { vec![probe.machine] } else { Platform::of(&probe.triple)?.levels(asked) };
     let campaign = Campaign { programs, machines, lowering, plan };

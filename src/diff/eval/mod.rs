@@ -26,8 +26,10 @@ mod shape;
 
 pub use bits::{Order, bytes_of};
 pub use estimate::Estimate;
-pub use lane::Cure;
+pub use lane::{Cure, Lane};
+pub use lanewise::Lanewise;
 pub use memory::{Memory, Object, Place, Usage};
 pub use notes::{MOST_WORK, Notes, Stop};
+pub use operation::{Operation, name_of};
 pub use program::Program;
-pub use shape::{Kind, LARGEST_OBJECT, Leaf, Shape};
+pub use shape::{Kind, LARGEST_OBJECT, Layout, Leaf, Shape};

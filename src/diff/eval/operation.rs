@@ -57,7 +57,7 @@ pub enum Operation {
 pub struct Address {
     lanes: usize,
     pointer: Width,
-    offset: u64,
+    pub offset: u64,
     terms: Vec<(Width, u64)>,
 }
 
@@ -203,6 +203,11 @@ fn member_lanes(instruction: Value, layout: &Layout) -> Result<std::ops::Range<u
 }
 
 impl Address {
+    /// What each index is multiplied by.
+    pub fn strides(&self) -> impl Iterator<Item = u64> {
+        self.terms.iter().map(|&(_, stride)| stride)
+    }
+
     fn decode(address: Value, result: Leaf, layout: &Layout) -> Result<Address, String> {
         let (mut ty, mut offset, mut terms) = (inspect::indexed_type(address), 0, Vec::new());
         layout.stride(ty)?;

@@ -15,3 +15,4 @@ mod steps;
 
 pub use campaign::Campaign;
 pub use findings::Finding;
+pub use generate::generate;

@@ -1,4 +1,4 @@
-//! `lanepack verify`: exhaustive checks and proofs of the recipes.
+//! `lanepack verify` with no file: exhaustive checks and proofs of the recipes.
 
 use std::time::Duration;
 
@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 use rayon::prelude::*;
 
-use super::{Outcome, Verdict, files, progress};
 use crate::{
+    cli::{Outcome, Verdict, files, progress},
     pass::scalars::rules::is_odd,
     recipe::{Recipe, TABLE},
     verify::{
@@ -17,20 +17,14 @@ use crate::{
     },
 };
 
-const EXAMPLES: &str = "\
-Examples:
-  lanepack verify --prove
-  lanepack verify --op icmp.slt --width 4
-  lanepack verify --op reduce";
-
 /// The narrow widths, the ordinary ones, and one that lies in a larger field.
 const WIDTHS: [u32; 12] = [1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 32, 64];
 /// Failures beyond these are named, but not shown.
 const MOST_SHOWN: usize = 3;
 
-/// Check every recipe on every input, and run the pass's output for every operation
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[group(id = "recipes", conflicts_with_all = ["paths", "random"])]
+#[command(next_help_heading = "Recipes")]
 pub struct Arguments {
     /// Only this operation, such as add or icmp.slt, or this family, such as icmp
     #[arg(long, value_name = "NAME")]
@@ -43,11 +37,6 @@ pub struct Arguments {
     /// Also have Z3 prove the recipes, and the rules for odd-width scalars
     #[arg(long)]
     prove: bool,
-
-    /// The longest that one proof may take
-    #[arg(long, value_name = "SECONDS", default_value_t = 60, requires = "prove")]
-    #[arg(value_parser = value_parser!(u64).range(1..=1_000_000))]
-    timeout: u64,
 }
 
 /// The operations that a name stands for.
@@ -58,10 +47,10 @@ pub fn subjects(name: &str) -> Result<Vec<Subject>> {
     Ok(subjects)
 }
 
-pub fn run(arguments: Arguments) -> Outcome {
+pub fn run(arguments: Arguments, timeout: Duration) -> Outcome {
     let subjects = arguments.op.as_deref().map_or_else(|| Ok(Subject::all().collect()), subjects)?;
     let widths = arguments.width.map_or(WIDTHS.to_vec(), |width| vec![width]);
-    let prover = arguments.prove.then(|| Prover::new(Duration::from_secs(arguments.timeout))).transpose()?;
+    let prover = arguments.prove.then(|| Prover::new(timeout)).transpose()?;
     let means = Means { search: true, prover: prover.as_ref() };
 
     let grid = |widths: &[u32]| -> Vec<(Subject, u32)> {
