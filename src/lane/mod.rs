@@ -7,7 +7,7 @@ mod policy;
 
 pub use bitmap::{Address, BitMap, IndexMap};
 pub use op::{Op, Predicate};
-pub use policy::{MAX_LANES, MAX_PACKED_WIDTH, NARROW_WIDTHS, Packing};
+pub use policy::{MAX_LANES, NARROW_WIDTHS, Packing};
 
 use std::fmt;
 

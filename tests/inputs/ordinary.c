@@ -100,3 +100,16 @@ void signs(int8_t *restrict out, const float *restrict a, size_t n) {
   for (size_t i = 0; i < n; i++)
     out[i] = (a[i] > 0) - (a[i] < 0);
 }
+
+// These become vectors of 12 and of 24 bits that are never packed.
+void odd_widths(int16_t *restrict out, const int16_t *restrict a, const int16_t *restrict b, size_t n) {
+  for (size_t i = 0; i < n; i++) {
+    const _BitInt(12) x = a[i], y = b[i];
+    out[i] = x > y ? x : y;
+  }
+}
+
+void odd_products(float *restrict out, const uint32_t *restrict a, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    out[i] = (unsigned _BitInt(24))a[i] / (unsigned _BitInt(24))7;
+}

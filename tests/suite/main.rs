@@ -15,6 +15,7 @@ mod diff_promises;
 mod diff_targets;
 mod explain;
 mod file_examples;
+mod formats;
 mod front_ends;
 mod header;
 mod idioms;

@@ -30,10 +30,7 @@ impl<'m> Lifter<'m> {
         }
         let operand = |index: u32| instruction.operand(index);
         match self.region[&instruction] {
-            Operation::Load => {
-                let stored = self.load(instruction, stored_shape(shape(instruction)));
-                self.reshaped(stored, shape(instruction))
-            }
+            Operation::Load => self.load_lanes(instruction),
             Operation::Store => self.store(instruction),
             Operation::Phi => self.graph().open_phi(shape(instruction)),
             Operation::Lanes(op) => {
@@ -97,6 +94,20 @@ impl<'m> Lifter<'m> {
         };
         let (incoming, phi) = (phi.incoming().map(incoming).collect(), self.nodes[&phi]);
         self.graph().close_phi(phi, incoming);
+    }
+
+    /// LLVM shrinks a load to the last lane that a shuffle takes. Its bytes may hold more, and then regroup as bytes.
+    fn load_lanes(&mut self, load: Value<'m>) -> NodeId {
+        let own = shape(load);
+        let is_shrunk = matches!(own.width, 1 | 2 | 4)
+            && !own.bits().is_multiple_of(8)
+            && load.users().all(|user| user.is(Opcode::ShuffleVector));
+        if is_shrunk {
+            let whole = self.load(load, Shape::new(8 * own.bytes() / own.width, own.width));
+            return self.graph().shuffle(&[whole], &(0..own.lanes).map(Some).collect::<Vec<_>>());
+        }
+        let stored = self.load(load, stored_shape(own));
+        self.reshaped(stored, own)
     }
 
     fn job(&mut self, job: Job, operands: &[NodeId], shape: Shape) -> NodeId {

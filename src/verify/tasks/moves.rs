@@ -4,12 +4,12 @@ use rand::{Rng, seq::SliceRandom};
 
 use super::{List, in_memory};
 use crate::{
-    lane::{Address, BitMap, IndexMap, MAX_PACKED_WIDTH, Shape},
+    lane::{Address, BitMap, IndexMap, Packing, Shape},
     recipe::{Form, Job, Layout, Operand},
 };
 
-/// Less than an integer, one vector of AVX2's, and several vectors with padding in the last.
-const LANE_COUNTS: [u32; 4] = [3, 8, 32, 77];
+/// One short vector, and several with padding in the last.
+const LANE_COUNTS: [u32; 2] = [8, 43];
 
 fn each_bit(count: u32, source: impl Fn(u32) -> Option<Address>) -> BitMap {
     (0..count).map(|bit| (source(bit), 1)).collect()
@@ -22,12 +22,16 @@ fn in_stream(bit: u32, width: u32, is_high_first: bool) -> u32 {
 
 impl List {
     pub(super) fn moves(&mut self) {
-        if self.width > MAX_PACKED_WIDTH {
+        if Packing::of(self.width) == Packing::Ordinary {
             return;
         }
-        for (lanes, is_high_first) in LANE_COUNTS.into_iter().flat_map(|lanes| [(lanes, false), (lanes, true)]) {
-            self.unpackings(Shape::new(lanes, self.width), is_high_first);
-            self.packings(Shape::new(lanes, self.width), is_high_first);
+        // By default 12 is the only wide width that is checked. It stands for those whose fields overflow an element too.
+        let widths = if self.width == 12 { &[12, 15, 17, 31][..] } else { &[self.width] };
+        for shape in widths.iter().flat_map(|&width| LANE_COUNTS.map(|lanes| Shape::new(lanes, width))) {
+            for is_high_first in [false, true] {
+                self.unpackings(shape, is_high_first);
+                self.packings(shape, is_high_first);
+            }
         }
         self.scattered_runs();
         if self.width == 1 {

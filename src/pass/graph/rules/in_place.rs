@@ -13,7 +13,7 @@
 
 use smallvec::SmallVec;
 
-use super::moves::Trace;
+use super::trace::Trace;
 use crate::{
     lane::{Address, BitMap, Op, Packing, Shape, Signedness, ones},
     pass::graph::{LaneGraph, Node, NodeId, Way},

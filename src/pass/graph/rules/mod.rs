@@ -12,6 +12,7 @@ mod narrow;
 mod shuffles;
 mod sums;
 mod tabulate;
+mod trace;
 
 use super::{LaneGraph, Node, NodeId};
 use crate::recipe::Job;

@@ -112,7 +112,7 @@ impl Selector<'_> {
             () if has(Capability::BytePermute) || moves.has_units_of(16) => one(Permute),
             () if moves.has_units_of(4) => times(operands, Permute),
             () if !has(Capability::Lookup) => times(if moves.has_units_of(2) { 4 } else { 9 }, Simple),
-            () if moves.stays_in_blocks() => times(operands, Shuffle),
+            () if moves.stays_in_blocks() => all(&[(operands, Shuffle), (operands - 1, Simple)]),
             () => all(&[(operands, Shuffle), (operands, Permute)]),
         }
     }

@@ -1,0 +1,203 @@
+//! Packed formats: every width in both bit orders, transposes and compression give the right bits, in few instructions.
+
+use crate::{
+    assembly::{BackEnd, instructions},
+    cases::case,
+    kernel::{BOTH_BYTE_ORDERS, Kernel, Layout, Machine, random_rows},
+    support::{clang, lower, project, succeed},
+};
+
+const AVX2: BackEnd = BackEnd::new("x86_64-linux-gnu").cpu("x86-64-v3");
+
+/// Fields that follow one another from the low bit of the first byte, or from its high bit, on any machine.
+#[derive(Clone, Copy)]
+struct Stream {
+    lanes: usize,
+    width: usize,
+    is_high_first: bool,
+}
+
+impl Stream {
+    fn element(self) -> usize {
+        self.width.next_power_of_two().max(8)
+    }
+
+    /// The types of its bytes, its fields and its elements.
+    fn types(self) -> [String; 3] {
+        let Stream { lanes, width, .. } = self;
+        [(lanes * width / 8, 8), (lanes, width), (lanes, self.element())]
+            .map(|(count, bits)| format!("<{count} x i{bits}>"))
+    }
+
+    /// `%{to}` as a bitcast of `%{from}`, between reversals where the machine's order is not the stream's.
+    fn cast(self, machine: Machine, [from, to]: [&str; 2], [before, after]: [&str; 2]) -> String {
+        if self.is_high_first == machine.is_big_endian() {
+            return format!("%{to} = bitcast {before} %{from} to {after}\n");
+        }
+        format!(
+            "%{to}.0 = call {before} @llvm.vector.reverse({before} %{from})
+             %{to}.1 = bitcast {before} %{to}.0 to {after}
+             %{to} = call {after} @llvm.vector.reverse({after} %{to}.1)\n"
+        )
+    }
+
+    fn unpacking(self, machine: Machine, extension: &str) -> String {
+        let [bytes, fields, elements] = self.types();
+        let cast = self.cast(machine, ["bytes", "x"], [&bytes, &fields]);
+        format!(
+            "%bytes = load {bytes}, ptr %in, align 1 \n {cast} %r = {extension} {fields} %x to {elements}
+             store {elements} %r, ptr %out, align 1"
+        )
+    }
+
+    fn packing(self, machine: Machine) -> String {
+        let [bytes, fields, elements] = self.types();
+        let cast = self.cast(machine, ["x", "r"], [&fields, &bytes]);
+        format!(
+            "%all = load {elements}, ptr %in, align 1 \n %x = trunc {elements} %all to {fields} \n {cast}
+             store {bytes} %r, ptr %out, align 1"
+        )
+    }
+
+    /// The byte that holds one bit of a field, and the mask of that bit.
+    fn locate(self, lane: usize, bit: usize) -> (usize, u8) {
+        let at = lane * self.width + if self.is_high_first { self.width - 1 - bit } else { bit };
+        (at / 8, if self.is_high_first { 0x80 >> (at % 8) } else { 1 << (at % 8) })
+    }
+
+    /// The same for a bit of an element.
+    fn in_element(self, machine: Machine, lane: usize, bit: usize) -> (usize, u8) {
+        Layout { lanes: self.lanes, width: self.element(), machine }.locate(lane, bit)
+    }
+}
+
+/// `size` bytes in which the first bit of each pair is a copy of the second in `row`.
+fn copied(row: &[u8], size: usize, pairs: impl Iterator<Item = [(usize, u8); 2]>) -> Vec<u8> {
+    let mut bytes = vec![0; size];
+    pairs.filter(|[_, (byte, mask)]| row[*byte] & mask != 0).for_each(|[(byte, mask), _]| bytes[byte] |= mask);
+    bytes
+}
+
+#[test]
+fn every_width_is_unpacked_and_packed_in_both_bit_orders() {
+    let rows = random_rows(6, 64);
+    for machine in BOTH_BYTE_ORDERS {
+        let (mut kernels, mut expected) = (Vec::new(), Vec::new());
+        for (width, is_high_first) in
+            (1..32).filter(|&width| width % 8 != 0 || width == 24).flat_map(|width| [(width, false), (width, true)])
+        {
+            let stream = Stream { lanes: if width < 8 { 32 } else { 16 }, width, is_high_first };
+            let bits = |count: usize| (0..stream.lanes).flat_map(move |lane| (0..count).map(move |bit| (lane, bit)));
+            let mut add = |body: String, size: usize, pairs: Vec<[(usize, u8); 2]>| {
+                // The byte after the last must stay as it is.
+                let output =
+                    |row: &Vec<u8>| [copied(row, size, pairs.iter().copied()), vec![crate::kernel::UNTOUCHED]].concat();
+                expected.push(rows.iter().map(output).collect());
+                kernels.push(Kernel { body, rows: rows.clone(), output_size: size + 1 });
+            };
+
+            let is_signed = is_high_first == (width % 2 == 0);
+            let unpacked = bits(if is_signed { stream.element() } else { width })
+                .map(|(lane, bit)| [stream.in_element(machine, lane, bit), stream.locate(lane, bit.min(width - 1))]);
+            let body = stream.unpacking(machine, if is_signed { "sext" } else { "zext" });
+            add(body, stream.lanes * stream.element() / 8, unpacked.collect());
+
+            let packed =
+                bits(width).map(|(lane, bit)| [stream.locate(lane, bit), stream.in_element(machine, lane, bit)]);
+            add(stream.packing(machine), stream.lanes * width / 8, packed.collect());
+        }
+        machine.check("", &[], &kernels, &expected);
+    }
+}
+
+/// The instructions of `@f` that do its work, which leaves out the loads of constants and the return.
+fn work(assembly: &str) -> Vec<&str> {
+    let loads_constant = |line: &str| line.contains(".LCPI") && (line.contains("mov") || line.contains("broadcast"));
+    let is_work = |line: &&str| !(loads_constant(line) || line.starts_with("ret") || line.starts_with("vzeroupper"));
+    instructions(assembly).into_iter().filter(is_work).collect()
+}
+
+#[test]
+fn one_vector_of_any_format_takes_a_few_instructions() {
+    let machine = Machine::X86("x86-64-v3");
+    for (lanes, width, to_unpack, to_pack) in
+        [(32, 5, 10, 11), (32, 6, 10, 8), (16, 10, 6, 9), (16, 12, 6, 7), (16, 15, 9, 12), (8, 20, 6, 10)]
+    {
+        for stream in [false, true].map(|is_high_first| Stream { lanes, width, is_high_first }) {
+            for (body, most) in [(stream.unpacking(machine, "zext"), to_unpack), (stream.packing(machine), to_pack)] {
+                let ir = format!("define void @f(ptr noalias %in, ptr noalias %out) {{\n{body}\nret void\n}}");
+                let assembly = AVX2.assembly(&AVX2.lower(&ir));
+                assert!(work(&assembly).len() <= most, "more than {most} instructions for\n{ir}\n{assembly}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_cases_of_bit_moves_take_a_few_instructions() {
+    let mut compile = clang();
+    compile
+        .args(["-O2", "-S", "-o-", "--target=x86_64-linux-gnu", "-march=x86-64-v3"])
+        .arg(project("tests/cases/one_field.c"));
+    let lowered = |name: &str| AVX2.assembly(&AVX2.lower(&case(name)));
+    for (assembly, most) in
+        [(lowered("compress_bits"), 3), (lowered("transpose_bits_16x16"), 23), (succeed(&mut compile, ""), 3)]
+    {
+        assert!(work(&assembly).len() <= most, "more than {most} instructions in\n{assembly}");
+    }
+}
+
+#[test]
+fn a_matrix_of_bits_is_transposed() {
+    let rows = random_rows(8, 32);
+    for machine in BOTH_BYTE_ORDERS {
+        let bits = Layout { lanes: 256, width: 1, machine };
+        let transposed = |row: &Vec<u8>| {
+            let lanes = bits.read(row);
+            bits.write(&(0..256).map(|lane| lanes[lane % 16 * 16 + lane / 16]).collect::<Vec<_>>())
+        };
+        let body = "call void @f(ptr %out, ptr %in, ptr %in, ptr %in)".into();
+        let kernel = Kernel { body, rows: rows.clone(), output_size: 32 };
+        machine.check(&case("transpose_bits_16x16"), &[], &[kernel], &[rows.iter().map(transposed).collect()]);
+    }
+}
+
+#[test]
+fn compress_moves_the_chosen_lanes_to_the_start_and_keeps_the_rest_of_its_third_operand() {
+    let rows = random_rows(12, 96);
+    for machine in BOTH_BYTE_ORDERS.into_iter().chain([Machine::X86("x86-64")]) {
+        let (mut kernels, mut expected) = (Vec::new(), Vec::new());
+        for (lanes, width) in [(64, 1), (13, 1), (200, 1), (32, 4), (30, 5)] {
+            let [data, mask] = [width, 1].map(|width| Layout { lanes, width, machine });
+            let body = format!(
+                "%second = getelementptr i8, ptr %in, i64 32 \n %third = getelementptr i8, ptr %in, i64 64
+                 %x = load {data}, ptr %in, align 1 \n %on = load {mask}, ptr %second, align 1
+                 %rest = load {data}, ptr %third, align 1
+                 %r = call {data} @llvm.experimental.vector.compress({data} %x, {mask} %on, {data} %rest)
+                 store {data} %r, ptr %out, align 1"
+            );
+            let compressed = |row: &Vec<u8>| {
+                let chosen = data.read(row).into_iter().zip(mask.read(&row[32..])).filter(|&(_, on)| on == 1);
+                let mut result = data.read(&row[64..]);
+                result.iter_mut().zip(chosen).for_each(|(lane, (value, _))| *lane = value);
+                data.write(&result)
+            };
+            expected.push(rows.iter().map(compressed).collect());
+            kernels.push(Kernel { body, rows: rows.clone(), output_size: data.size() });
+        }
+        machine.check("", &[], &kernels, &expected);
+    }
+}
+
+#[test]
+fn wide_lanes_that_are_never_packed_are_left_alone() {
+    let ir = "define <8 x i32> @f(<8 x i32> %a, <8 x i12> %b) {
+                %low = trunc <8 x i32> %a to <8 x i12>
+                %back = call <8 x i12> @llvm.vector.reverse(<8 x i12> %b)
+                %most = call <8 x i12> @llvm.smax(<8 x i12> %low, <8 x i12> %back)
+                %float = sitofp <8 x i12> %most to <8 x float>
+                %r = bitcast <8 x float> %float to <8 x i32>
+                ret <8 x i32> %r
+              }";
+    assert_eq!(instructions(&AVX2.assembly(&lower(ir, &["--strict"]))), instructions(&AVX2.assembly(ir)));
+}
