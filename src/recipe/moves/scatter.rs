@@ -129,7 +129,8 @@ pub fn join(word: Word<'_>, size: u32, room: u32, is_high_first: bool) -> Word<'
         32 if has(Capability::VariableShift) => {
             shift_left_each(word.by(32), |index| if index % 2 == 0 { room - size } else { 0 }).by(64) >> (room - size)
         }
-        _ if has(Capability::BitSelect) => low.blend(word, pairs >> (room - size)),
+        // A shift of elements that hold several pairs would bring in the next pair's bits.
+        8.. if has(Capability::BitSelect) => low.blend(word, pairs >> (room - size)),
         _ if room >= 2 * size => (word | pairs >> (room - size)) & word.splat(2 * room, ones(2 * size)),
         _ => (word & low) | ((pairs >> (room - size)) & word.splat(2 * room, ones(size) << size)),
     }
