@@ -12,17 +12,19 @@ void pack_bases(uint8_t *restrict bases, const char *restrict letters, size_t le
 __attribute__((always_inline)) static inline size_t *search_block(size_t *found, const uint8_t *bases, size_t start,
                                                                   size_t count, const uint32_t *wanted,
                                                                   size_t pattern_length, unsigned errors) {
-  // Each position's count of differences stops at 3.
-  lp_u2x128 differences = 0;
+  // A 1 for each position with at least so many differences.
+  lp_u2x128 one = 0, two = 0, three = 0;
 #pragma unroll 4
   for (size_t at = 0; at < pattern_length; at++) {
     const lp_u2x128 here = lp_load_at(lp_u2x128, bases, at), base = lp_as(lp_u2x128, (lp_u32x8)wanted[at]);
-    differences = __builtin_elementwise_add_sat(differences, here != base ? (lp_u2x128)1 : (lp_u2x128)0);
+    const lp_u2x128 differs = here != base ? (lp_u2x128)1 : (lp_u2x128)0;
+    three |= two & differs, two |= one & differs, one |= differs;
   }
-  if (__builtin_reduce_and(differences) == 3)
+  const lp_u2x128 is_close = (errors == 0 ? one : errors == 1 ? two : three) ^ 1;
+  if (__builtin_reduce_or(lp_as(lp_u32x8, is_close)) == 0)
     return found;
-  uint64_t hits[2];
-  lp_pack(hits, 1, differences <= (lp_u2x128)errors);
+  uint64_t hits[2]; // little-endian
+  lp_pack(hits, 1, is_close);
   for (size_t half = 0; half < 2; half++)
     for (uint64_t left = hits[half]; left != 0; left &= left - 1) {
       const size_t lane = 64 * half + (size_t)__builtin_ctzll(left);
