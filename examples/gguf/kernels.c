@@ -85,9 +85,11 @@ typedef struct {
   lp_i8x16 scale, min;
 } scales;
 
+INLINE lp_i32x16 widened(lp_i8x16 numbers) { return __builtin_convertvector(numbers, lp_i32x16); }
+
 // The sum of all activations, each times the number for its 16.
-INLINE int weighted_sum(const q8_K *y, lp_i8x16 numbers) {
-  return __builtin_reduce_add(lp_unpack(lp_i32x16, 16, y->sums) * __builtin_convertvector(numbers, lp_i32x16));
+INLINE int weighted_sum(const q8_K *y, lp_i32x16 numbers) {
+  return __builtin_reduce_add(lp_unpack(lp_i32x16, 16, y->sums) * numbers);
 }
 
 // `quants` gives the 32 quants of group g.
@@ -99,13 +101,14 @@ INLINE int weighted_sum(const q8_K *y, lp_i8x16 numbers) {
     float total = 0;                                                                                      \
     for (int b = 0; b < n / 256; b++, x++, y++) {                                                         \
       const scales s = scales_##format(x);                                                                \
-      int dot = -s.zero * weighted_sum(y, s.scale);                                                       \
+      const lp_i32x16 scale = widened(s.scale);                                                           \
+      int dot = -s.zero * weighted_sum(y, scale);                                                         \
       UNROLLED for (int g = 0; g < 8; g++) {                                                              \
         const ints products = (quants) * bytes(y->q + 32 * g);                                            \
-        dot += s.scale[2 * g] * __builtin_reduce_add(products.lo);                                        \
-        dot += s.scale[2 * g + 1] * __builtin_reduce_add(products.hi);                                    \
+        dot += scale[2 * g] * __builtin_reduce_add(products.lo);                                          \
+        dot += scale[2 * g + 1] * __builtin_reduce_add(products.hi);                                      \
       }                                                                                                   \
-      total += y->d * (s.d * (float)dot - s.dmin * (float)weighted_sum(y, s.min));                        \
+      total += y->d * (s.d * (float)dot - s.dmin * (float)weighted_sum(y, widened(s.min)));               \
     }                                                                                                     \
     *result = total;                                                                                      \
   }                                                                                                       \
