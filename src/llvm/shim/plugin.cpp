@@ -1,5 +1,6 @@
 // lanepack's places in LLVM's pipelines, and LLVM's passes as lanepack runs them. The Rust side is pipeline.rs.
 
+#include "guard.h"
 #include "passes.h"
 
 #include <llvm-c/Core.h>
@@ -120,6 +121,7 @@ std::unique_ptr<TargetMachine> machine_for(const Module &module) {
 } // namespace
 
 extern "C" void lanepack_register_passes(PassBuilder &builder, Hook hook) {
+  guard_odd_lanes(builder);
   register_name<Start, ModulePassManager>(builder, hook);
   register_name<HoldLoops, FunctionPassManager>(builder, hook);
   register_name<Vectorize, FunctionPassManager>(builder, hook);
