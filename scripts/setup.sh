@@ -17,6 +17,7 @@ has() { command -v "$1" >/dev/null; }
 program_of() {
   case $1 in
     g++) echo c++ ;;
+    gcc-aarch64-linux-gnu) echo aarch64-linux-gnu-gcc ;;
     lld-22) echo ld.lld-22 ;;
     llvm-22) echo opt-22 ;;
     llvm-22-tools) echo FileCheck-22 ;;

@@ -26,6 +26,7 @@
 #![warn(missing_docs)]
 
 mod bench;
+mod build;
 #[doc(hidden)]
 pub mod cli;
 mod diff;
@@ -36,6 +37,7 @@ mod plugin;
 mod prove;
 mod recipe;
 mod rewrite;
+mod source;
 mod target;
 mod verify;
 

@@ -95,16 +95,17 @@ pub fn lower(input: &[u8], options: &Options) -> Result<Output, Error> {
     let (context, machine) = (Context::create(), Machine { triple: target, cpu, features });
     let module =
         io::parse_for(&context, input, name.as_deref().unwrap_or("<input>"), &machine).map_err(Error::Input)?;
-    Ok(rewrite(&module, pass::Options { force_pack, scalars, ..Default::default() }, text)?.0)
+    let options = pass::Options { force_pack, scalars, ..Default::default() };
+    Ok(rewrite(&module, |module| pass::run(module, options), text)?.0)
 }
 
 /// Lowers, verifies and writes a module that has been read. Also gives the pass's whole report.
 pub(crate) fn rewrite<'m>(
     module: &'m Module,
-    options: pass::Options,
+    pipeline: impl FnOnce(crate::llvm::Module<'m>) -> Report<'m>,
     text: bool,
 ) -> Result<(Output, Report<'m>), Error> {
-    let report = guard::catch(|| pass::run(module.into(), options)).map_err(Error::of_bug)?;
+    let report = guard::catch(|| pipeline(module.into())).map_err(Error::of_bug)?;
     io::verify(module).map_err(Error::Internal)?;
     let missed = report.functions.iter().flat_map(|function| {
         function.missed.iter().map(|missed| Missed {

@@ -15,13 +15,12 @@ use crate::{
         reference::Reference,
         run::Placed,
         trial::Trial,
-        worker::read,
+        worker::{read, read_reference},
     },
     llvm::{
         codegen::{self, FileType},
         jit::Jit,
     },
-    pass,
 };
 
 const ROUNDS: usize = 25;
@@ -43,7 +42,7 @@ pub fn serve() -> Result<()> {
 
 fn measure(job: Job) -> Result<()> {
     let (context, kernel) = (Context::create(), &job.kernels[0]);
-    let original = read(&context, &job.module, &job.builds[0].machine)?;
+    let original = read_reference(&context, &job)?;
     let function = kernel.in_module((&original).into()).expect("a job's kernels come from its module");
     let reference = fit::reference(function, kernel, job.plan.seed).map_err(Error::msg)?;
     let trial = real_run(&reference, &job)?;
@@ -91,14 +90,12 @@ fn arguments(image: &Image, trial: &Trial) -> Vec<Argument> {
 fn compile(job: &Job, build: &Build, image: &Image) -> Result<Built> {
     child::tell(&Event::Stepped)?;
     let context = Context::create();
-    let owner = read(&context, &job.module, &build.machine)?;
+    let owner = read(&context, if let Code::Other(text) = &build.code { text } else { &job.module }, &build.machine)?;
     let module = (&owner).into();
     harness::install(module, [(0, &job.kernels[0], image)])?;
 
     let start = Instant::now();
-    if let Code::Lowered(lowering) = build.code {
-        pass::run(module, lowering.options());
-    }
+    job.transform(module, &build.code).map_err(Error::msg)?;
     let compiled = codegen::compile(module, FileType::Object).map_err(Error::msg)?;
     let compile_time = start.elapsed();
     let instructions = compiled.instructions.iter().map(|(_, count)| count).sum();

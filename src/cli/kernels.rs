@@ -10,7 +10,10 @@ use clap::Args;
 use inkwell::context::Context;
 use walkdir::WalkDir;
 
-use super::{files, outcome};
+use super::{
+    files, outcome,
+    sources::{self, Source, SourceFlags},
+};
 use crate::{
     diff::{
         self,
@@ -20,9 +23,10 @@ use crate::{
         sigil,
     },
     llvm::{
-        Module, inspect, io,
+        Module, harness, inspect, io,
         machine::{self, Machine},
     },
+    source::{self, Flags, Language},
 };
 
 #[derive(Args)]
@@ -39,12 +43,20 @@ pub struct RunFlags {
     #[arg(long, value_name = "SECONDS", default_value_t = diff::DEFAULT_TIMEOUT.as_secs())]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
     timeout: u64,
+
+    #[command(flatten)]
+    pub sources: SourceFlags,
 }
 
 impl RunFlags {
     /// [`read_all`], with these flags.
     pub fn read_all(&self, paths: &[PathBuf], asked: &Machine) -> Result<Vec<KernelFile>> {
-        read_all(paths, asked, self.function.as_deref(), Purpose::Run)
+        read_all(paths, asked, self.function.as_deref(), &self.sources, Purpose::Run)
+    }
+
+    /// The module of `--against`, for one of the files.
+    pub fn counterpart(&self, file: &KernelFile, other: &Path, asked: &Machine) -> Result<String> {
+        file.counterpart(&read_other(other, file.name.as_ref(), asked, &self.sources, Purpose::Run)?)
     }
 
     pub fn plan(&self, depth: Depth, trials: u32) -> Plan {
@@ -57,6 +69,8 @@ pub struct KernelFile {
     pub name: String,
     /// The module as text, with its triple but with no CPU filled in.
     pub module: String,
+    /// Whether the module is a front end's raw output, which LLVM's optimizer has yet to see.
+    pub is_source: bool,
     pub triple: String,
     pub kernels: Vec<Kernel>,
     /// The type of each kernel.
@@ -106,28 +120,20 @@ pub enum Purpose {
     Prove,
 }
 
-/// Reads each file, and each `.ll` and `.bc` file under each folder. All are read before anything runs.
+/// Reads each file, and the kernel files under each folder. All are read before anything runs.
 pub fn read_all(
     paths: &[PathBuf],
     asked: &Machine,
     function: Option<&str>,
+    sources: &SourceFlags,
     purpose: Purpose,
 ) -> Result<Vec<KernelFile>> {
-    let mut found = Vec::new();
+    let mut all = Vec::new();
     for path in paths {
-        if !path.is_dir() {
-            found.push(read(path, asked, purpose)?);
-            continue;
-        }
-        let before = found.len();
-        for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
-            let path = entry.with_context(|| format!("cannot read {}", path.display()))?.into_path();
-            if path.is_file() && path.extension().is_some_and(|extension| extension == "ll" || extension == "bc") {
-                found.push(read(&path, asked, purpose)?);
-            }
-        }
-        ensure!(found.len() > before, "{} holds no .ll or .bc file", path.display());
+        all.extend(if path.is_dir() { files_under(path)? } else { vec![path.clone()] });
     }
+    let read = |path: &PathBuf| read(path, asked, &sources.flags().for_file(path, &all), purpose);
+    let mut found = all.iter().map(read).collect::<Result<Vec<_>>>()?;
     if let Some(name) = function.map(|name| name.strip_prefix('@').unwrap_or(name)) {
         for file in &mut found {
             let both = file.kernels.drain(..).zip(file.signatures.drain(..));
@@ -139,33 +145,94 @@ pub fn read_all(
     Ok(found)
 }
 
-pub fn read(path: &Path, asked: &Machine, purpose: Purpose) -> Result<KernelFile> {
-    let (name, bytes) = files::read(path)?;
-    parse(name, &bytes, asked, purpose)
+/// The IR under a folder, or the sources if it has no IR. Sources beside IR tend to be its drivers and rivals.
+fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
+    let (mut ir, mut sources) = (Vec::new(), Vec::new());
+    for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
+        let path = entry.with_context(|| format!("cannot read {}", folder.display()))?.into_path();
+        if path.is_file() && path.extension().is_some_and(|extension| extension == "ll" || extension == "bc") {
+            ir.push(path);
+        } else if path.is_file() && Language::of(&path).is_some() {
+            sources.push(path);
+        }
+    }
+    ensure!(!ir.is_empty() || !sources.is_empty(), "{} holds no .ll or .bc file, and no source", folder.display());
+    Ok(if ir.is_empty() { sources } else { ir })
 }
 
-/// Also checks that the module's target suits the purpose.
+/// Reads the file of `--against`. A source is optimized as its own compiler would, without lanepack.
+pub fn read_other(
+    path: &Path,
+    file: &Path,
+    asked: &Machine,
+    sources: &SourceFlags,
+    purpose: Purpose,
+) -> Result<KernelFile> {
+    let other = read(path, asked, &sources.flags().for_file(path, &[path.into(), file.into()]), purpose)?;
+    if !other.is_source {
+        return Ok(other);
+    }
+    let context = Context::create();
+    let owner = files::parse_module(&context, other.module.as_bytes(), &other.name, &other.machine)?;
+    harness::run_passes((&owner).into(), "default<O2>").map_err(Error::msg)?;
+    Ok(KernelFile { module: String::from_utf8_lossy(&io::to_text(&owner)).into_owned(), is_source: false, ..other })
+}
+
+fn read(path: &Path, asked: &Machine, flags: &Flags, purpose: Purpose) -> Result<KernelFile> {
+    if Language::of(path).is_none() {
+        let (name, bytes) = files::read(path)?;
+        return parse(name, &bytes, asked, purpose);
+    }
+    // A front end writes the CPU into each function, so it has to know the default.
+    let (context, triple) = (Context::create(), asked.default_triple().map_err(Error::msg)?);
+    let machine = with_defaults(asked, &triple);
+    let Source { module, text } = sources::read(&context, path, &machine, flags)?.expect("it has a front end");
+    source::hide_inline_functions((&module).into());
+    let annotations = source::annotations::restate(&text, (&module).into());
+    Ok(KernelFile {
+        is_source: true,
+        ..examine(path.to_string_lossy().into_owned(), &module, &annotations, asked, purpose)?
+    })
+}
+
+/// Reads IR.
 pub fn parse(name: String, bytes: &[u8], asked: &Machine, purpose: Purpose) -> Result<KernelFile> {
     let context = Context::create();
     let owner =
         files::parse_module(&context, bytes, &name, &Machine { triple: asked.triple.clone(), ..Machine::default() })?;
-    let (module, text) = (Module::from(&owner), String::from_utf8_lossy(&io::to_text(&owner)).into_owned());
+    examine(name, &owner, &String::from_utf8_lossy(&io::clean_text(bytes)), asked, purpose)
+}
+
+fn with_defaults(asked: &Machine, triple: &str) -> Machine {
+    Platform::of(triple).map_or_else(|_| asked.clone(), |platform| platform.complete(asked))
+}
+
+/// Finds a module's kernels, and checks that its target suits the purpose. `comments` holds its annotations.
+fn examine(
+    name: String,
+    owner: &inkwell::module::Module,
+    comments: &str,
+    asked: &Machine,
+    purpose: Purpose,
+) -> Result<KernelFile> {
+    let (module, text) = (Module::from(owner), String::from_utf8_lossy(&io::to_text(owner)).into_owned());
     let triple = module.triple();
     if let Some(asked) = asked.triple.as_ref().filter(|asked| !machine::same_architecture(asked, &triple)) {
         outcome::warning(format_args!("{name}: --target {asked} has no effect, as the module names '{triple}'"));
     }
-    let machine = Platform::of(&triple).map_or_else(|_| asked.clone(), |platform| platform.complete(asked));
+    let machine = with_defaults(asked, &triple);
     machine.stamp(module).map_err(Error::msg).with_context(|| name.clone())?;
     if purpose == Purpose::Run {
         Platform::of(&triple).and_then(|platform| platform.check(module)).with_context(|| name.clone())?;
     }
 
-    let kernels = kernel::find(module, &String::from_utf8_lossy(&io::clean_text(bytes)), &name)?;
+    let kernels = kernel::find(module, comments, &name)?;
     let signature = |kernel: &Kernel| Some(inspect::content_type(kernel.in_module(module)?.value()).to_string());
     Ok(KernelFile {
         signatures: kernels.iter().filter_map(signature).collect(),
         name,
         module: text,
+        is_source: false,
         triple,
         kernels,
         machine,

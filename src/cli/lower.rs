@@ -15,16 +15,17 @@ use super::{
     flags::{PassFlags, TargetFlags},
     outcome,
     report::{Format, Summary},
+    sources::{self, SourceFlags},
 };
 use crate::{
-    llvm::{Module, io::to_bitcode, machine},
-    pass::{Inspection, Options, Stage},
+    llvm::{Module, harness, io::to_bitcode, machine},
+    pass::{Inspection, Options, Stage, pipeline},
     rewrite::rewrite,
 };
 
 const EXAMPLES: &str = "\
 Examples:
-  lanepack lower kernel.ll -S --cpu x86-64-v3
+  lanepack lower kernel.c -S --cpu x86-64-v3
   lanepack lower kernel.bc -o kernel.bc --strict
   lanepack lower kernel.ll --target aarch64-linux-gnu --report text
   mlir-translate-22 --mlir-to-llvmir kernel.mlir | lanepack lower - --cpu native | llc-22";
@@ -33,7 +34,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// LLVM IR, as text or bitcode; - is standard input
+    /// C, C++, Zig, MLIR, or LLVM IR as text or bitcode; - is IR on standard input
     #[arg(value_name = "IN", value_hint = ValueHint::FilePath)]
     input: PathBuf,
 
@@ -69,6 +70,9 @@ pub struct Arguments {
     target: TargetFlags,
 
     #[command(flatten)]
+    sources: SourceFlags,
+
+    #[command(flatten)]
     pass: PassFlags,
 }
 
@@ -93,14 +97,28 @@ impl From<Dump> for Stage {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { input, output, text, strict, report: format, report_timeout, dump, check_rules, target, pass } =
-        arguments;
+    let Arguments {
+        input,
+        output,
+        text,
+        strict,
+        report: format,
+        report_timeout,
+        dump,
+        check_rules,
+        target,
+        sources,
+        pass,
+    } = arguments;
     // A report or a dump takes standard output, unless the module is sent there by name.
     let destination = output.or_else(|| (format.is_none() && dump.is_none()).then(|| "-".into()));
     let module_to_stdout = destination.as_deref().is_some_and(files::is_standard_output);
 
     let context = Context::create();
-    let module = files::read_module(&context, &input, &target.machine())?;
+    let (module, is_source) = match sources::read(&context, &input, &target.machine(), &sources.flags())? {
+        Some(source) => (source.module, true),
+        None => (files::read_module(&context, &input, &target.machine())?, false),
+    };
     ensure!(
         text || !module_to_stdout || !io::stdout().is_terminal(),
         "will not write bitcode to a terminal; use -S for text, or -o to name a file"
@@ -110,9 +128,11 @@ pub fn run(arguments: Arguments) -> Outcome {
         outcome::warning(format_args!("--target {asked} has no effect, as the module names '{triple}'"));
     }
 
-    let stock = format.map(|format| (format, to_bitcode(&module)));
+    let stock = format.map(|format| anyhow::Ok((format, without_lanepack(&module, is_source)?))).transpose()?;
     let inspection = Inspection { dump: dump.map(Stage::from), check_rules };
-    let (output, report) = rewrite(&module, Options { inspection, ..pass.options() }, text)?;
+    let options = Options { inspection, ..pass.options() };
+    let pipeline = if is_source { pipeline::optimize } else { pipeline::run };
+    let (output, report) = rewrite(&module, |module| pipeline(module, options), text)?;
     let show =
         |text: &str| if module_to_stdout { Ok(io::stderr().write_all(text.as_bytes())?) } else { files::print(text) };
     show(&report.dump)?;
@@ -129,4 +149,14 @@ pub fn run(arguments: Arguments) -> Outcome {
         show(&summary)?;
     }
     Ok(if refused { Verdict::Finding } else { Verdict::Success })
+}
+
+/// The bitcode that would reach the code generator if the pass did not run.
+fn without_lanepack(module: &inkwell::module::Module, is_source: bool) -> anyhow::Result<Vec<u8>> {
+    if !is_source {
+        return Ok(to_bitcode(module));
+    }
+    let copy = module.clone();
+    harness::run_passes((&copy).into(), "default<O2>").map_err(anyhow::Error::msg)?;
+    Ok(to_bitcode(&copy))
 }

@@ -3,6 +3,7 @@
 //! Each subcommand is a module with an `Arguments` and a `run` that gives an [`Outcome`].
 
 mod bench;
+mod build;
 mod completions;
 mod count;
 mod diff;
@@ -16,6 +17,7 @@ mod outcome;
 mod plugin_path;
 mod progress;
 mod report;
+mod sources;
 mod verify;
 
 use std::{process::ExitCode, sync::LazyLock};
@@ -29,6 +31,7 @@ static VERSION: LazyLock<String> =
 
 const EXAMPLES: &str = "\
 Examples:
+  lanepack build kernel.c -o kernel.o
   lanepack lower kernel.ll -S --cpu x86-64-v3
   lanepack lower kernel.ll --report text
   clang-22 -O2 -fpass-plugin=\"$(lanepack plugin-path)\" -c kernel.c
@@ -45,6 +48,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Build(build::Arguments),
     Lower(lower::Arguments),
     Diff(diff::Arguments),
     Bench(bench::Arguments),
@@ -65,6 +69,7 @@ enum Command {
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     outcome::conclude(|| match Arguments::parse().command {
+        Command::Build(arguments) => build::run(arguments),
         Command::Lower(arguments) => lower::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),

@@ -5,13 +5,18 @@ use std::{fmt, ops::AddAssign, time::Duration};
 use serde::{Deserialize, Serialize};
 
 use super::kernel::Kernel;
-use crate::{llvm::machine::Machine, pass};
+use crate::{
+    llvm::{Module, harness, machine::Machine},
+    pass::{self, Report},
+};
 
 /// Kernels of one module, each to be checked in each build.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Job {
     /// The module, as text.
     pub module: String,
+    /// Whether that is a front end's raw output, which each build optimizes as a compiler would.
+    pub is_source: bool,
     pub kernels: Vec<Kernel>,
     pub builds: Vec<Build>,
     pub plan: Plan,
@@ -20,7 +25,19 @@ pub struct Job {
 impl Job {
     /// The same job for other kernels of its module, or for other builds.
     pub fn with(&self, kernels: &[Kernel], builds: &[Build]) -> Job {
-        Job { module: self.module.clone(), kernels: kernels.to_vec(), builds: builds.to_vec(), plan: self.plan }
+        Job { module: self.module.clone(), kernels: kernels.to_vec(), builds: builds.to_vec(), ..*self }
+    }
+
+    /// Does to a copy of the module what `code` asks for, up to and with the pass.
+    pub fn transform<'m>(&self, module: Module<'m>, code: &Code) -> Result<Report<'m>, String> {
+        match code {
+            Code::Lowered(lowering) if self.is_source || lowering.optimize_first => {
+                Ok(pass::pipeline::optimize(module, lowering.options()))
+            }
+            Code::Lowered(lowering) => Ok(pass::run(module, lowering.options())),
+            Code::Stock if self.is_source => harness::run_passes(module, "default<O2>").map(|()| Report::default()),
+            Code::Stock | Code::Other(_) => Ok(Report::default()),
+        }
     }
 }
 
@@ -75,6 +92,8 @@ pub struct Lowering {
     pub force_pack: bool,
     pub scalars: Option<bool>,
     pub no_unroll: bool,
+    /// Whether the pass runs at the end of `-O2`, as it always does for a source.
+    pub optimize_first: bool,
     /// Whether `-O2` runs after the pass.
     pub optimize: bool,
     /// Whether an instruction that stays narrow is a failure.
@@ -100,12 +119,14 @@ impl Build {
         let named = [("target", triple), ("cpu", cpu), ("features", features)].into_iter();
         let mut flags: Vec<_> =
             named.filter_map(|(flag, value)| Some([format!("--{flag}"), value.clone()?])).flatten().collect();
-        if let Code::Lowered(Lowering { force_pack, scalars, no_unroll, optimize, strict }) = self.code {
+        if let Code::Lowered(Lowering { force_pack, scalars, no_unroll, optimize_first, optimize, strict }) = self.code
+        {
             let switches = [
                 ("--force-pack", force_pack),
                 ("--no-unroll", no_unroll),
                 ("--scalars", scalars == Some(true)),
                 ("--no-scalars", scalars == Some(false)),
+                ("--optimize-first", optimize_first),
                 ("--optimize", optimize),
                 ("--strict", strict),
             ];

@@ -41,6 +41,7 @@ pub fn check_every_pair(module: &str, progress: impl Fn(usize) + Sync) -> Result
     };
     let job = Job {
         module: module.to_owned(),
+        is_source: false,
         kernels: kernel::find((&parsed).into(), module, "kernels")?,
         builds: platform::host_levels().into_iter().flat_map(|cpu| [build(cpu, false), build(cpu, true)]).collect(),
         plan: Plan { seed: DEFAULT_SEED, trials: 0, depth: Depth::Exhaustive, shrink: true, timeout: DEFAULT_TIMEOUT },

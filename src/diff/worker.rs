@@ -49,7 +49,7 @@ pub fn serve() -> Result<()> {
 
 fn check_all(job: Job) -> Result<()> {
     let context = Context::create();
-    let original = read(&context, &job.module, &job.builds[0].machine)?;
+    let original = read_reference(&context, &job)?;
     let mut subjects = Vec::new();
     for index in 0..job.kernels.len() {
         match evaluate(&job, index, (&original).into()) {
@@ -74,6 +74,15 @@ pub fn read<'context>(
 ) -> Result<inkwell::module::Module<'context>> {
     let module = io::parse_for(context, text.as_bytes(), "kernels", machine).map_err(Error::msg)?;
     promises::keep_checked((&module).into());
+    Ok(module)
+}
+
+/// The module that says what a job's kernels mean.
+pub fn read_reference<'context>(context: &'context Context, job: &Job) -> Result<inkwell::module::Module<'context>> {
+    let module = read(context, &job.module, &job.builds[0].machine)?;
+    if job.is_source {
+        pass::spell_out_builtins((&module).into());
+    }
     Ok(module)
 }
 
@@ -145,9 +154,9 @@ impl Worker<'_> {
 
     /// Gives the pass's report if instructions that stay narrow count as failures, and else an empty one.
     fn transform<'m>(&self, module: &'m inkwell::module::Module, code: &Code) -> Result<Report<'m>> {
-        let Code::Lowered(lowering) = code else { return Ok(Report::default()) };
-        self.begin(Stage::Lowering)?;
-        let report = pass::run(module.into(), lowering.options());
+        self.begin(if matches!(code, Code::Lowered(_)) { Stage::Lowering } else { Stage::Optimizing })?;
+        let report = self.job.transform(module.into(), code).map_err(Error::msg)?;
+        let Code::Lowered(lowering) = code else { return Ok(report) };
         io::verify(module).map_err(|problem| anyhow!("the lowered module is invalid: {problem}"))?;
         if lowering.optimize {
             self.begin(Stage::Optimizing)?;

@@ -19,6 +19,7 @@ unsafe extern "C" {
         on_count: extern "C" fn(&mut Heard<'a>, LLVMValueRef, usize),
         on_error: unsafe extern "C" fn(&mut Heard<'a>, *const c_char),
     );
+    fn lanepack_use_init_array(machine: LLVMTargetMachineRef);
     fn lanepack_stop_listening(context: LLVMContextRef);
 }
 
@@ -59,6 +60,7 @@ fn generate<'m>(
     tell: &mut dyn FnMut(String, usize),
 ) -> Result<Vec<u8>, String> {
     let machine = target_machine(module)?;
+    unsafe { lanepack_use_init_array(machine) };
     let file_type = match file_type {
         FileType::Assembly => LLVMCodeGenFileType::LLVMAssemblyFile,
         FileType::Object => LLVMCodeGenFileType::LLVMObjectFile,

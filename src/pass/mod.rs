@@ -26,6 +26,7 @@ mod spirv;
 mod targets;
 mod vectorize;
 
+pub use builtins::spell_out as spell_out_builtins;
 pub use inspect::{Inspection, Stage};
 pub use pipeline::run;
 pub use plan::{Preview, preview};

@@ -37,6 +37,7 @@ fn prove_all(job: &Job) -> Result<()> {
     let target = read(1, if let Code::Other(text) = &job.build.code { text } else { &job.module })?;
     child::tell(&Event::Lowering)?;
     if job.is_source {
+        pass::spell_out_builtins((&source).into());
         harness::run_passes((&source).into(), TIDYING).map_err(Error::msg)?;
     }
     if let Code::Lowered(lowering) = job.build.code {

@@ -62,7 +62,7 @@ impl Workshop {
     /// For the examples that go through `lanepack lower --strict`.
     fn check_rewriter(&self, cpu: &str, arguments: &[&str]) {
         self.try_out(cpu, arguments);
-        assert_ne!(narrow_lines(&self.read_bitcode("front.bc")), [""; 0]);
+        assert_contains(&self.read_bitcode("kernels.bc"), &["define"]);
         assert_eq!(narrow_lines(&self.read_bitcode("kernels.bc")), [""; 0], "{cpu} {arguments:?}");
     }
 }
@@ -131,7 +131,6 @@ fn zig_searches_dna() {
     }
     workshop.check_rewriter(USUAL_CPU, &["zig", "-O", "ReleaseSafe"]);
     workshop.check_rewriter(USUAL_CPU, &["zig", "-O", "Debug"]);
-    assert_contains(&workshop.read_bitcode("front.bc"), &["alloca"]);
 }
 
 #[test]

@@ -114,8 +114,12 @@ pub fn clang() -> Command {
 
 /// Lays this build out under `prefix` as scripts/install does, and gives a PATH on which it comes first.
 pub fn install_in(prefix: &Path) -> std::ffi::OsString {
-    let files =
-        [("bin", env!("CARGO_BIN_EXE_lanepack").into()), ("lib", plugin()), ("include", project("include/lanepack.h"))];
+    let files = [
+        ("bin", env!("CARGO_BIN_EXE_lanepack").into()),
+        ("lib", plugin()),
+        ("lib/cmake/lanepack", project("cmake/lanepack-config.cmake")),
+        ("include", project("include/lanepack.h")),
+    ];
     for (folder, file) in files {
         let place = prefix.join(folder).join(file.file_name().unwrap());
         std::fs::create_dir_all(prefix.join(folder)).unwrap();

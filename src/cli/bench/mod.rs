@@ -11,7 +11,7 @@ use super::{
     Outcome, Verdict, files,
     flags::PassFlags,
     given::GivenFlags,
-    kernels::{self, KernelFile, RunFlags},
+    kernels::{KernelFile, RunFlags},
     progress,
 };
 use crate::{
@@ -27,7 +27,8 @@ use table::{Row, Status, Table};
 
 const EXAMPLES: &str = "\
 Examples:
-  lanepack bench kernel.ll
+  lanepack bench kernel.c
+  lanepack bench kernel.c --against intrinsics.c
   lanepack bench kernel.bc --arg n=4096
   lanepack bench bench/workloads --cpu x86-64-v3 --json
 
@@ -43,9 +44,13 @@ const BATCH: usize = 16;
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// LLVM IR, as text or bitcode, or folders of it
+    /// C, C++, Zig, MLIR, or LLVM IR as text or bitcode, or folders of them
     #[arg(value_name = "FILE|DIR", value_hint = ValueHint::AnyPath, required = true)]
     paths: Vec<PathBuf>,
+
+    /// Race this file's functions of the same names, in place of stock LLVM's
+    #[arg(long, value_name = "OTHER", value_hint = ValueHint::FilePath)]
+    against: Option<PathBuf>,
 
     /// The CPU of functions that name none, such as x86-64-v3 [default: native]
     #[arg(long, value_name = "NAME")]
@@ -70,12 +75,17 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    fn job(&self, file: &KernelFile) -> Result<Job> {
+    fn job(&self, file: &KernelFile, asked: &Machine) -> Result<Job> {
         let is_host = matches!(Platform::of(&file.triple)?, Platform::Host);
         ensure!(is_host, "{} is for '{}', and only code for this machine can be timed", file.name, file.triple);
-        let codes = [Code::Lowered(Lowering::of(self.pass.options())), Code::Stock];
+        let rival = match &self.against {
+            Some(other) => Code::Other(self.run.counterpart(file, other, asked)?),
+            None => Code::Stock,
+        };
+        let codes = [Code::Lowered(Lowering::of(self.pass.options())), rival];
         Ok(Job {
             module: file.module.clone(),
+            is_source: file.is_source,
             kernels: file.kernels.clone(),
             builds: codes.map(|code| Build { machine: file.machine.clone(), code }).into(),
             plan: self.run.plan(Depth::Quick, TRIALS),
@@ -87,7 +97,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     let machine = Machine { triple: None, cpu: arguments.cpu.clone(), features: arguments.features.clone() };
     let mut found = arguments.run.read_all(&arguments.paths, &machine)?;
     arguments.given.apply(&mut found)?;
-    let jobs = found.iter().map(|file| arguments.job(file)).collect::<Result<Vec<_>>>()?;
+    let jobs = found.iter().map(|file| arguments.job(file, &machine)).collect::<Result<Vec<_>>>()?;
+
+    let against = arguments.against.as_ref().map(|path| path.display().to_string());
 
     // One thing runs at a time, so that nothing of ours disturbs a measurement.
     let bar = progress::bar(jobs.iter().map(|job| job.kernels.len()).sum(), "functions");
@@ -95,7 +107,12 @@ pub fn run(arguments: Arguments) -> Outcome {
     for (file, job) in found.iter().zip(&jobs) {
         for (kernel, checked) in job.kernels.iter().zip(supervisor::run_in_batches(job, BATCH, &|_| {})?) {
             let row = Row::new(&file.name, &kernel.name);
-            functions.push(time(row, &job.with(std::slice::from_ref(kernel), &job.builds), &checked)?);
+            functions.push(time(
+                row,
+                &job.with(std::slice::from_ref(kernel), &job.builds),
+                &checked,
+                against.as_deref(),
+            )?);
             bar.inc(1);
         }
     }
@@ -104,24 +121,28 @@ pub fn run(arguments: Arguments) -> Outcome {
     let has = |status| functions.iter().any(|row: &Row| row.status == status);
     let verdict = if has(Status::Timed) && !has(Status::Failed) { Verdict::Success } else { Verdict::Finding };
     let Machine { cpu, features, .. } = Platform::Host.complete(&machine);
-    let table = Table { cpu, features, seed: arguments.run.seed, functions };
+    let table = Table { cpu, features, seed: arguments.run.seed, against, functions };
     files::print(if arguments.json { serde_json::to_string_pretty(&table)? + "\n" } else { table.to_string() })?;
     Ok(verdict)
 }
 
-/// Times the builds that gave the right results. `checked` has the lowered build's outcome, and then stock LLVM's.
-fn time(row: Row, job: &Job, checked: &[job::Outcome]) -> Result<Row> {
+/// Times the builds that gave the right results. `checked` has the lowered build's outcome, and then its rival's.
+fn time(row: Row, job: &Job, checked: &[job::Outcome], against: Option<&str>) -> Result<Row> {
     let explain = |Failure { kind, detail }: &Failure| format!("{kind}\n{detail}");
     let (builds, note) = match checked {
         [job::Outcome::Skipped(why), _] => return Ok(row.untimed(Status::Skipped, why.clone())),
         [job::Outcome::Failed(ours), _] => return Ok(row.untimed(Status::Failed, explain(ours))),
         [_, job::Outcome::Failed(theirs)] => {
+            // A race between two different functions would tell the user nothing.
+            if let Some(other) = against {
+                return Ok(row.untimed(Status::Failed, format!("{other} disagrees: {}", explain(theirs))));
+            }
             (&job.builds[..1], Some(format!("stock LLVM disagrees: {}", explain(theirs))))
         }
         _ => (&job.builds[..], None),
     };
     Ok(match bench::measure(&job.with(&job.kernels, builds))? {
-        Ok(measurement) => row.timed(measurement, note),
+        Ok(measurement) => row.timed(measurement, note, against.is_some()),
         Err(why) => row.untimed(Status::Failed, format!("it could not be timed\n{why}")),
     })
 }

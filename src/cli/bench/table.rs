@@ -14,6 +14,8 @@ pub struct Table {
     pub cpu: Option<String>,
     pub features: Option<String>,
     pub seed: u64,
+    /// The file whose functions race in place of stock LLVM's.
+    pub against: Option<String>,
     pub functions: Vec<Row>,
 }
 
@@ -26,6 +28,7 @@ pub struct Row {
     note: Option<String>,
     speedup: Option<f64>,
     stock: Option<Figures>,
+    other: Option<Figures>,
     lowered: Option<Figures>,
     /// Those of the run that was timed.
     arguments: Vec<Argument>,
@@ -49,6 +52,7 @@ impl Row {
             note: None,
             speedup: None,
             stock: None,
+            other: None,
             lowered: None,
             arguments: Vec::new(),
         }
@@ -58,18 +62,20 @@ impl Row {
         Row { status, note: Some(why), ..self }
     }
 
-    /// The figures are those of the lowered build, and then perhaps stock LLVM's.
-    pub fn timed(self, Measurement { figures, arguments }: Measurement, note: Option<String>) -> Row {
-        let (lowered, stock) = (figures[0], figures.get(1).copied());
-        let speedup = stock.map(|stock| stock.nanoseconds / lowered.nanoseconds);
-        Row { status: Status::Timed, note, speedup, stock, lowered: Some(lowered), arguments, ..self }
+    /// The figures are those of the lowered build, and then perhaps its rival's: stock LLVM, or another file.
+    pub fn timed(self, Measurement { figures, arguments }: Measurement, note: Option<String>, is_other: bool) -> Row {
+        let (lowered, rival) = (figures[0], figures.get(1).copied());
+        let speedup = rival.map(|rival| rival.nanoseconds / lowered.nanoseconds);
+        let (stock, other) = if is_other { (None, rival) } else { (rival, None) };
+        Row { status: Status::Timed, note, speedup, stock, other, lowered: Some(lowered), arguments, ..self }
     }
 
     fn cells(&self, label: String) -> Vec<String> {
         let show =
             |figure: Option<f64>, decimals: usize| figure.map_or("-".into(), |figure| format!("{figure:.decimals$}"));
-        let both =
-            |pick: fn(Figures) -> f64, decimals| [self.stock, self.lowered].map(|side| show(side.map(pick), decimals));
+        let both = |pick: fn(Figures) -> f64, decimals| {
+            [self.stock.or(self.other), self.lowered].map(|side| show(side.map(pick), decimals))
+        };
         let figures = [
             both(|side| side.nanoseconds, 1),
             both(|side| side.gigabytes_per_second, 1),
@@ -90,7 +96,8 @@ impl Table {
             1 => sigil('@', &row.name),
             _ => format!("{}: {}", row.file, sigil('@', &row.name)),
         };
-        let heading = ["function", "speed-up"].into_iter().chain(["stock", "lanepack"].repeat(MEASURES.len()));
+        let rival = if self.against.is_some() { "other" } else { "stock" };
+        let heading = ["function", "speed-up"].into_iter().chain([rival, "lanepack"].repeat(MEASURES.len()));
         let mut lines: Vec<Vec<String>> = vec![heading.map(str::to_owned).collect()];
         lines.extend(timed.iter().map(|row| row.cells(label(row))));
         let first = lines.iter().map(|cells| cells[0].chars().count()).max().unwrap_or_default();

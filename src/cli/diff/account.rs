@@ -14,6 +14,7 @@ use crate::{
 #[derive(Default)]
 pub struct Account {
     against: Option<String>,
+    source_flags: Vec<String>,
     total: Counts,
 }
 
@@ -27,8 +28,8 @@ struct Counts {
 }
 
 impl Account {
-    pub fn new(against: Option<&Path>) -> Account {
-        Account { against: against.map(|path| path.display().to_string()), ..Account::default() }
+    pub fn new(against: Option<&Path>, source_flags: Vec<String>) -> Account {
+        Account { against: against.map(|path| path.display().to_string()), source_flags, ..Account::default() }
     }
 
     /// Gives the lines for a file: one for each kernel that needs a word, and one for them all.
@@ -52,6 +53,7 @@ impl Account {
                     ];
                     flags.extend_from_slice(assigned);
                     flags.extend(self.against.iter().flat_map(|other| ["--against".to_owned(), other.clone()]));
+                    flags.extend_from_slice(&self.source_flags);
                     text += &failure_lines(&label, failure, stock, &command(file, job.plan.seed, build, flags));
                 }
                 (_, Outcome::Skipped(why)) => {
@@ -129,15 +131,21 @@ pub fn failure_lines(label: &str, failure: &Failure, stock: Option<&Outcome>, co
 }
 
 /// The command that makes a build of a file again, quoted for a shell.
-pub fn command(file: &str, seed: u64, build: &Build, more_flags: Vec<String>) -> String {
+pub fn command(file: &str, seed: u64, build: &Build, mut more_flags: Vec<String>) -> String {
+    let for_front_end =
+        more_flags.split_off(more_flags.iter().position(|flag| flag == "--").unwrap_or(more_flags.len()));
     let file = match file {
         "<stdin>" => "-".to_owned(),
         _ if file.starts_with('-') => format!("./{file}"),
         _ => file.to_owned(),
     };
-    let words =
-        [vec!["lanepack".into(), "diff".into(), file, "--seed".into(), seed.to_string()], more_flags, build.flags()]
-            .concat();
+    let words = [
+        vec!["lanepack".into(), "diff".into(), file, "--seed".into(), seed.to_string()],
+        more_flags,
+        build.flags(),
+        for_front_end,
+    ]
+    .concat();
     shlex::Quoter::new().allow_nul(true).join(words.iter().map(String::as_str)).expect("NUL is allowed")
 }
 

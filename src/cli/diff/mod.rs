@@ -13,7 +13,7 @@ use super::{
     Outcome, files,
     flags::{PassFlags, TargetFlags},
     given::GivenFlags,
-    kernels::{self, KernelFile, RunFlags},
+    kernels::{KernelFile, RunFlags},
     progress,
 };
 use crate::diff::{
@@ -24,7 +24,7 @@ use account::Account;
 
 const EXAMPLES: &str = "\
 Examples:
-  lanepack diff kernel.ll
+  lanepack diff kernel.c
   lanepack diff diff/ --target s390x --cpu z14
   lanepack diff kernel.ll --against rewritten.ll
   lanepack diff kernel.bc --arg n=1..512 --arg 'table=16 bytes'
@@ -40,7 +40,7 @@ const BATCH: usize = 64;
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// LLVM IR, as text or bitcode, or folders of it
+    /// C, C++, Zig, MLIR, or LLVM IR as text or bitcode, or folders of them
     #[arg(value_name = "FILE|DIR", value_hint = ValueHint::AnyPath)]
     #[arg(required_unless_present = "random")]
     paths: Vec<PathBuf>,
@@ -56,7 +56,7 @@ pub struct Arguments {
 
     /// Check this file's functions of the same names, in place of lanepack's
     #[arg(long, value_name = "OTHER", value_hint = ValueHint::FilePath)]
-    #[arg(conflicts_with_all = ["force_pack", "scalars", "no_unroll", "optimize", "strict"])]
+    #[arg(conflicts_with_all = ["force_pack", "scalars", "no_unroll", "optimize_first", "optimize", "strict"])]
     against: Option<PathBuf>,
 
     /// Do not ask stock LLVM for a second opinion, which takes most of the time
@@ -75,6 +75,10 @@ pub struct Arguments {
     #[command(flatten)]
     pass: PassFlags,
 
+    /// Run the pass at the end of -O2, as for a source file
+    #[arg(long, help_heading = "Lowering")]
+    optimize_first: bool,
+
     /// Run -O2 after the pass
     #[arg(long, help_heading = "Lowering")]
     optimize: bool,
@@ -86,22 +90,20 @@ pub struct Arguments {
 
 impl Arguments {
     fn lowering(&self) -> Lowering {
-        Lowering { optimize: self.optimize, strict: self.strict, ..Lowering::of(self.pass.options()) }
+        let Arguments { optimize_first, optimize, strict, .. } = *self;
+        Lowering { optimize_first, optimize, strict, ..Lowering::of(self.pass.options()) }
     }
 
     fn job(&self, file: &KernelFile) -> Result<Job> {
         let mut codes = match (&self.against, self.lowering()) {
-            (Some(other), _) => vec![Code::Other(file.counterpart(&kernels::read(
-                other,
-                &self.target.machine(),
-                kernels::Purpose::Run,
-            )?)?)],
+            (Some(other), _) => vec![Code::Other(self.run.counterpart(file, other, &self.target.machine())?)],
             (None, forced @ Lowering { force_pack: true, .. }) => vec![Code::Lowered(forced)],
             (None, free) => vec![Code::Lowered(free), Code::Lowered(Lowering { force_pack: true, ..free })],
         };
         codes.extend((!self.no_stock).then_some(Code::Stock));
         Ok(Job {
             module: file.module.clone(),
+            is_source: file.is_source,
             kernels: file.kernels.clone(),
             builds: codes.into_iter().map(|code| Build { machine: file.machine.clone(), code }).collect(),
             plan: self.run.plan(Depth::Full, self.trials.unwrap_or(32)),
@@ -129,7 +131,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let outcomes = jobs.par_iter().map(run_job).collect::<Result<Vec<_>>>()?;
     drop(bar);
 
-    let mut account = Account::new(arguments.against.as_deref());
+    let mut account = Account::new(arguments.against.as_deref(), arguments.run.sources.words());
     for (((file, job), outcomes), assigned) in found.iter().zip(&jobs).zip(outcomes).zip(assigned) {
         files::print(account.add_file(&file.name, job, &outcomes, &assigned))?;
     }

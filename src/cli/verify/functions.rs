@@ -14,6 +14,7 @@ use crate::{
         given::GivenFlags,
         kernels::{self, KernelFile, Purpose},
         progress,
+        sources::SourceFlags,
     },
     diff::{
         self,
@@ -65,6 +66,9 @@ pub struct Arguments {
     target: TargetFlags,
 
     #[command(flatten)]
+    sources: SourceFlags,
+
+    #[command(flatten)]
     pass: PassFlags,
 }
 
@@ -76,12 +80,25 @@ impl Arguments {
     fn job(&self, file: &KernelFile, timeout: Duration) -> Result<Job> {
         let code = match &self.against {
             Some(other) => {
-                Code::Other(file.counterpart(&kernels::read(other, &self.target.machine(), Purpose::Prove)?)?)
+                let other = kernels::read_other(
+                    other,
+                    file.name.as_ref(),
+                    &self.target.machine(),
+                    &self.sources,
+                    Purpose::Prove,
+                )?;
+                Code::Other(file.counterpart(&other)?)
             }
             None => Code::Lowered(Lowering::of(self.pass.options())),
         };
         let build = Build { machine: file.machine.clone(), code };
-        Ok(Job { module: file.module.clone(), is_source: false, kernels: file.kernels.clone(), build, timeout })
+        Ok(Job {
+            module: file.module.clone(),
+            is_source: file.is_source,
+            kernels: file.kernels.clone(),
+            build,
+            timeout,
+        })
     }
 }
 
@@ -94,7 +111,13 @@ pub fn run(arguments: &Arguments, timeout: Duration) -> Outcome {
         let lowering = Lowering::of(arguments.pass.options());
         return random::run(programs.into(), arguments.seed, &machine, lowering, timeout, account);
     }
-    let mut found = kernels::read_all(&arguments.paths, &machine, arguments.function.as_deref(), Purpose::Prove)?;
+    let mut found = kernels::read_all(
+        &arguments.paths,
+        &machine,
+        arguments.function.as_deref(),
+        &arguments.sources,
+        Purpose::Prove,
+    )?;
     arguments.given.apply(&mut found)?;
     ensure!(
         arguments.against.is_none() || found.len() == 1,

@@ -99,6 +99,7 @@ impl Campaign {
             force_pack: asked.force_pack || batch % 7 % 2 == 1,
             no_unroll: asked.no_unroll,
             scalars: asked.scalars.or((batch % 11 % 3 == 1).then_some(true)),
+            optimize_first: asked.optimize_first,
             optimize: asked.optimize || batch % 13 % 3 == 2,
             strict: true,
         };
@@ -118,5 +119,5 @@ pub fn check(programs: &[Program], build: &Build, plan: Plan) -> Result<Vec<Outc
     let context = Context::create();
     let parsed = io::parse(&context, module.as_bytes(), "random programs").map_err(Error::msg)?;
     let kernels = kernel::find((&parsed).into(), &module, "random programs")?;
-    Ok(supervisor::run(&Job { module, kernels, builds: vec![build.clone()], plan })?.concat())
+    Ok(supervisor::run(&Job { module, is_source: false, kernels, builds: vec![build.clone()], plan })?.concat())
 }

@@ -1,10 +1,12 @@
 // What the code generator says while it runs. The Rust side is codegen.rs.
 
+#include <llvm-c/TargetMachine.h>
 #include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/Function.h>
 #include <llvm/IR/LLVMContext.h>
+#include <llvm/Target/TargetMachine.h>
 
 using namespace llvm;
 
@@ -38,6 +40,11 @@ struct Listener : DiagnosticHandler {
 };
 
 } // namespace
+
+/// LLVM's default is `.ctors`, which lld and today's C libraries do not run.
+extern "C" void lanepack_use_init_array(LLVMTargetMachineRef machine) {
+  reinterpret_cast<TargetMachine *>(machine)->Options.UseInitArray = true;
+}
 
 extern "C" void lanepack_start_listening(LLVMContextRef context, void *state, decltype(Listener::on_count) on_count,
                                          decltype(Listener::on_error) on_error) {

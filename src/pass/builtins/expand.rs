@@ -41,6 +41,19 @@ pub fn expand(module: Module) -> bool {
     !declared.is_empty()
 }
 
+/// States the header's operations as IR that holds nothing of lanepack's, for those who evaluate a source. Their C
+/// bodies move one bit at a time, which would take thousands of times as many steps.
+pub fn spell_out(module: Module) {
+    super::recognize(module);
+    expand(module);
+    for function in module.functions().filter(|&function| lookup::is_declared_by(function)).collect::<Vec<_>>() {
+        for call in calls_of(function) {
+            replace(call, look_up_each_lane(&Builder::before(call), call.operand(0), call.operand(1)));
+        }
+        erase_if_unused(function);
+    }
+}
+
 impl Builtin {
     pub(super) fn build<'m>(self, builder: &Builder<'m>, operands: &[Value<'m>]) -> Value<'m> {
         let Builtin { operation, to, from } = self;
@@ -111,6 +124,10 @@ fn look_up<'m>(builder: &Builder<'m>, indices: Value<'m>, table: Value<'m>) -> V
     if bits <= Table::MOST_INDEX_BITS && width(table.ty()) <= 32 {
         return lookup::build(builder, table, indices);
     }
+    look_up_each_lane(builder, table, indices)
+}
+
+fn look_up_each_lane<'m>(builder: &Builder<'m>, table: Value<'m>, indices: Value<'m>) -> Value<'m> {
     let position = builder.context().int(32);
     (0..count(indices.ty())).fold(with_width(indices.ty(), width(table.ty())).poison(), |found, lane| {
         let lane = position.constant(lane.into());

@@ -25,7 +25,7 @@ mod stream;
 use std::fmt;
 
 pub use calls::recognize;
-pub use expand::expand;
+pub use expand::{expand, spell_out};
 use stream::Stream;
 
 use crate::llvm::{Function, Opcode, Value};
