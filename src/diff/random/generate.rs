@@ -16,7 +16,8 @@ fn start(seed: u64, number: u64) -> Builder {
         6..9 => b.one_of(&ODD_COUNTS),
         _ => b.between(1, 70),
     };
-    b.usual = Shape::vector(lanes, b.width());
+    b.usual =
+        if b.chance(0.12) { Shape::vector(lanes.min(32), b.odd_width()) } else { Shape::vector(lanes, b.width()) };
     (b.makes_poison, b.has_memory) = (b.chance(0.25), true);
     b.steps = steps::ALL;
     b
@@ -75,7 +76,7 @@ pub mod tests {
         let kinds = "x i1>|x i2>|x i3>|x i4>|x i5>|x i6>|x i7>|<1 x|<65 x|<256 x|add i3 |sdiv|ashr|icmp sle|select i1|\
             freeze|sext|trunc|bitcast|sitofp|fptoui.sat|shufflevector|insertelement|extractelement|deinterleave2|reduce.smin|\
             cttz.elts|with.overflow|scmp|fshl|masked.load|masked.store|load volatile|store atomic|alloca|= global|\
-            insertvalue|define internal|phi <|phi i32|switch|i4 poison|i2 undef|add nsw|.side:|\
+            insertvalue|define internal|phi <|phi i32|switch|i4 poison|i2 undef|add nsw|x i12>|x i31>|.side:|\
             masked.gather|vector.compress|dereferenceable|noalias|!range|llvm.assume|load half|fadd reassoc|phi ptr|0..300";
         let missing: Vec<&str> = kinds.split('|').filter(|kind| !text.contains(kind)).collect();
         assert_eq!(missing, [""; 0]);

@@ -68,8 +68,9 @@ impl Shape {
         matches!(self.element, Element::Integer(_))
     }
 
+    /// Whether this is a vector of lanes that no machine has: below a byte, or of an odd width up to 31 bits.
     pub fn is_narrow_vector(self) -> bool {
-        self.count.is_some() && self.width() < 8
+        self.count.is_some() && matches!(self.width(), 1..=7 | 9..=15 | 17..=31)
     }
 
     pub fn with_width(self, width: u32) -> Shape {

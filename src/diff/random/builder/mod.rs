@@ -79,7 +79,16 @@ impl Builder {
 
     /// A narrow width. Those that divide a byte have the most recipes.
     pub fn width(&mut self) -> u32 {
+        if self.usual.width() > 8 && self.chance(0.6) {
+            return self.odd_width();
+        }
         self.one_of(&[1, 1, 2, 2, 2, 4, 4, 4, 4, 4, 3, 5, 6, 7])
+    }
+
+    /// A width of 9 to 31 bits, but not 16.
+    pub fn odd_width(&mut self) -> u32 {
+        let (short, long) = (self.between(9, 15), self.between(17, 31));
+        self.one_of(&[10, 12, 12, 24, short, short, long, long])
     }
 
     /// An ordinary width that keeps a vector of this shape within a few registers, where one does.

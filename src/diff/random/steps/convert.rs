@@ -6,7 +6,7 @@ use crate::diff::random::{
     shape::{Element, Shape},
 };
 
-pub const STEPS: &[Step] = &[(7, resize), (2, steer), (4, bitcast), (2, floats)];
+pub const STEPS: &[Step] = &[(7, resize), (2, steer), (4, bitcast), (2, floats), (1, small_floats)];
 
 /// From narrow lanes to any others, or from wide ones to narrow ones.
 fn resize(b: &mut Builder) {
@@ -34,7 +34,7 @@ fn steer(b: &mut Builder) {
 fn bitcast(b: &mut Builder) {
     let x = b.narrow();
     let bits = x.shape.bits();
-    let widths = [1, 2, 3, 4, 5, 6, 7, 8, 8, 16, 32, 64].into_iter();
+    let widths = [1, 2, 3, 4, 5, 6, 7, 8, 8, 12, 16, 24, 32, 64].into_iter();
     let fitting =
         widths.filter(|&width| width != x.shape.width() && bits.is_multiple_of(width) && bits / width <= MOST_LANES);
     let mut shapes: Vec<Shape> = fitting.map(|width| Shape::vector(bits / width, width)).collect();
@@ -67,6 +67,29 @@ fn floats(b: &mut Builder) {
     }
     if !is_converted || b.chance(0.4) {
         quantize(b, real);
+    }
+}
+
+/// A chain from a few bits to floats, as FP4 is decoded. All of it may become one table.
+fn small_floats(b: &mut Builder) {
+    let x = b.narrow();
+    let is_small = x.shape.lanes() <= 64 && (2..=4).contains(&x.shape.width());
+    let x = if is_small { x } else { b.input(Shape::vector(16, 4)) };
+    let shape = Shape { element: Element::Float, ..x.shape };
+    let (size, opcode) = (b.splat(x.shape, x.shape.ones() / 2), b.one_of(&["uitofp", "sitofp"]));
+    let size = b.binary("and", x, size);
+    let mut real = b.cast(opcode, size, shape);
+    for _ in 0..b.between(2, 5) {
+        let (opcode, other) = (b.one_of(&["fmul", "fadd", "fsub", "fneg"]), b.constant(shape));
+        let next = if opcode == "fneg" { b.emit(shape, format!("fneg {real}")) } else { b.binary(opcode, real, other) };
+        real = if b.chance(0.5) {
+            let (predicate, limit) = (b.one_of(&lanewise::PREDICATES), b.between(0, 15));
+            let limit = b.splat(x.shape, limit.into());
+            let mask = b.compare(predicate, x, limit);
+            b.select(mask, next, real)
+        } else {
+            next
+        };
     }
 }
 

@@ -1,6 +1,6 @@
 //! Dot products of quantized weights, in the many ways that they are spelt, alone and in long loops.
 
-use super::{lanes, reduce};
+use super::{lanes, ranges, reduce};
 use crate::diff::random::{
     builder::{Builder, Step, Value},
     program::Kind,
@@ -261,7 +261,8 @@ fn activations(b: &mut Builder, shape: Shape) -> Value {
             b.effect(format!("call void @llvm.assume({all})"));
             any
         }
-        3..7 => b.input(bytes),
+        3 => ranges::bounded(b, bytes),
+        4..7 => b.input(bytes),
         _ => return widened_input(b, shape, &[8, 8, 8, 16, 4, 2]),
     };
     b.resize(promised, shape.width(), true)

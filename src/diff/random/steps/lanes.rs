@@ -50,6 +50,7 @@ fn arithmetic(b: &mut Builder) {
     let vector = b.chance(0.4).then(|| b.input(x.shape.with_width(other)));
     let array = (vector.is_none() && b.chance(0.4)).then(|| b.buffer(x.shape.lanes()));
     let (is_clamped, result) = (b.chance(0.25), b.one_of(&[width, width, x.shape.width(), 8]));
+    let has_branch = b.chance(0.5);
     let (sink, order) = (sink(b, x.shape.with_width(result)), order(b, x.shape));
     each_lane(b, x, x.shape.with_width(result), order, sink, |b, own, at| {
         let own = b.resize(own, width, signed);
@@ -65,7 +66,10 @@ fn arithmetic(b: &mut Builder) {
         }
         if is_clamped {
             let is_small = b.compare("slt", value, constant);
-            value = b.select(is_small, value, constant);
+            value = match has_branch {
+                true => b.when(is_small, constant, |b| b.binary("xor", value, constant)),
+                false => b.select(is_small, value, constant),
+            };
         }
         b.resize(value, result, signed)
     });
@@ -140,8 +144,12 @@ impl Table {
         b.add(Type::Pointer, Kind::Variable(format!("{kind} [{} x {entry}] [{}]", values.len(), values.join(", "))))
     }
 
-    /// Small numbers of either sign, small positive ones, or any.
+    /// Small numbers of either sign, small positive ones, any, or a few runs of consecutive letters.
     fn values(b: &mut Builder, entries: Shape) -> Vec<String> {
+        if entries.is_integer() && entries.lanes() > 16 && b.chance(0.4) {
+            let (length, starts) = (b.between(10, 26), [(); 7].map(|()| b.between(0, 100)));
+            return (0..entries.lanes()).map(|at| (starts[(at / length) as usize] + at % length).to_string()).collect();
+        }
         let greatest = (entries.ones() / 2) as i64;
         let (range, mut random) = (b.one_of(&[[-12, 12], [-128, 127], [0, 127], [-greatest - 1, greatest]]), b.fork());
         let value = |_| match (random.random_range(range[0]..=range[1]), entries.element) {

@@ -11,6 +11,7 @@ mod lanewise;
 mod memory;
 mod moves;
 mod poison;
+mod ranges;
 mod reduce;
 mod scalars;
 mod streams;
@@ -29,6 +30,7 @@ pub const ALL: &[&[Step]] = &[
     memory::STEPS,
     moves::STEPS,
     poison::STEPS,
+    ranges::STEPS,
     reduce::STEPS,
     scalars::STEPS,
     streams::STEPS,
