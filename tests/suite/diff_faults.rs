@@ -4,6 +4,7 @@ use std::fs;
 
 use crate::{
     diff::printed,
+    prove_faults::refute,
     support::{assert_contains, lanepack, scratch},
 };
 
@@ -26,8 +27,10 @@ pub fn compare(original: &str, rewritten: &str, flags: &[&str], code: i32) -> St
 }
 
 /// `rewriting` passes with `right` in place of its `?`, and fails with `wrong` there. No random input is needed.
+/// `verify` proves the one, and refutes the other.
 #[track_caller]
 fn catch(original: &str, rewriting: &str, [right, wrong]: [&str; 2]) -> String {
+    refute(original, [&rewriting.replace('?', right), &rewriting.replace('?', wrong)]);
     compare(original, &rewriting.replace('?', right), &["--no-stock"], 0);
     let text = compare(original, &rewriting.replace('?', wrong), &["--trials", "0"], 1);
     assert_contains(&text, &["@f: mismatch", "the IR that was compiled is wrong too", "stock LLVM agrees"]);
