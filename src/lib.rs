@@ -22,23 +22,36 @@
 //! assert!(!String::from_utf8(output.module)?.contains("x i4>"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! The default feature `command` builds the command. With `default-features = false` its dependencies are left out.
 
 #![warn(missing_docs)]
+#![cfg_attr(
+    not(feature = "command"),
+    allow(dead_code, unused_imports, reason = "only the command uses parts of each layer")
+)]
 
+#[cfg(feature = "command")]
 mod bench;
+#[cfg(feature = "command")]
 mod build;
+#[cfg(feature = "command")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "command")]
 mod diff;
 mod lane;
 mod llvm;
 mod pass;
 mod plugin;
+#[cfg(feature = "command")]
 mod prove;
 mod recipe;
 mod rewrite;
+#[cfg(feature = "command")]
 mod source;
 mod target;
+#[cfg(feature = "command")]
 mod verify;
 
 pub use rewrite::{Error, Missed, Options, Output, lower};

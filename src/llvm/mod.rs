@@ -8,6 +8,32 @@
 //! A handle is a pointer into a live `LLVMContext`. Its lifetime `'m` borrows the module that it came from, so it
 //! cannot outlive that module. The lifetime does not track erasure: a handle to an erased instruction or function must
 //! not be used again. Handles never leave this crate. Each method that suits only one kind of value says which.
+//!
+//! A handle may be used while its module lives:
+//!
+//! ```no_run
+//! # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inputs/llvm_layer.rs"));
+//! # fn main() {
+//! let context = inkwell::context::Context::create();
+//! let module = llvm::io::parse(&context, b"define i8 @f() { ret i8 0 }", "example").unwrap();
+//! let instruction = llvm::Module::from(&module).functions().flat_map(llvm::Function::instructions).next().unwrap();
+//! println!("{instruction}");
+//! drop(module);
+//! # }
+//! ```
+//!
+//! With the last two lines exchanged, that does not compile:
+//!
+//! ```compile_fail,E0505
+//! # include!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inputs/llvm_layer.rs"));
+//! # fn main() {
+//! # let context = inkwell::context::Context::create();
+//! # let module = llvm::io::parse(&context, b"define i8 @f() { ret i8 0 }", "example").unwrap();
+//! # let instruction = llvm::Module::from(&module).functions().flat_map(llvm::Function::instructions).next().unwrap();
+//! drop(module);
+//! println!("{instruction}");
+//! # }
+//! ```
 
 mod analysis;
 mod builder;
@@ -26,6 +52,7 @@ mod instruction;
 mod integer;
 mod intrinsic;
 pub mod io;
+#[cfg(feature = "command")]
 pub mod jit;
 pub mod library;
 mod location;

@@ -23,7 +23,7 @@ mod reduce;
 mod regroup;
 mod slices;
 mod sums;
-#[cfg(test)]
+#[cfg(all(test, feature = "z3-tests"))]
 mod tests;
 mod truth;
 

@@ -14,7 +14,7 @@ use crate::{
 
 #[test]
 fn z3_and_the_evaluator_agree_on_every_operation() {
-    let (prover, mut random) = (prover(), ChaCha8Rng::seed_from_u64(1));
+    let (prover, mut random) = (prover().unwrap(), ChaCha8Rng::seed_from_u64(1));
     for (op, width) in Op::all().flat_map(|op| [1, 2, 3, 5, 8, 33, 64].map(|width| (op, width))) {
         let mut value = || match random.random_range(0..6) {
             0 => [0, u64::MAX, 1 << (width - 1)][random.random_range(0..3)],

@@ -1,5 +1,6 @@
 //! Tests of the checks themselves.
 
+#[cfg(feature = "z3-tests")]
 mod encodings;
 mod faults;
 mod long_sums;
@@ -10,8 +11,9 @@ use std::time::Duration;
 use super::Prover;
 use crate::target::Target;
 
-fn prover() -> Prover {
-    Prover::new(Duration::from_secs(60)).expect("scripts/test installs z3")
+/// Z3, if the tests that run it are turned on.
+fn prover() -> Option<Prover> {
+    cfg!(feature = "z3-tests").then(|| Prover::new(Duration::from_secs(60)).expect("scripts/test installs z3"))
 }
 
 fn target(name: &str) -> Target {
