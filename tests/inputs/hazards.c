@@ -46,6 +46,19 @@ KERNEL(running_sum) { EACH { lp_u4x32 v = NIBBLES(a + 16 * i); LANES out[32 * i 
 KERNEL(reverse_in_place) { EACH { lp_u4x32 v = NIBBLES(a + 16 * i); LANES v[lane] = v[31 - lane] + 1; lp_store(out + 16 * i, v); } }
 KERNEL(store_some) { EACH { lp_u4x32 v = NIBBLES(a + 16 * i); LANES if (v[lane] > 7) out[32 * i + lane] = v[lane]; } }
 KERNEL(divide_some) { EACH { lp_u4x32 v = NIBBLES(a + 16 * i); LANES out[32 * i + lane] = v[lane] ? 200 / v[lane] : 1; } }
+KERNEL(add_some) {
+  uint32_t sum = 0;
+  typedef uint32_t __attribute__((may_alias, aligned(1))) word;
+  EACH { lp_u1x32 v = lp_load(lp_u1x32, a + 4 * i); LANES if (v[lane]) sum += ((const word *)b)[i + lane]; }
+  GIVE(sum);
+}
+KERNEL(load_what_decides) {
+  uint32_t sum = 0;
+  EACH { lp_u4x32 v = NIBBLES(a + 16 * i); LANES if (v[lane] > sum % 16) sum += b[32 * i + lane]; }
+  GIVE(sum);
+}
+KERNEL(copy_some) { EACH { lp_u4x32 v = NIBBLES(a + 16 * i); LANES if (v[lane] > 7) out[32 * i + lane] = b[32 * i + lane]; } }
+KERNEL(update_some) { EACH { lp_u4x32 v = NIBBLES(a + 16 * i); LANES if (v[lane] & 1) out[i + lane] += v[lane]; } }
 KERNEL(histogram) {
   uint8_t counts[16] = {0};
   EACH { lp_u4x32 v = NIBBLES(a + 16 * i); LANES counts[v[lane]]++; }

@@ -189,6 +189,6 @@ fn a_table_is_read_whole_only_if_all_of_it_is_there() {
     };
     assert_contains(&lowered("dereferenceable(16)"), &["pshuf.b"]);
     for attributes in ["", "dereferenceable(15)", "dereferenceable_or_null(16)"] {
-        assert_eq!(lowered(attributes).matches("= load i8, ").count(), 32, "{attributes}");
+        assert_eq!(lowered(attributes).matches("getelementptr i8, ptr %table,").count(), 32, "{attributes}");
     }
 }

@@ -32,7 +32,7 @@ impl Cause {
             ),
             Reason::Branches => (
                 LaneByLane,
-                "the loop over lanes reads, writes or divides under a condition",
+                "the loop over lanes reads or writes under a condition that no mask can stand for",
                 "do that before the condition, and choose the result with ?:",
             ),
             Reason::Unvectorizable => (

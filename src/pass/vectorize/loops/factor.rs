@@ -26,6 +26,8 @@ const ACCUMULATOR_REGISTERS: u64 = 4;
 const TURNS_FOR_A_TREE: u64 = 4;
 /// A total over more bytes than this is too small a part of its turn for a shared tree to matter.
 const MOST_BYTES_FOR_A_TOTAL: u64 = 128;
+/// A turn with one total may be longer, as the joined turns then hold few sums in registers.
+const MOST_BYTES_FOR_A_LONE_TOTAL: u64 = 384;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -101,7 +103,8 @@ impl<'a, 'm> Survey<'a, 'm> {
             || self.work.iter().any(|&store| {
                 store.is(Opcode::Store) && !is_vector(store.operand(0).ty()) && self.is_consecutive(store)
             });
-        (ends_in_vector && bytes <= steps * MOST_BYTES_FOR_A_TOTAL).then_some(TURNS_FOR_A_TREE)
+        let most_bytes = if steps == 1 { MOST_BYTES_FOR_A_LONE_TOTAL } else { steps * MOST_BYTES_FOR_A_TOTAL };
+        (ends_in_vector && bytes <= most_bytes).then_some(TURNS_FOR_A_TREE)
     }
 
     fn turns_to_lengthen(&self) -> Option<u64> {

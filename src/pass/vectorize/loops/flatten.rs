@@ -8,6 +8,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::{
+    SimpleLoop,
+    masked::{self, Guarded},
+};
 use crate::{
     llvm::{Block, Builder, Loop, Opcode, Predicate, Value, inspect},
     pass::vectorize::table::{Table, Tables},
@@ -16,24 +20,29 @@ use crate::{
 /// The most blocks, and the most edges out of one of them.
 const MOST_BLOCKS: usize = 80;
 
-/// A loop whose every instruction can run in every turn.
+/// A loop whose every instruction can be made safe to run in every turn.
 pub struct Flattening<'a, 'm> {
     tables: Tables<'a, 'm>,
     blocks: Vec<Block<'m>>,
-    preheader: Block<'m>,
+    /// What the loop becomes.
+    simple: SimpleLoop<'m>,
+    count: usize,
+    /// The loads and stores under a condition that become masked ones.
+    guarded_accesses: Vec<Value<'m>>,
     /// The reads of tables under a condition, each with its index. As reads of a vector they cannot fault.
     guarded_reads: Vec<(Value<'m>, Table<'a, 'm>, Value<'m>)>,
 }
 
 impl<'a, 'm> Flattening<'a, 'm> {
-    /// For an innermost loop that leaves only from its latch.
-    pub fn of(tables: Tables<'a, 'm>, found: &Loop<'m>) -> Option<Flattening<'a, 'm>> {
-        let (blocks, preheader) = (found.blocks.clone(), found.preheader?);
-        if blocks.len() > MOST_BLOCKS || found.exit.is_none() || blocks.last().copied() != found.latch {
+    /// For an innermost loop of `count` turns that leaves only from its latch.
+    pub fn of(tables: Tables<'a, 'm>, found: &Loop<'m>, count: usize) -> Option<Flattening<'a, 'm>> {
+        let blocks = found.blocks.clone();
+        let simple = SimpleLoop { preheader: found.preheader?, body: found.header(), exit: found.exit? };
+        if blocks.len() > MOST_BLOCKS || blocks.last().copied() != found.latch {
             return None;
         }
         let numbers: FxHashMap<Block, usize> = blocks.iter().copied().zip(0..).collect();
-        let (mut guarded_reads, mut furthest) = (Vec::new(), 0);
+        let (mut guarded_reads, mut guarded_accesses, mut furthest) = (Vec::new(), Vec::new(), 0);
         for (number, &block) in blocks.iter().enumerate().take(blocks.len() - 1) {
             let (branch, is_conditional) = (block.terminator(), furthest > number);
             let successors = inspect::successors(branch);
@@ -46,55 +55,104 @@ impl<'a, 'm> Flattening<'a, 'm> {
             let is_risky =
                 |found: &Value| *found != branch && !found.is(Opcode::Phi) && !found.effects().is_speculatable;
             for risky in block.instructions().filter(|_| is_conditional).filter(is_risky) {
-                let (table, index) = tables.read(risky)?.ok()?;
-                if !is_fixed(tables, found, risky, table) {
-                    return None;
+                match tables.read(risky) {
+                    Some(Ok((table, index))) if is_fixed(tables, found, risky, table) => {
+                        guarded_reads.push((risky, table, index))
+                    }
+                    None if masked::is_consecutive(tables, found, risky) => guarded_accesses.push(risky),
+                    _ if is_division(risky) => {}
+                    _ => return None,
                 }
-                guarded_reads.push((risky, table, index));
             }
         }
-        Some(Flattening { tables, blocks, preheader, guarded_reads })
+        let is_safe = guarded_accesses.is_empty() || masked::may_leave(tables, found, &guarded_accesses);
+        is_safe.then_some(Flattening { tables, blocks, simple, count, guarded_accesses, guarded_reads })
     }
 
     pub fn apply(self) {
+        let Flattening { tables, simple, .. } = self;
+        let addresses: Vec<Value> =
+            self.guarded_accesses.iter().map(|&access| masked::first_address(tables, simple, access)).collect();
         // A later read's index may be an earlier read, so the later one is restated first.
         for &(read, table, index) in self.guarded_reads.iter().rev() {
             let (entries, builder) =
-                (table.entries(self.tables.analyses, self.preheader.terminator()), Builder::before(read));
+                (table.entries(tables.analyses, simple.preheader.terminator()), Builder::before(read));
             read.replace_uses_with(builder.extract_element(entries, table.low_bits(&builder, index)));
             read.erase();
         }
 
-        let (header, latch) = (self.blocks[0], self.blocks[self.blocks.len() - 1]);
-        let (end, mut edges) = (header.terminator(), FxHashMap::<Block, Vec<(Block, Value)>>::default());
+        let homes: Vec<Block> = self.guarded_accesses.iter().map(|access| access.block()).collect();
+        let runs = self.move_into_header();
+        self.erase_other_blocks();
+        let guard = |((&access, first), home): ((&Value<'m>, Value<'m>), Block<'m>)| Guarded {
+            access,
+            first,
+            condition: runs[&home],
+        };
+        let guarded: Vec<Guarded> = self.guarded_accesses.iter().zip(addresses).zip(homes).map(guard).collect();
+        if !guarded.is_empty() {
+            masked::rewrite(simple, self.count, &guarded);
+        }
+    }
+
+    /// Moves the work of all blocks to the header, and gives the condition on which each other block ran.
+    fn move_into_header(&self) -> FxHashMap<Block<'m>, Value<'m>> {
+        let end = self.simple.body.terminator();
         let builder = &Builder::before(end);
-        let truth = |value: bool| builder.context().int(1).constant(value.into());
-        for &block in &self.blocks {
+        let (mut edges, mut conditions_of_blocks) =
+            (FxHashMap::<Block, Vec<(Block, Value)>>::default(), FxHashMap::default());
+        for (number, &block) in self.blocks.iter().enumerate() {
             let entries = edges.remove(&block).unwrap_or_default();
-            if block != header {
-                for phi in block.phis().collect::<Vec<_>>() {
-                    let choose = |others: Value<'m>, &(from, taken): &(Block<'m>, Value<'m>)| {
-                        builder.select(taken, phi.incoming_from(from), others)
-                    };
-                    phi.replace_uses_with(entries[1..].iter().fold(phi.incoming_from(entries[0].0), choose));
-                    phi.erase();
-                }
-                let work: Vec<Value> = block.instructions().filter(|&found| found != block.terminator()).collect();
-                work.into_iter().for_each(|instruction| instruction.speculate_before(end));
+            let runs =
+                entries.iter().map(|&(_, taken)| taken).reduce(|one, other| builder.binary(Opcode::Or, one, other));
+            if let Some(runs) = runs {
+                conditions_of_blocks.insert(block, runs);
+                speculate(block, &entries, runs, end);
             }
-            if block != latch {
-                let runs =
-                    entries.iter().map(|&(_, taken)| taken).reduce(|one, other| builder.binary(Opcode::Or, one, other));
+            if number + 1 < self.blocks.len() {
                 for (next, condition) in conditions(builder, block.terminator()) {
                     // A condition may be poison in a turn that does not reach it, which a select hides.
-                    let taken = runs.map_or(condition, |runs| builder.select(runs, condition, truth(false)));
+                    let taken = runs.map_or(condition, |runs| builder.select(runs, condition, runs.ty().zero()));
                     edges.entry(next).or_default().push((block, taken));
                 }
             }
         }
-        header.end_with_jump(latch);
-        Block::erase_all(&self.blocks[1..self.blocks.len() - 1]);
-        latch.merge_into_predecessor();
+        conditions_of_blocks
+    }
+
+    /// Gives the header the latch's branch.
+    fn erase_other_blocks(&self) {
+        let (header, latch) = (self.simple.body, self.blocks[self.blocks.len() - 1]);
+        let old = header.terminator();
+        Builder::before(old).copy(latch.terminator());
+        old.erase();
+        for phi in header.phis().chain(self.simple.exit.phis()) {
+            phi.add_incoming(phi.incoming_from(latch), header);
+        }
+        Block::erase_all(&self.blocks[1..]);
+    }
+}
+
+fn is_division(instruction: Value) -> bool {
+    use Opcode::*;
+    matches!(instruction.opcode(), Some(UDiv | SDiv | URem | SRem)) && instruction.ty().int_bits().is_some()
+}
+
+/// Moves a block's work to before `end`. It has edges in from other blocks, each with its condition.
+fn speculate<'m>(block: Block<'m>, entries: &[(Block<'m>, Value<'m>)], runs: Value<'m>, end: Value<'m>) {
+    let builder = &Builder::before(end);
+    for phi in block.phis().collect::<Vec<_>>() {
+        let choose = |others: Value<'m>, &(from, taken): &(Block<'m>, Value<'m>)| {
+            builder.select(taken, phi.incoming_from(from), others)
+        };
+        phi.replace_uses_with(entries[1..].iter().fold(phi.incoming_from(entries[0].0), choose));
+        phi.erase();
+    }
+    for instruction in block.instructions().filter(|&found| found != block.terminator()).collect::<Vec<_>>() {
+        if is_division(instruction) && !instruction.effects().is_speculatable {
+            instruction.set_operand(1, builder.select(runs, instruction.operand(1), instruction.ty().constant(1)));
+        }
+        instruction.speculate_before(end);
     }
 }
 

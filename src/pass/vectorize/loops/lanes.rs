@@ -69,7 +69,7 @@ pub fn unroll<'m>(function: Function<'m>, target: Target, unrolls_short_loops: b
             return Outcome::Changed;
         }
         let flattening =
-            Some(found).filter(|found| found.blocks.len() > 1).and_then(|found| Flattening::of(tables, found));
+            Some(found).filter(|found| found.blocks.len() > 1).and_then(|found| Flattening::of(tables, found, count));
         flattening.map(Flattening::apply).map_or(Outcome::Untouched, |()| Outcome::Changed)
     })
 }

@@ -9,6 +9,7 @@ pub mod float_sums;
 pub mod hold;
 pub mod join;
 pub mod lanes;
+mod masked;
 mod overlap;
 mod turns;
 

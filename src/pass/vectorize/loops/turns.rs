@@ -15,6 +15,7 @@ pub enum Stores {
     InTheirTurn,
     /// After all else, with the copies of each store together. See [`overlap`](super::overlap) for when that is safe.
     Last,
+    Dropped,
 }
 
 /// For each turn, the copy of each of the loop's values.
@@ -32,7 +33,8 @@ impl<'m> Turns<'m> {
         let (builder, mut work) = (&Builder::before(point), simple.work());
         // Scopes that each turn declares anew would wrongly separate the accesses of different turns.
         let drops_scopes = work.extract_if(.., |found| found.effects().declares_scope).count() > 0;
-        let last: Vec<Value> = work.extract_if(.., |found| stores == Stores::Last && found.is(Opcode::Store)).collect();
+        let last: Vec<Value> =
+            work.extract_if(.., |found| stores != Stores::InTheirTurn && found.is(Opcode::Store)).collect();
         let memory_changes = work.iter().any(|found| found.effects().writes);
 
         let mut turns = Turns(Vec::new());
@@ -59,7 +61,9 @@ impl<'m> Turns<'m> {
                 turns.0[turn].insert(original, value);
             }
         }
-        for (&store, turn) in last.iter().flat_map(|store| (0..count).map(move |turn| (store, turn))) {
+        for (&store, turn) in
+            last.iter().filter(|_| stores == Stores::Last).flat_map(|store| (0..count).map(move |turn| (store, turn)))
+        {
             let copy = copy(&turns, turn, store);
             turns.0[turn].insert(store, copy);
         }

@@ -27,6 +27,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use bundle::group_by;
 pub use chains::Link;
 pub use inserts::simplify_lane_accesses;
+pub use kind::plain_access;
 
 use super::table::Tables;
 use crate::llvm::{Block, Opcode, Value};
