@@ -73,7 +73,10 @@ impl Catalog {
         (0..layout.words(task.kind, task.result.lanes) as usize).map(word).collect()
     }
 
-    /// A task that stands for many which the same recipes do at the same cost per word, and its share of this one.
+    /// A small task that is priced in place of this one, and the factor on its prices.
+    ///
+    /// Most recipes do the same to each word, so one word stands for a vector of any length. That keeps pricing from
+    /// growing with the lane count, and lets tasks of all lengths share one entry in the cache.
     fn sample(&self, task: &Task) -> (Task, f32) {
         let (lanes, layout) = (task.shape().lanes, task.form.layout);
         match task.job {
@@ -121,7 +124,7 @@ impl Catalog {
     }
 }
 
-/// Words that are as good as an operand's for pricing.
+/// Placeholders for an operand while a recipe is priced. They carry its facts, so the simplifier does what it later will.
 fn stand_in(graph: &Graph, index: u32, operand: Operand, form: Form, kind: Kind) -> Words<'_> {
     let count = form.layout.words(kind, operand.shape.lanes);
     match operand.fact {

@@ -129,15 +129,19 @@ fn is_seed(instruction: Value, operation: Operation, target: Target) -> bool {
             true
         }
         Operation::Lookup => true,
-        // LLVM would trust the padding.
+        // A stock load would take the padding of the last byte for zeros.
         Operation::Load if instruction.ty().bits().is_some_and(|bits| bits % 8 != 0) => true,
+        // Bits from memory or from an integer are packed data, unless they can be a mask register as they are.
         Operation::Load => !fits_mask_register(instruction, target),
         Operation::Bitcast if is_mask(instruction) => !is_mask(source()) && !fits_mask_register(instruction, target),
         // No ordinary mask is longer than a mask register.
         Operation::Store if shape_of(source().ty()).is_some_and(|shape| shape.lanes > 64) => true,
+        // Back ends store a compare's mask well, and any other one bit at a time.
         Operation::Store => source().is_constant() || is_foreign(source()),
+        // Steering or extending ordinary lanes is what masks are for.
         Operation::Lanes(Op::Select) if !is_mask(instruction) => false,
         Operation::Resize(_) | Operation::Freeze => false,
+        // Another function's mask may be packed data, and some operations on it would go lane by lane.
         _ => instruction
             .operands()
             .any(|operand| is_mask(operand) && is_foreign(operand) && !is_native(operand, operation)),

@@ -1,7 +1,16 @@
 //! Moves horizontal reductions out of loops.
 //!
-//! A *web* is the phis, and the steps of one operation, that reductions by it flow into. Each of its members can be held
-//! as a vector of partial results instead, which is reduced only where something else uses it.
+//! ```text
+//! loop:                                             loop:
+//!   %total = phi i32 [0, ...], [%next, %loop]         %parts = phi <8 x i32> [0, ...], [%more, %loop]
+//!   %sum = call @llvm.vector.reduce.add(%v)    =>     %more = add %parts, (partial sums of %v)
+//!   %next = add i32 %total, %sum                    exit:
+//!                                                     %next = call @llvm.vector.reduce.add(%more)
+//! ```
+//!
+//! Reductions by one operation flow into *links*: phis, and scalar steps of that operation. A web is a connected set of
+//! those reductions and links. Each of its members is held as a vector of partial results, which is reduced only where
+//! something outside uses it.
 
 mod extremes;
 mod sums;
