@@ -33,7 +33,9 @@ impl Claim {
         let Value { form, kind, .. } = self.result;
         let is_alike = |value: &Value| value.form.layout == form.layout && value.kind == kind && value.words() == 1;
         let is_regular = kind.is_vector && form.layout.is_in_order() && form.layout.stride.is_power_of_two();
-        (self.is_lanewise() && is_regular && self.operands.iter().all(is_alike)).then_some(())?;
+        if !(self.is_lanewise() && is_regular && self.operands.iter().all(is_alike)) {
+            return None;
+        }
         self.nodes.iter().try_fold(form.layout.stride.max(8), |bits, node| Some(bits.max(period(node)?)))
     }
 

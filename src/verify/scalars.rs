@@ -85,7 +85,9 @@ impl Instance {
                 Op::Mul => a * b,
                 _ => a << narrow[1],
             };
-            (exact == self.reading().read(expected, width)).then_some(())?;
+            if exact != self.reading().read(expected, width) {
+                return None;
+            }
         }
         let (room, actual) = (container(width), op.evaluate(container(width), &wide));
         let holds = |actual: u64| match rule.result {

@@ -51,7 +51,7 @@ fn incoming<'a, 'g>(
     assembly: &'a Assembly<'g>,
     (phi, form): (NodeId, Form),
 ) -> impl Iterator<Item = &'a Words<'g>> {
-    lifted.graph[phi].ways[0].operands().iter().map(move |&from| assembly.planned(from, form))
+    lifted.graph[phi].original().operands().iter().map(move |&from| assembly.planned(from, form))
 }
 
 /// The words that must be computed, each with the place of its user unless that is a phi.

@@ -38,7 +38,7 @@ pub fn assemble<'g>(lanes: &'g LaneGraph, plan: &Plan, catalog: &'g Catalog, car
     for (id, step) in (0..).map(NodeId).zip(plan) {
         let Some(step) = step else { continue };
         carriers.move_to(lanes[id].spot.place);
-        if let Way::Constant(values) = &lanes[id].ways[0] {
+        if let Way::Constant(values) = lanes[id].original() {
             let (shape, lane) = (lanes[id].shape, |lane: u32| values[lane as usize % values.len()]);
             for form in step.wanted.iter().map(|&form| step.forms.all[form]) {
                 let kind = form.layout.kind(catalog.target, shape.lanes);

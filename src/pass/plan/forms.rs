@@ -104,7 +104,7 @@ impl Forms {
 
     /// The routes to each form from the one that a node is made in.
     pub fn routes(&self, node: &Node, home: FormId) -> &[Route] {
-        &self.routes[if matches!(node.ways[0], Way::Source { in_memory: true, .. }) { self.all.len() } else { home }]
+        &self.routes[if matches!(node.original(), Way::Source { in_memory: true, .. }) { self.all.len() } else { home }]
     }
 }
 

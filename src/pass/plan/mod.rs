@@ -129,7 +129,7 @@ fn count_users(graph: &LaneGraph, plan: &Plan) -> Vec<u32> {
 }
 
 fn closes_loop(graph: &LaneGraph, id: NodeId) -> bool {
-    graph[id].ways[0].operands().iter().any(|&operand| operand >= id)
+    graph[id].original().operands().iter().any(|&operand| operand >= id)
 }
 
 /// Whether a job's operand is the one before it again, in the same form.
@@ -196,7 +196,7 @@ impl Planner<'_> {
     /// The cost of converting a node from `home` to the forms wanted. Routes that start alike share their steps.
     fn conversions(&self, id: NodeId, home: FormId, wanted: &[FormId]) -> f64 {
         let (node, mut reached) = (&self.graph[id], SmallVec::<[FormId; 8]>::from_slice(&[home]));
-        if matches!(node.ways[0], Way::Constant(_)) {
+        if matches!(node.original(), Way::Constant(_)) {
             return 0.0;
         }
         let routes = self.get(id).forms.routes(node, home);
@@ -225,7 +225,7 @@ impl Planner<'_> {
         }
         for &phi in phis {
             let home = self.get(phi).pinned.expect("loops are pinned");
-            self.graph[phi].ways[0].operands().iter().chain([&phi]).for_each(|&id| want(&mut wanted, id, home));
+            self.graph[phi].original().operands().iter().chain([&phi]).for_each(|&id| want(&mut wanted, id, home));
         }
 
         let (mut total, mut plan) = (0.0, vec![None; self.candidates.len()]);
@@ -236,7 +236,7 @@ impl Planner<'_> {
             }
             let costs = candidate.made.iter().enumerate().map(|(home, made)| made.0 + self.conversions(id, home, &own));
             let (home, cost) = cheapest(costs);
-            assert!(cost.is_finite(), "no recipes make {} by {:?}", node.shape, node.ways[0]);
+            assert!(cost.is_finite(), "no recipes make {} by {:?}", node.shape, node.original());
             let (_, way, choice) = candidate.made[home];
             let (way, choice) = (usize::from(way), candidate.menus[usize::from(way)][usize::from(choice)].clone());
             for (index, &operand) in node.ways[way].operands().iter().enumerate() {
@@ -264,7 +264,7 @@ impl Planner<'_> {
             let others: SmallVec<[FormId; 2]> =
                 wanted.iter().copied().filter(|&form| wanted.len() == 1 || Some(form) != pinned).collect();
             let cost = |home: FormId| {
-                let incoming = self.graph[phi].ways[0].operands().iter().map(|&id| self.get(id));
+                let incoming = self.graph[phi].original().operands().iter().map(|&id| self.get(id));
                 incoming.map(|from| from.flow[home] * from.shares).sum::<f64>() + self.conversions(phi, home, &others)
             };
             let home = Some(cheapest((0..self.get(phi).forms.all.len()).map(cost)).0);

@@ -65,7 +65,7 @@ pub fn preview(task: &Task, catalog: &Catalog) -> Preview {
 fn candidates(graph: &LaneGraph, result: NodeId, catalog: &Catalog) -> Vec<Candidate> {
     let mut book = FormBook::new(catalog, forms::layouts(graph, graph.nodes.iter(), catalog.target));
     let (node, mut candidates) = (&graph[result], Vec::<Candidate>::new());
-    let Way::Job(job, ids) = &node.ways[0] else { return candidates };
+    let Way::Job(job, ids) = node.original() else { return candidates };
     let (operands, last): (Vec<_>, _) = (ids.iter().map(|&id| graph[id].as_operand()).collect(), ids[ids.len() - 1]);
     let own = book.of(if job.consumes() { graph[last].shape } else { node.shape });
     let mut route = |id: NodeId, from: Form, to: Form| {

@@ -297,7 +297,9 @@ fn shuffle<'g>(a: Word<'g>, b: Word<'g>, mask: &[u16], kind: Kind) -> Option<Wor
     let (count, first) = (a.kind.bits / a.element, u32::from(mask[0]));
     let is_slice = mask.iter().zip(first..).all(|(&index, next)| u32::from(index) == next);
     let (source, start) = (if first < count { a } else { b }, first % count);
-    (is_slice && start + mask.len() as u32 <= count).then_some(())?;
+    if !is_slice || start + mask.len() as u32 > count {
+        return None;
+    }
     if kind == source.kind { Some(source) } else { source.read_part(start * a.element / 8, kind.bytes(), kind) }
 }
 
@@ -325,7 +327,9 @@ fn affine(columns: [u8; 8], offset: u8, word: Word) -> Option<Word> {
             let amount = word.operand(1).as_splat(element).filter(|&amount| amount < 8)?;
             let shift = |byte: u8| if op == Op::Shl { byte << amount } else { byte >> amount };
             // The map must ignore the bits that come from the next byte.
-            (0..8).all(|bit| shift(0xFF) >> bit & 1 == 1 || columns[bit] == 0).then_some(())?;
+            if !(0..8).all(|bit| shift(0xFF) >> bit & 1 == 1 || columns[bit] == 0) {
+                return None;
+            }
             (std::array::from_fn(|bit| shift(1 << bit)), 0)
         }
         _ => return None,

@@ -115,7 +115,9 @@ fn inputs(value: Value<'_>, op: Op) -> impl Iterator<Item = Value<'_>> {
 fn components<'m>(values: Vec<Value<'m>>, op: Op) -> Vec<Vec<Value<'m>>> {
     let mut unvisited: FxHashSet<Value> = values.iter().copied().collect();
     let component = |start: Value<'m>| {
-        unvisited.contains(&start).then_some(())?;
+        if !unvisited.contains(&start) {
+            return None;
+        }
         let web = reach(&[start], |value| {
             let neighbours = value.users().filter(|&user| is_link(user, op)).chain(inputs(value, op));
             neighbours.filter(|other| unvisited.contains(other)).collect()
