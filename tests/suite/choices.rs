@@ -109,9 +109,9 @@ fn maxima_are_reduced_after_the_loop() {
     let lowered = AVX2.lower(&fs::read_to_string(project("diff/accumulators.ll")).unwrap());
     let (_, function) = lowered.split_once("@extremes").unwrap();
     let (in_loop, after) = function.split_once("\nexit:").unwrap();
-    // One of its four accumulators starts from a value that no lane holds.
-    assert_eq!(in_loop.matches("@llvm.vector.reduce").count(), 1, "{function}");
-    assert_eq!(after.split("\n}").next().unwrap().matches("@llvm.vector.reduce").count(), 3, "{function}");
+    // One of its four accumulators starts from a value that no lane holds, which joins it after the loop.
+    assert_eq!(in_loop.matches("@llvm.vector.reduce").count(), 0, "{function}");
+    assert_eq!(after.split("\n}").next().unwrap().matches("@llvm.vector.reduce").count(), 4, "{function}");
 }
 
 #[test]

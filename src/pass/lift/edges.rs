@@ -57,7 +57,8 @@ impl<'m> Lifter<'m> {
 
     fn carried_here(&mut self, node: NodeId) -> NodeId {
         let graph = self.graph();
-        let is_deeper = graph[node].spot.is_hotter_than(graph.spot) && !matches!(graph[node].original(), Way::Constant(_));
+        let is_deeper =
+            graph[node].spot.is_hotter_than(graph.spot) && !matches!(graph[node].original(), Way::Constant(_));
         if is_deeper { graph.plain(Way::Copy(node), graph[node].shape) } else { node }
     }
 

@@ -12,7 +12,10 @@ use super::{
 use crate::{
     lane::{Op, Predicate, Shape, Signedness, ones},
     llvm::{Opcode, Value},
-    pass::graph::{NodeId, Way},
+    pass::{
+        graph::{NodeId, Way},
+        prepare::points::has_room_after,
+    },
     recipe::Job,
 };
 
@@ -21,6 +24,19 @@ const GROUP_BITS: u32 = 32;
 
 fn shape(vector: Value) -> Shape {
     shape_of(vector.ty()).expect("operations are on vectors that have shapes")
+}
+
+/// The ordinary vector, the lane and the extension that a scalar is taken from. InstCombine makes such a scalar of a
+/// group's scale, and a sum does better to see all the scales together.
+fn extracted_lane(scalar: Value<'_>) -> Option<(Value<'_>, u32, Signedness)> {
+    let (lane, signedness) = match scalar.opcode()? {
+        Opcode::ZExt => (scalar.operand(0), Signedness::Unsigned),
+        Opcode::SExt => (scalar.operand(0), Signedness::Signed),
+        _ => (scalar, Signedness::Unsigned),
+    };
+    let vector = lane.is(Opcode::ExtractElement).then(|| lane.operand(0)).filter(|&vector| has_room_after(vector))?;
+    let Shape { lanes, .. } = shape_of(vector.ty()).filter(|shape| matches!(shape.width, 8 | 16 | 32))?;
+    Some((vector, lane.operand(1).as_int().filter(|&index| index < lanes.into())? as u32, signedness))
 }
 
 impl<'m> Lifter<'m> {
@@ -124,9 +140,18 @@ impl<'m> Lifter<'m> {
             false => self.significant_bits(scalar, shape.width),
         };
         // Beside the scalar, this may be outside the loop that uses it.
-        let (source, spot) = (self.scalar(scalar, width), self.spot_after(scalar));
-        let is_hoisted = !spot.is_hotter_than(self.lifted.graph.spot);
-        let spot = if is_hoisted { spot } else { self.lifted.graph.spot };
+        let spot = Some(self.spot_after(scalar)).filter(|spot| !spot.is_hotter_than(self.lifted.graph.spot));
+        let spot = spot.unwrap_or(self.lifted.graph.spot);
+        if let Some((vector, lane, signedness)) = extracted_lane(scalar).filter(|_| !shape.is_narrow()) {
+            let (own, vector) = (self::shape(vector), self.node_of(vector));
+            let lane = self.lane(lane, own.lanes);
+            let repeated = self.graph().at(spot, |graph| {
+                let lane = graph.apply(Job::Extract(lane), &[vector], Shape::scalar(own.width));
+                graph.apply(Job::Splat, &[lane], shape.with_width(own.width))
+            });
+            return self.graph().resize(repeated, shape.width, signedness);
+        }
+        let source = self.scalar(scalar, width);
         let narrow = self.graph().at(spot, |graph| graph.apply(Job::Splat, &[source], shape.with_width(width)));
         self.graph().resize(narrow, shape.width, signedness)
     }

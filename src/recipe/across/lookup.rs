@@ -86,7 +86,7 @@ pub fn by_permutes<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
     let supports = |tables: &u32| site.graph.supports(Special::Permute { element, tables: *tables }, kind);
     let most = [2, 1].into_iter().find(supports)?;
     let registers = Entries::of(site)?.parts(kind.bits, kind);
-    let tables = most.min(registers.len() as u32);
+    let tables = Some(most.min(registers.len() as u32)).filter(supports)?;
     let (permute, permuted_bits) = (Special::Permute { element, tables }, (tables * kind.bits / element).ilog2());
     let fill = if index_bits >= permuted_bits { Fill::Low } else { Fill::Zero };
 

@@ -4,7 +4,7 @@
 //! [a a a a] [b b b b] [c c c c] [d d d d]   =>   [a a b b] [c c d d]   =>   [a b c d]
 //! ```
 
-use std::iter::successors;
+use std::{iter::successors, mem::take};
 
 use super::{
     pieces::{Piece, SUM_BITS, by_vectors},
@@ -19,6 +19,7 @@ use crate::{
 /// The words of a 128-bit block, within which x86 shuffles most cheaply.
 const BLOCK: u32 = 4;
 const MOST_TOTALS: u32 = 32;
+const MOST_KINDS: usize = 8;
 
 impl LaneGraph {
     /// A chain of inserts that fills a vector with sums.
@@ -78,12 +79,28 @@ impl LaneGraph {
         }
     }
 
-    /// Expressions for a node each of whose lanes adds up one group of products.
-    fn add_group_sums(&mut self, node: &mut Node, mut groups: Vec<Vec<Product>>) {
-        let size = groups[0].len();
-        let is_uniform = |group: &Vec<Product>| group.len() == size && by_vectors(group.clone()).len() == 1;
-        if size < 2 || !size.is_power_of_two() || self.target.vector_bits.is_none() || !groups.iter().all(is_uniform) {
+    /// An expression for a node each of whose lanes adds up one group of products. Each kind of them is summed apart.
+    fn add_group_sums(&mut self, node: &mut Node, groups: Vec<Vec<Product>>) {
+        let mut kinds: Vec<Vec<Vec<Product>>> = groups.into_iter().map(by_vectors).collect();
+        let count = kinds[0].len();
+        if count > MOST_KINDS || kinds.iter().any(|group| group.len() != count) || self.target.vector_bits.is_none() {
             return;
+        }
+        let sums = (0..count)
+            .map(|kind| self.group_sums(kinds.iter_mut().map(|group| take(&mut group[kind])).collect(), node.shape));
+        let sums: Vec<NodeId> = sums.collect::<Option<_>>().unwrap_or_default();
+        if let Some(total) =
+            sums.into_iter().reduce(|total, next| self.exactly(Job::Lanes(Op::Add), &[total, next], node.shape))
+        {
+            node.add(Way::Copy(total));
+        }
+    }
+
+    /// The sum of each group of like products, if they are all of one size.
+    fn group_sums(&mut self, mut groups: Vec<Vec<Product>>, result: Shape) -> Option<NodeId> {
+        let size = groups[0].len();
+        if size < 2 || !size.is_power_of_two() || groups.iter().any(|group| group.len() != size) {
+            return None;
         }
         groups.iter_mut().for_each(|group| self.sort_products(group));
         let vectors = |group: &Vec<Product>| group[0].factors.iter().map(|factor| factor.vector).collect::<Vec<_>>();
@@ -96,13 +113,14 @@ impl LaneGraph {
         if runs.iter().any(|run| run.len() != runs[0].len())
             || !pieces.iter().all(|piece| is_whole(piece) && is_alike(piece))
         {
-            return;
+            return None;
         }
 
-        let (size, Shape { lanes, width }) = (size as u32, node.shape);
+        let (size, Shape { lanes, width }) = (size as u32, result);
         let in_halfwords: Option<Vec<NodeId>> = pieces.iter().map(|piece| self.pair_sums(piece)).collect();
         let in_words: Option<Vec<NodeId>> = pieces.iter().map(|piece| self.word_sums(piece, size)).collect();
         let scales: Option<Vec<NodeId>> = pieces.iter().map(|piece| piece.scales).collect();
+        let mut equals = Vec::new();
         for parts in [in_halfwords, in_words].into_iter().flatten() {
             let shape = self[parts[0]].shape;
             if parts.iter().any(|&part| self[part].shape != shape) {
@@ -118,8 +136,9 @@ impl LaneGraph {
                 let scales = self.low(scales, width);
                 totals = self.lanewise(Op::Mul, &[totals, scales]);
             }
-            node.add(Way::Copy(totals));
+            equals.push(Way::Copy(totals));
         }
+        (!equals.is_empty()).then(|| self.any_of(equals, result))
     }
 
     /// The totals, in words, of the first `count` runs of `run` signed lanes. Halfwords are added while they fit.
