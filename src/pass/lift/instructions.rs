@@ -200,6 +200,8 @@ impl<'m> Lifter<'m> {
             return self.job(Job::Insert(lane), &[vector, scalar], shape);
         }
         let lanes = self.splat(scalar, shape);
+        // An index past the end makes poison, so its upper bits may be dropped.
+        let index = self.scalar(index, if shape.lanes <= 1 << 8 { 8 } else { 16 });
         let by_lane = self.insert_by_lane(vector, lanes, index);
         if !matches!(shape.width, 1 | 2) || !shape.bits().is_multiple_of(GROUP_BITS) {
             return by_lane;
@@ -218,27 +220,28 @@ impl<'m> Lifter<'m> {
     }
 
     /// Each lane compares its own number with the index, and takes that of `others` if they are equal.
-    fn insert_by_lane(&mut self, vector: NodeId, others: NodeId, index: Value<'m>) -> NodeId {
+    fn insert_by_lane(&mut self, vector: NodeId, others: NodeId, index: NodeId) -> NodeId {
         let shape = self.lifted.graph[vector].shape;
-        let numbering = shape.with_width(if shape.lanes <= 1 << 8 { 8 } else { 16 });
+        let numbering = shape.with_width(self.lifted.graph[index].shape.width);
         let numbers: Vec<u64> = (0..shape.lanes).map(|lane| self.lane(lane, shape.lanes).into()).collect();
-        let (numbers, index) = (self.graph().constant(numbering, numbers), self.scalar(index, numbering.width));
+        let numbers = self.graph().constant(numbering, numbers);
         let index = self.job(Job::Splat, &[index], numbering);
         let is_here = self.graph().lanewise(Op::Compare(Predicate::Eq), &[index, numbers]);
         self.graph().lanewise(Op::Select, &[is_here, others, vector])
     }
 
     /// Each group of lanes finds how far into it the lane lies, and shifts a mask there.
-    fn insert_by_group(&mut self, vector: NodeId, others: NodeId, index: Value<'m>) -> NodeId {
+    fn insert_by_group(&mut self, vector: NodeId, others: NodeId, index: NodeId) -> NodeId {
         let shape = self.lifted.graph[vector].shape;
-        let (groups, index) = (Shape::new(shape.bits() / GROUP_BITS, GROUP_BITS), self.scalar(index, GROUP_BITS));
+        let groups = Shape::new(shape.bits() / GROUP_BITS, GROUP_BITS);
         // Big-endian lanes are numbered from the top.
         let (first, width) = (self.lane(0, shape.lanes) * shape.width, u64::from(shape.width));
         let step = if self.is_big_endian { width.wrapping_neg() } else { width };
 
         let graph = self.graph();
         let starts = (0..groups.lanes).map(|group| first.wrapping_sub(group * GROUP_BITS).into());
-        let (starts, index) = (graph.constant(groups, starts), graph.apply(Job::Splat, &[index], groups));
+        let indices = graph.apply(Job::Splat, &[index], groups.with_width(graph[index].shape.width));
+        let (starts, index) = (graph.constant(groups, starts), graph.resize(indices, GROUP_BITS, Signedness::Unsigned));
         let [step, size, field, none] =
             [step, GROUP_BITS.into(), ones(shape.width), 0].map(|lane| graph.constant(groups, [lane]));
         let scaled = graph.lanewise(Op::Mul, &[index, step]);
