@@ -41,6 +41,30 @@ fn a_chain_that_ends_in_floats_is_one_table() {
     assert!(AVX2.lower(&flushing).contains("fmul"));
 }
 
+#[test]
+fn an_extended_index_with_its_top_bit_set_picks_a_later_entry() {
+    let kernel = "
+        @table = constant [8 x i8] [i8 13, i8 32, i8 23, i8 111, i8 37, i8 91, i8 8, i8 112]
+        define <16 x i8> @f(<16 x i3> %codes) {
+        entry:
+          br label %loop
+        loop:
+          %lane = phi i64 [ 0, %entry ], [ %next, %loop ]
+          %so.far = phi <16 x i8> [ poison, %entry ], [ %entries, %loop ]
+          %code = extractelement <16 x i3> %codes, i64 %lane
+          %index = zext i3 %code to i64
+          %at = getelementptr inbounds i8, ptr @table, i64 %index
+          %picked = load i8, ptr %at
+          %entries = insertelement <16 x i8> %so.far, i8 %picked, i64 %lane
+          %next = add i64 %lane, 1
+          %more = icmp ne i64 %next, 16
+          br i1 %more, label %loop, label %exit
+        exit:
+          ret <16 x i8> %entries
+        }";
+    succeed(lanepack().args(["diff", "-", "--no-stock", "--cpu", "x86-64"]), kernel);
+}
+
 fn alphabet(letters: &str) -> String {
     format!(
         "@letters = constant [64 x i8] c\"{letters}\"

@@ -9,6 +9,7 @@ use super::{
     table::{Read, Tables},
     vectors::{count, element, is_vector},
 };
+use crate::lane::Signedness;
 use crate::llvm::{Builder, Intrinsic, Lane, Opcode, Value};
 
 /// Rewrites the gathers that can be, and tells whether there were any.
@@ -52,7 +53,7 @@ pub fn read<'a, 'm>(tables: Tables<'a, 'm>, gather: Value<'m>) -> Option<Read<'a
     if first.is_instruction() && !operands.contains(&first) {
         first.erase();
     }
-    Some(tables.in_memory(start?, stride as i64, indices, element(gather.ty())))
+    Some(tables.in_memory(start?, stride as i64, (indices, Signedness::Signed), element(gather.ty())))
 }
 
 /// The scalar that is in every lane of a vector.

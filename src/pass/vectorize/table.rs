@@ -15,6 +15,7 @@ use super::{
     vectors::{count, element, has_lanes, is_vector, pick, unpadded_bytes, width},
 };
 use crate::{
+    lane::Signedness,
     llvm::{Analyses, Builder, Evolution, Opcode, Type, Value, inspect},
     pass::{
         lookup,
@@ -73,9 +74,12 @@ impl<'a, 'm> Tables<'a, 'm> {
             return None;
         }
         let address = self.analyses.evolution(entry.operand(0))?;
+        let address_bits = address.minus(address)?.ty().int_bits()?;
         let read = |(index, stride): (Value<'m>, i64)| {
             let start = address.advance(self.analyses.evolution(index).ok_or(Reason::LongTable)?, -stride);
-            self.in_memory(start, stride, index, entry.ty())
+            // `advance` takes an index that is narrower than an address for unsigned.
+            let reading = if width(index.ty()) < address_bits { Signedness::Unsigned } else { Signedness::Signed };
+            self.in_memory(start, stride, (index, reading), entry.ty())
         };
         self.index_candidates(entry.operand(0)).into_iter().map(read).reduce(|best, next| best.or(next))
     }
@@ -116,9 +120,9 @@ impl<'a, 'm> Tables<'a, 'm> {
     }
 
     /// The table of the entries at `start + stride * index`. The index is a scalar or a vector.
-    pub fn in_memory(self, start: Evolution<'a, 'm>, stride: i64, index: Value<'m>, entry: Type<'m>) -> Read<'a, 'm> {
+    pub fn in_memory(self, start: Evolution<'a, 'm>, stride: i64, (index, reading): (Value<'m>, Signedness), entry: Type<'m>) -> Read<'a, 'm> {
         let size = entry.bits().filter(|_| has_lanes(entry)).ok_or(Reason::OddEntries)?.div_ceil(8) as i64;
-        let (mut first, mut last) = self.signed_range(index);
+        let (mut first, mut last) = self.range(index, reading);
         let is_long = last - first >= MOST_ENTRIES;
         let unknown = if is_long { Reason::LongTable } else { Reason::UnknownExtent };
         let (object, offset) = self.place(start).ok_or(unknown)?;
@@ -176,11 +180,14 @@ impl<'a, 'm> Tables<'a, 'm> {
     }
 
     /// Bounds on an index, clamped so that offsets computed from them cannot overflow.
-    fn signed_range(self, index: Value<'m>) -> (i64, i64) {
+    fn range(self, index: Value<'m>, reading: Signedness) -> (i64, i64) {
         const CLAMP_BITS: u32 = 44;
         let (bits, maximum) = (width(index.ty()), self.unsigned_maximum(index));
         if bits <= 64 && maximum < 1 << (bits - 1).min(CLAMP_BITS) {
             return (0, maximum as i64);
+        }
+        if reading == Signedness::Unsigned {
+            return (0, maximum.min(1 << CLAMP_BITS) as i64);
         }
         let half = 1 << (bits - self.analyses.function.module().sign_bits(index)).min(CLAMP_BITS);
         (-half, half - 1)
