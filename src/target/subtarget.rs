@@ -68,6 +68,8 @@ impl Subtarget {
         let has = |feature| self.has(feature);
         let useful = match self.architecture {
             Architecture::Unknown => return Some(128),
+            // Arm keeps NEON's types legal, though such code must leave those registers alone.
+            _ if has("soft-float") => return None,
             Architecture::X86 if has("avx512bw") && has("avx512vl") => 512,
             Architecture::X86 if has("avx2") => 256,
             Architecture::X86 if has("sse2") => 128,

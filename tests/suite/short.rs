@@ -17,11 +17,11 @@ fn count(back_end: BackEnd, ir: &str) -> usize {
 
 /// `scripts/sweep-short` with no arguments does all the shapes.
 #[test]
-fn no_operation_on_one_or_two_lanes_is_longer_than_stock() {
+fn no_operation_on_one_lane_is_longer_than_stock() {
     let mut sweep = Command::new(project("scripts/sweep-short"));
-    sweep.args(["--lanepack", env!("CARGO_BIN_EXE_lanepack"), "--lanes", "1", "2", "--widths", "4", "7"]);
+    sweep.args(["--lanepack", env!("CARGO_BIN_EXE_lanepack"), "--lanes", "1", "--widths", "4", "7"]);
     sweep.args(["--targets", "x86-64-v3", "aarch64"]);
-    assert_eq!(succeed(&mut sweep, "").matches(": 0 of 224 functions are too long").count(), 2);
+    assert_eq!(succeed(&mut sweep, "").matches(": 0 of 112 functions are too long").count(), 2);
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn popcount(back_end: BackEnd, attributes: &str) -> String {
 fn soft_floats_and_kernel_code_use_no_vector_registers() {
     let neon = BackEnd::new("armv7-linux-gnueabi").features("+neon");
     let z13 = BackEnd::new("s390x-linux-gnu").cpu("z13");
-    for (back_end, register) in [(X86.cpu("x86-64-v3"), "mm"), (neon, "\tq"), (z13, "%v")] {
+    for (back_end, register) in [(X86.cpu("x86-64-v3"), "mm0"), (neon, "\tq"), (z13, "%v")] {
         assert_contains(&popcount(back_end, ""), &[register]);
         for attribute in [r#""use-soft-float"="true""#, "noimplicitfloat"] {
             let assembly = popcount(back_end, attribute);
@@ -107,7 +107,7 @@ fn pdep_and_pext_are_avoided_where_they_are_slow() {
 fn attributes_that_llvm_would_refuse_are_left_for_the_back_end() {
     for (triple, attributes) in [
         ("x86_64-linux-gnu", r#""target-cpu"="i686""#),
-        ("x86_64-linux-gnu", r#""target-cpu"="next" "tune-cpu"="last" "target-features"="+more,,less""#),
+        ("x86_64-linux-gnu", r#""target-cpu"="next" "tune-cpu"="last" "target-features"="+more,-less""#),
         ("riscv64-linux-gnu", r#""target-cpu"="sifive-e31""#),
         ("armv7-none-eabi", r#""target-cpu"="cortex-m3""#),
     ] {
