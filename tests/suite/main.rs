@@ -10,6 +10,7 @@ mod build_systems;
 mod cases;
 mod choices;
 mod command;
+mod counts;
 mod diff;
 mod diff_arguments;
 mod diff_faults;
