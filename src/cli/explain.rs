@@ -128,10 +128,10 @@ fn costs(preview: &Preview) -> String {
         format!("\nThey cost {:.1} simple instructions, with the reads.", preview.carriers.cost(&preview.outputs));
     text += " Each recipe for the operation costs at best:\n";
     text += &format!("  {:26}{:24}{:>7}{:>18}\n", "recipe", "form", "alone", "with conversions");
-    for candidate in &preview.candidates {
-        let is_chosen = preview.chosen.iter().any(|(_, recipe)| recipe.name == candidate.recipe.name);
-        let (mark, name) = (if is_chosen { '*' } else { ' ' }, candidate.recipe.name);
-        text += &format!("{mark} {name:26}{:24}{:7.1}{:18.1}\n", candidate.form, candidate.cost, candidate.total);
+    for alternative in &preview.alternatives {
+        let is_chosen = preview.chosen.iter().any(|(_, recipe)| recipe.name == alternative.recipe.name);
+        let (mark, name) = (if is_chosen { '*' } else { ' ' }, alternative.recipe.name);
+        text += &format!("{mark} {name:26}{:24}{:7.1}{:18.1}\n", alternative.form, alternative.cost, alternative.total);
     }
     text
 }

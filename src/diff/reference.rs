@@ -5,7 +5,7 @@ use rand::Rng;
 
 use super::{
     annotation::{self, Given},
-    eval::{Cure, Kind, MOST_WORK, Memory, Notes, Object, Place, Program, Stop, bytes_of},
+    eval::{Cure, Kind, MOST_WORK, Memory, Notes, Object, AlignedAddress, Program, Stop, bytes_of},
     image::{Buffer, Field, Image, Role},
     inputs::{self, Pattern},
     job::{Plan, Tally},
@@ -124,14 +124,14 @@ impl<'m> Reference<'m> {
             object.input_offset = Some(bytes.start);
             let address = memory.add(object).map_err(Stop::Refused)?;
             match request.role {
-                Role::Argument => arguments.push(memory.load(Place(&address, 1), &request.shape, notes)?),
+                Role::Argument => arguments.push(memory.load(AlignedAddress(&address, 1), &request.shape, notes)?),
                 Role::Pointee => arguments.push([address].into()),
                 Role::Result => result = Some((address, &request.shape)),
                 Role::Variable(..) => {}
             }
         }
         let lanes = self.program.run(arguments, memory, notes, self.most_work)?;
-        result.map_or(Ok(()), |(address, shape)| memory.store(Place(&address, 1), shape, &lanes, notes))
+        result.map_or(Ok(()), |(address, shape)| memory.store(AlignedAddress(&address, 1), shape, &lanes, notes))
     }
 
     fn conclude(&self, input: Vec<u8>, Run { memory, notes, ending }: Run) -> Result<Trial, Stop> {

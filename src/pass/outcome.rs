@@ -1,7 +1,7 @@
 //! Says what became of a function's narrow instructions.
 
 use super::{
-    graph::{LaneGraph, NodeId, Way},
+    graph::{Expr, LaneGraph, NodeId},
     lift::{Lifted, is_edge_conversion, packs_wide_lanes, shape_of},
     plan::Plan,
     prepare::{
@@ -41,10 +41,10 @@ pub fn lowered<'m>(lifted: &Lifted<'m>, plan: &Plan) -> Vec<Lowered<'m>> {
         let recipe = match (step, lifted.graph[node].original()) {
             _ if is_store => "write",
             (None, _) => "folded into its users",
-            (_, Way::Source { .. }) => "read",
+            (_, Expr::Source { .. }) => "read",
             (Some(step), _) => step.recipe().map_or("none needed", |recipe| recipe.name),
         };
-        let form = step.filter(|_| !is_store).map_or(Form::natural(made), |step| step.home()).describe(made);
+        let form = step.filter(|_| !is_store).map_or(Form::natural(made), |step| step.made_in()).describe(made);
         Some(Lowered {
             operation: name(old),
             shape: shape.to_string(),
@@ -76,13 +76,13 @@ impl<'a> SumRecipes<'a> {
         let (mut pending, mut names) = (vec![root], Vec::new());
         while let Some(id) = pending.pop() {
             let Some(step) = &self.plan[id.index()] else { continue };
-            let way = step.way(&self.graph[id]);
-            if let (Some((Job::Sum(_) | Job::Dot(..), _)), Some(recipe)) = (way.as_job(), step.recipe()) {
+            let expr = step.expr(&self.graph[id]);
+            if let (Some((Job::Sum(_) | Job::Dot(..), _)), Some(recipe)) = (expr.as_job(), step.recipe()) {
                 names.retain(|&name| name != recipe.name);
                 names.insert(0, recipe.name);
             }
             let is_new = |operand: &&NodeId| !std::mem::replace(&mut self.is_taken[operand.index()], true);
-            pending.extend(way.operands().iter().filter(is_new));
+            pending.extend(expr.operands().iter().filter(is_new));
         }
         (!names.is_empty()).then(|| names.join(" + "))
     }

@@ -110,7 +110,7 @@ impl Case<'_, '_, '_> {
             let address = memory.add(eval::Object::holding(bytes, image::ALIGNMENT)).map_err(refused)?;
             values.push(match &parameter.shape {
                 Some(shape) => memory
-                    .load(eval::Place(&address, 1), shape, &mut notes)
+                    .load(eval::AlignedAddress(&address, 1), shape, &mut notes)
                     .map_err(|stop| refused(stop.to_string()))?,
                 None => [address].into(),
             });

@@ -2,7 +2,7 @@
 
 use super::{
     Layout, Words,
-    carrier::{Code, Kind, Word},
+    carrier::{Code, Word, WordType},
 };
 
 /// A string of bits, of which each word holds `payload`, at its low end.
@@ -18,7 +18,7 @@ impl<'g> Bits<'g> {
     }
 
     /// The first `count` words of lanes that lie in order at `stride`, in carriers of `kind`.
-    pub fn regroup(&self, kind: Kind, stride: u32, count: u32) -> Words<'g> {
+    pub fn repack(&self, kind: WordType, stride: u32, count: u32) -> Words<'g> {
         let payload = Layout::in_order(stride).lanes_per_word(kind) * stride;
         (0..count).map(|index| self.slice(index * payload, payload, kind)).collect()
     }
@@ -26,7 +26,7 @@ impl<'g> Bits<'g> {
     /// `count` bits from `start` on, with anything above them and in place of those past the end.
     ///
     /// For a vector, `start` is a multiple of eight.
-    pub fn slice(&self, start: u32, count: u32, kind: Kind) -> Word<'g> {
+    pub fn slice(&self, start: u32, count: u32, kind: WordType) -> Word<'g> {
         let end = (start + count).min(self.words.len() as u32 * self.payload);
         if !kind.is_vector {
             return self.integer(start, end, kind);
@@ -35,8 +35,8 @@ impl<'g> Bits<'g> {
         if self.words[0].kind.is_vector {
             return self.bytes(bytes);
         }
-        let (graph, room) = (self.words[0].graph, Kind::vector(kind.bits.max(128)));
-        let part = Kind::scalar(graph.target.word_bits.min(end.saturating_sub(start)));
+        let (graph, room) = (self.words[0].graph, WordType::vector(kind.bits.max(128)));
+        let part = WordType::scalar(graph.target.word_bits.min(end.saturating_sub(start)));
         let parts = (start..end).step_by(part.bits as usize).map(|at| self.integer(at, end.min(at + part.bits), part));
         let whole =
             (0..).zip(parts).fold(graph.zero(room).by(part.bits), |whole, (index, part)| whole.insert(index, part));
@@ -52,7 +52,7 @@ impl<'g> Bits<'g> {
     }
 
     /// An integer that holds `count` bits from `start` on, and the place in it where they begin.
-    pub fn window(&self, start: u32, count: u32, kind: Kind) -> (Word<'g>, u32) {
+    pub fn window(&self, start: u32, count: u32, kind: WordType) -> (Word<'g>, u32) {
         let (word, offset) = (self.words[(start / self.payload) as usize], start % self.payload);
         if offset + count <= self.payload {
             // Memory can be read from any byte, but no further than the word's own bytes go.
@@ -71,7 +71,7 @@ impl<'g> Bits<'g> {
         (self.slice(start, count, kind), 0)
     }
 
-    fn integer(&self, start: u32, end: u32, kind: Kind) -> Word<'g> {
+    fn integer(&self, start: u32, end: u32, kind: WordType) -> Word<'g> {
         let (mut joined, mut at) = (self.words[0].graph.zero(kind), start);
         while at < end {
             let (word, offset) = (self.words[(at / self.payload) as usize], at % self.payload);
@@ -109,5 +109,5 @@ pub fn gather<'g>(words: &[Word<'g>], element: u32, picks: &[Option<(u32, u32)>]
         let choice = (0..).zip(picks).map(|(at, pick)| if index_of(pick).is_some() { size + at } else { at });
         gathered = Some(gathered.map_or(part, |earlier| earlier.shuffle(part, choice)));
     }
-    gathered.unwrap_or_else(|| words[0].graph.zero(Kind::vector(size * element)).by(element))
+    gathered.unwrap_or_else(|| words[0].graph.zero(WordType::vector(size * element)).by(element))
 }

@@ -7,24 +7,24 @@ use smallvec::SmallVec;
 
 use super::{
     Fact, Form, Job, Operand, Recipe, TABLE, Task, Words,
-    carrier::{Code, Graph, Kind},
-    site::{Site, Supply},
+    carrier::{Code, Graph, WordType},
+    context::{Supply, TaskContext},
 };
 use crate::target::Target;
 
 /// A recipe that can do a task, and on what terms.
 #[derive(Clone, Debug)]
-pub struct Offer {
+pub struct Candidate {
     pub recipe: &'static Recipe,
     /// The form in which it takes each operand.
     pub operands: SmallVec<[Form; 3]>,
     pub cost: f32,
 }
 
-/// The offers for one target.
+/// The candidates for one target.
 pub struct Catalog {
     pub target: Target,
-    priced: RefCell<FxHashMap<Task, Rc<[Offer]>>>,
+    priced: RefCell<FxHashMap<Task, Rc<[Candidate]>>>,
 }
 
 impl Catalog {
@@ -32,28 +32,28 @@ impl Catalog {
         Catalog { target, priced: RefCell::default() }
     }
 
-    /// All the offers for a task, in the table's order.
-    pub fn offers(&self, task: &Task) -> Vec<Offer> {
+    /// All the candidates for a task, in the table's order.
+    pub fn candidates(&self, task: &Task) -> Vec<Candidate> {
         let (sample, scale) = self.sample(task);
         let layout = task.form.layout;
         let restore = |form: &Form| if task.is_wordwise() { Form { layout, ..*form } } else { *form };
-        let scaled = |offer: &Offer| Offer {
-            recipe: offer.recipe,
-            operands: offer.operands.iter().map(restore).collect(),
-            cost: offer.cost * scale,
+        let scaled = |candidate: &Candidate| Candidate {
+            recipe: candidate.recipe,
+            operands: candidate.operands.iter().map(restore).collect(),
+            cost: candidate.cost * scale,
         };
         self.price(sample).iter().map(scaled).collect()
     }
 
-    pub fn cheapest(&self, task: &Task) -> Option<Offer> {
-        self.offers(task).into_iter().min_by(|one, other| one.cost.total_cmp(&other.cost))
+    pub fn cheapest(&self, task: &Task) -> Option<Candidate> {
+        self.candidates(task).into_iter().min_by(|one, other| one.cost.total_cmp(&other.cost))
     }
 
-    /// Adds to `graph` a recipe that made an offer for `task`.
+    /// Adds to `graph` a recipe that is a candidate for `task`.
     pub fn build<'g>(&'g self, graph: &'g Graph, task: &Task, recipe: &Recipe, supply: Supply<'_, 'g>) -> Words<'g> {
         let run = |task: &Task, supply: Supply<'_, 'g>| {
-            let words = recipe.run(&Site { catalog: self, graph, task, supply });
-            words.unwrap_or_else(|| panic!("{} made an offer for {task:?}, and then declined", recipe.name))
+            let words = recipe.run(&TaskContext { catalog: self, graph, task, supply });
+            words.unwrap_or_else(|| panic!("{} was a candidate for {task:?}, and then declined", recipe.name))
         };
         if !task.is_wordwise() {
             return run(task, supply);
@@ -98,18 +98,18 @@ impl Catalog {
         }
     }
 
-    fn price(&self, task: Task) -> Rc<[Offer]> {
-        if let Some(offers) = self.priced.borrow().get(&task) {
-            return offers.clone();
+    fn price(&self, task: Task) -> Rc<[Candidate]> {
+        if let Some(candidates) = self.priced.borrow().get(&task) {
+            return candidates.clone();
         }
         let fits = !task.is_wordwise() || task.operands.iter().all(|one| one.shape.width <= task.form.layout.stride);
         let recipes = TABLE.iter().filter(|recipe| fits && recipe.serves(&task));
-        let offers: Rc<[Offer]> = recipes.filter_map(|recipe| self.try_out(&task, recipe)).collect();
-        self.priced.borrow_mut().insert(task, offers.clone());
-        offers
+        let candidates: Rc<[Candidate]> = recipes.filter_map(|recipe| self.try_out(&task, recipe)).collect();
+        self.priced.borrow_mut().insert(task, candidates.clone());
+        candidates
     }
 
-    fn try_out(&self, task: &Task, recipe: &'static Recipe) -> Option<Offer> {
+    fn try_out(&self, task: &Task, recipe: &'static Recipe) -> Option<Candidate> {
         let graph = Graph::new(self.target);
         let forms: RefCell<SmallVec<[Option<Form>; 3]>> = RefCell::new(task.operands.iter().map(|_| None).collect());
         let supply = |index: usize, form: Form| {
@@ -117,15 +117,15 @@ impl Catalog {
             let operand = task.operands[index];
             stand_in(&graph, index as u32, operand, form, task.kind_of(self.target, operand.shape, form.layout))
         };
-        let words = recipe.run(&Site { catalog: self, graph: &graph, task, supply: &supply })?;
+        let words = recipe.run(&TaskContext { catalog: self, graph: &graph, task, supply: &supply })?;
         let cost = graph.cost(&words.iter().map(|word| word.id).collect::<Vec<_>>());
         let operands = forms.borrow().iter().map(|form| form.expect("a recipe takes all its operands")).collect();
-        Some(Offer { recipe, operands, cost })
+        Some(Candidate { recipe, operands, cost })
     }
 }
 
 /// Placeholders for an operand while a recipe is priced. They carry its facts, so the simplifier does what it later will.
-fn stand_in(graph: &Graph, index: u32, operand: Operand, form: Form, kind: Kind) -> Words<'_> {
+fn stand_in(graph: &Graph, index: u32, operand: Operand, form: Form, kind: WordType) -> Words<'_> {
     let count = form.layout.words(kind, operand.shape.lanes);
     match operand.fact {
         Fact::Splat(value) => {

@@ -2,7 +2,7 @@
 
 use super::{
     Catalog, Fact, Fill, Form, Job, Layout, Operand, Task,
-    carrier::{Graph, Kind, Word},
+    carrier::{Graph, Word, WordType},
 };
 use crate::{
     lane::{Op, Predicate, Shape, ones},
@@ -13,13 +13,13 @@ use crate::{
 pub struct Fields<'g> {
     catalog: &'g Catalog,
     graph: &'g Graph,
-    pub kind: Kind,
+    pub kind: WordType,
     pub width: u32,
 }
 
 impl<'g> Fields<'g> {
     /// `None` where fields would straddle the elements of a vector.
-    pub fn new(catalog: &'g Catalog, graph: &'g Graph, kind: Kind, width: u32) -> Option<Fields<'g>> {
+    pub fn new(catalog: &'g Catalog, graph: &'g Graph, kind: WordType, width: u32) -> Option<Fields<'g>> {
         (width.is_power_of_two() || !kind.is_vector).then_some(Fields { catalog, graph, kind, width })
     }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{
     Words,
-    carrier::{Code, Graph, Kind, write_bits},
+    carrier::{Code, Graph, WordType, write_bits},
 };
 use crate::{
     lane::{Shape, Signedness, ones},
@@ -45,40 +45,40 @@ impl Layout {
     }
 
     /// The carrier for a vector of `lanes`, or for a scalar.
-    pub fn kind(self, target: Target, lanes: u32) -> Kind {
+    pub fn kind(self, target: Target, lanes: u32) -> WordType {
         let (room, is_odd) = (self.base.next_power_of_two(), !self.base.is_power_of_two());
         let bits = (lanes * room).next_power_of_two();
         // Short bit strings go to and from integers, and odd fields straddle a vector's elements.
         let prefers_integer = lanes == 0 || (self.base == 1 || is_odd) && bits <= target.word_bits;
         match target.vector_bits {
-            Some(widest) if !prefers_integer => Kind::vector(bits.clamp(128, widest)),
-            _ if self.base >= 32 => Kind::scalar(self.base),
+            Some(widest) if !prefers_integer => WordType::vector(bits.clamp(128, widest)),
+            _ if self.base >= 32 => WordType::scalar(self.base),
             // Eight odd fields end on a byte boundary.
-            _ => Kind::scalar(bits.min(target.word_bits).max(if is_odd { 8 * room } else { 0 })),
+            _ => WordType::scalar(bits.min(target.word_bits).max(if is_odd { 8 * room } else { 0 })),
         }
     }
 
     /// How many lanes one word holds, or one set of planes.
-    pub fn lanes_per_chunk(self, kind: Kind) -> u32 {
+    pub fn lanes_per_chunk(self, kind: WordType) -> u32 {
         kind.bits / self.base.next_power_of_two()
     }
 
-    pub fn lanes_per_word(self, kind: Kind) -> u32 {
+    pub fn lanes_per_word(self, kind: WordType) -> u32 {
         self.lanes_per_chunk(kind) / self.planes()
     }
 
-    pub fn words(self, kind: Kind, lanes: u32) -> u32 {
+    pub fn words(self, kind: WordType, lanes: u32) -> u32 {
         lanes.max(1).div_ceil(self.lanes_per_chunk(kind)) * self.planes()
     }
 
     /// The lane in a field of a word.
-    pub fn lane_at(self, kind: Kind, word: u32, field: u32) -> u32 {
+    pub fn lane_at(self, kind: WordType, word: u32, field: u32) -> u32 {
         let planes = self.planes();
         word / planes * self.lanes_per_chunk(kind) + field * planes + word % planes
     }
 
     /// The word and the field that hold a lane.
-    pub fn locate(self, kind: Kind, lane: u32) -> (u32, u32) {
+    pub fn locate(self, kind: WordType, lane: u32) -> (u32, u32) {
         let (planes, chunk) = (self.planes(), self.lanes_per_chunk(kind));
         (lane / chunk * planes + lane % planes, lane % chunk / planes)
     }
@@ -118,7 +118,7 @@ impl Form {
 
     /// The form that a vector has in memory, or a scalar in its word.
     pub fn natural(shape: Shape) -> Form {
-        let stride = if shape.is_scalar() { Kind::scalar(shape.width).bits } else { shape.width };
+        let stride = if shape.is_scalar() { WordType::scalar(shape.width).bits } else { shape.width };
         Form { layout: Layout::in_order(stride), fill: Fill::Low }
     }
 
@@ -164,7 +164,7 @@ impl Form {
     }
 
     /// A constant vector in this form. Its padding repeats the last lane, so that a splat stays one.
-    pub fn constant<'g>(self, graph: &'g Graph, kind: Kind, shape: Shape, lane: impl Fn(u32) -> u64) -> Words<'g> {
+    pub fn constant<'g>(self, graph: &'g Graph, kind: WordType, shape: Shape, lane: impl Fn(u32) -> u64) -> Words<'g> {
         let Layout { stride, .. } = self.layout;
         let word = |word: u32| {
             let mut bytes = vec![0; kind.bytes() as usize];
@@ -178,7 +178,7 @@ impl Form {
     }
 
     /// For each word of an in-order form, the offset and the count of the bytes that hold its lanes.
-    pub fn spans(self, kind: Kind, shape: Shape) -> impl Iterator<Item = (u32, u32)> {
+    pub fn spans(self, kind: WordType, shape: Shape) -> impl Iterator<Item = (u32, u32)> {
         let stride = self.layout.stride;
         let total = if shape.is_scalar() { shape.bytes() } else { shape.with_width(stride).bytes() };
         let step = self.layout.lanes_per_word(kind) * stride / 8;
@@ -186,7 +186,7 @@ impl Form {
     }
 
     /// The words of an in-order form, read from the bytes of a source.
-    pub fn read(self, graph: &Graph, kind: Kind, shape: Shape, source: u32) -> Words<'_> {
+    pub fn read(self, graph: &Graph, kind: WordType, shape: Shape, source: u32) -> Words<'_> {
         self.spans(kind, shape)
             .map(|(offset, bytes)| graph.add(Code::Read { source, offset, bytes }, &[], kind))
             .collect()

@@ -88,7 +88,7 @@ impl Job {
                 mapped(domain.pick(&lanes[index].bits, entries.len(), |at| domain.constant(entries[at], width)))
             }
             Job::Lookup(Table::Operand) => Lane::picked(domain, x[1], &lanes[index]),
-            Job::Regroup => {
+            Job::Bitcast => {
                 let (from, first) = (domain.width(&lanes[0].bits) as usize, index * width as usize);
                 let bits =
                     (first..first + width as usize).map(|at| domain.bit(&lanes[at / from].bits, (at % from) as u32));
@@ -275,7 +275,7 @@ mod tests {
     #[test]
     fn a_bitcast_spreads_poison_over_the_lanes_that_it_reaches() {
         let nibbles: &[_] = &[Some(1), Some(2), Some(3), None];
-        assert_eq!(evaluate(Job::Regroup, &[(4, nibbles)], Shape::new(2, 8)), [Some(0x21), None]);
+        assert_eq!(evaluate(Job::Bitcast, &[(4, nibbles)], Shape::new(2, 8)), [Some(0x21), None]);
     }
 
     #[test]

@@ -9,6 +9,7 @@ use super::{
     Fill, Job, Task, Words,
     across::{self, dot, element, reduce, shuffle, sum},
     carrier::Word,
+    context::TaskContext,
     convert::{Change, compact, fill, masks, planes, resize, spread},
     fields::Fields,
     lanewise::{arithmetic, bits, bytewise, compare, divide, lookup, native, pairs, promote, saturate, shift},
@@ -19,7 +20,6 @@ use super::{
         transpose::{self, Shuffles},
     },
     need,
-    site::Site,
 };
 use crate::lane::{Op, Predicate};
 use Body::*;
@@ -41,12 +41,12 @@ enum Body {
     /// A compare that gives a mask with this fill.
     Test(Fill, for<'g> fn(Fields<'g>, Predicate, Word<'g>, Word<'g>) -> Option<Word<'g>>),
     /// An operation that chooses its operands' fills.
-    Filled(Ops, for<'g> fn(&Site<'_, 'g>, Op) -> Option<Word<'g>>),
-    Wordwise(Jobs, for<'g> fn(&Site<'_, 'g>) -> Option<Word<'g>>),
+    Filled(Ops, for<'g> fn(&TaskContext<'_, 'g>, Op) -> Option<Word<'g>>),
+    Wordwise(Jobs, for<'g> fn(&TaskContext<'_, 'g>) -> Option<Word<'g>>),
     Conversion(for<'g> fn(&Change<'_, 'g>) -> Option<Words<'g>>),
     /// A move, or a conversion that is one.
     Move(for<'g> fn(&Moves<'_, 'g>) -> Option<Words<'g>>),
-    Whole(Jobs, for<'g> fn(&Site<'_, 'g>) -> Option<Words<'g>>),
+    Whole(Jobs, for<'g> fn(&TaskContext<'_, 'g>) -> Option<Words<'g>>),
 }
 
 /// A test for these variants of an enum.
@@ -186,15 +186,15 @@ pub static TABLE: &[Recipe] = table! {
     "move.by-distance" => Move(integer::by_distance),
     "move.by-deposit" => Move(integer::by_deposit),
 
-    "regroup" => Whole(of!(Job: Regroup), element::regroup),
-    "regroup.by-lane" => Whole(of!(Job: Regroup), element::regroup_by_lane),
+    "regroup" => Whole(of!(Job: Bitcast), element::bitcast),
+    "regroup.by-lane" => Whole(of!(Job: Bitcast), element::bitcast_by_lane),
     "splat" => Whole(of!(Job: Splat), element::splat),
     "extract" => Whole(of!(Job: Extract(_)), element::extract),
     "extract.at" => Whole(of!(Job: ExtractAt), element::extract_at),
     "insert" => Whole(of!(Job: Insert(_)), element::insert),
     "shuffle.elements" => Whole(of!(Job: Shuffle(_)), shuffle::elements),
-    "shuffle.by-distance-in-bytes" => Whole(of!(Job: Shuffle(_)), |site| shuffle::by_distance_in(site, 8)),
-    "shuffle.by-distance-in-words" => Whole(of!(Job: Shuffle(_)), |site| shuffle::by_distance_in(site, 64)),
+    "shuffle.by-distance-in-bytes" => Whole(of!(Job: Shuffle(_)), |cx| shuffle::by_distance_in(cx, 8)),
+    "shuffle.by-distance-in-words" => Whole(of!(Job: Shuffle(_)), |cx| shuffle::by_distance_in(cx, 64)),
     "shuffle.by-byte-map" => Whole(of!(Job: Shuffle(_)), shuffle::by_byte_map),
     "shuffle.by-distance" => Whole(of!(Job: Shuffle(_)), shuffle::by_distance),
     "shuffle.by-swaps" => Whole(of!(Job: Shuffle(_)), shuffle::by_swaps),
@@ -236,25 +236,25 @@ impl Recipe {
     }
 
     /// The result's words, unless the recipe declines.
-    pub(super) fn run<'g>(&self, site: &Site<'_, 'g>) -> Option<Words<'g>> {
+    pub(super) fn run<'g>(&self, cx: &TaskContext<'_, 'g>) -> Option<Words<'g>> {
         let packed = || {
-            let f = site.fields()?;
-            let operands = (0..site.task.operands.len()).map(|index| site.word(index, Fill::Low).by(f.element()));
+            let f = cx.fields()?;
+            let operands = (0..cx.task.operands.len()).map(|index| cx.word(index, Fill::Low).by(f.element()));
             Some((f, operands.collect::<Words>()))
         };
-        let word = match (&self.body, &site.task.job) {
+        let word = match (&self.body, &cx.task.job) {
             (Unary(_, body), _) => packed().map(|(f, x)| body(f, x[0])),
             (Binary(_, body), _) => packed().map(|(f, x)| body(f, x[0], x[1])),
             (Family(_, body), &Job::Lanes(op)) => packed().and_then(|(f, x)| body(f, op, &x)),
             (&Test(fill, body), &Job::Lanes(Op::Compare(predicate))) => {
-                need(site.accepts(fill))?;
+                need(cx.accepts(fill))?;
                 packed().and_then(|(f, x)| body(f, predicate, x[0], x[1]))
             }
-            (Filled(_, body), &Job::Lanes(op)) => body(site, op),
-            (Wordwise(_, body), _) => body(site),
-            (Conversion(body), &Job::Convert(from)) => return body(&Change { site, from }),
-            (Move(body), _) => return body(&Moves::of(site)),
-            (Whole(_, body), _) => return body(site),
+            (Filled(_, body), &Job::Lanes(op)) => body(cx, op),
+            (Wordwise(_, body), _) => body(cx),
+            (Conversion(body), &Job::Convert(from)) => return body(&Change { cx, from }),
+            (Move(body), _) => return body(&Moves::of(cx)),
+            (Whole(_, body), _) => return body(cx),
             _ => None,
         };
         Some(vec![word?])

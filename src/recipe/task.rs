@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{
     Fill, Form, Layout,
-    carrier::{Kind, Word},
+    carrier::{Word, WordType},
 };
 use crate::{
     lane::{BitMap, Op, Shape, Signedness, ones},
@@ -27,7 +27,7 @@ pub enum Job {
     /// The same lanes, which come in this form.
     Convert(Form),
     /// A bitcast.
-    Regroup,
+    Bitcast,
     /// A scalar in every lane.
     Splat,
     /// For each lane, the one that it takes from the joined operands, if it matters.
@@ -124,7 +124,7 @@ pub struct Task {
     /// The form of the result; or of the first operand, where the job [consumes](Job::consumes) it.
     pub form: Form,
     /// The carrier of `form`.
-    pub kind: Kind,
+    pub kind: WordType,
 }
 
 impl Job {
@@ -174,7 +174,7 @@ impl Task {
     }
 
     /// The carrier of an operand or result of `shape` in `layout`.
-    pub fn kind_of(&self, target: Target, shape: Shape, layout: Layout) -> Kind {
+    pub fn kind_of(&self, target: Target, shape: Shape, layout: Layout) -> WordType {
         let is_own = layout == self.form.layout && shape.lanes == self.shape().lanes;
         if is_own { self.kind } else { layout.kind(target, shape.lanes) }
     }
@@ -218,7 +218,7 @@ impl fmt::Display for Job {
             Job::Truncate { .. } => "trunc",
             Job::Lookup(_) => "table",
             Job::Convert(_) => "convert",
-            Job::Regroup => "bitcast",
+            Job::Bitcast => "bitcast",
             Job::Move(_) => "move",
             Job::Splat => "splat",
             Job::Shuffle(_) => "shufflevector",

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use crate::{
     lane::Shape,
     recipe::{
-        Catalog, Fact, Form, Job, Offer, Operand, Task, Words,
-        carrier::{Code, Graph, Id, Kind, Node},
+        Candidate, Catalog, Fact, Form, Job, Operand, Task, Words,
+        carrier::{Code, Graph, Id, Node, WordType},
     },
     target::Target,
 };
@@ -18,7 +18,7 @@ use crate::{
 pub struct Value {
     pub shape: Shape,
     pub form: Form,
-    pub kind: Kind,
+    pub kind: WordType,
     pub fact: Fact,
 }
 
@@ -55,15 +55,15 @@ pub struct Claim {
 const MOST_OPERANDS: u32 = 3;
 
 impl Claim {
-    /// Builds an offer just as the pass does. It panics if the recipe breaks the terms of its offer.
-    pub fn of(catalog: &Catalog, task: &Task, offer: &Offer) -> Claim {
+    /// Builds a candidate just as the pass does. It panics if the recipe breaks the terms of its candidate.
+    pub fn of(catalog: &Catalog, task: &Task, candidate: &Candidate) -> Claim {
         let graph = Graph::new(catalog.target);
-        let unasked = RefCell::new(offer.operands.iter().copied().map(Some).collect::<Vec<_>>());
+        let unasked = RefCell::new(candidate.operands.iter().copied().map(Some).collect::<Vec<_>>());
         let supply = |index: usize, form: Form| {
             assert_eq!(unasked.borrow_mut()[index].take(), Some(form), "operand {index} is not taken as offered");
             stand_in(&graph, index as u32, operand(catalog.target, task, index, form))
         };
-        Claim::new(task, &offer.operands, &catalog.build(&graph, task, offer.recipe, &supply))
+        Claim::new(task, &candidate.operands, &catalog.build(&graph, task, candidate.recipe, &supply))
     }
 
     /// The claim that `words`, which come from [`stand_in`]s in `forms`, are the task's result.

@@ -4,7 +4,7 @@ use super::{
     claim::Claim,
     trial::{self, Bytes, Flaw},
 };
-use crate::recipe::carrier::{Code, Id, Kind, Node, read_bits};
+use crate::recipe::carrier::{Code, Id, Node, WordType, read_bits};
 
 /// Operands are `a`, `b` and `c`, with a word's number if they have several.
 fn letter(operand: usize) -> char {
@@ -85,7 +85,7 @@ pub fn steps(claim: &Claim, values: &[Bytes], view: View) -> String {
     lines.iter().enumerate().map(line).collect::<String>() + &format!("  The result is {}.\n", outputs.join(", "))
 }
 
-pub fn carrier(kind: Kind) -> String {
+pub fn carrier(kind: WordType) -> String {
     format!("{}-bit {}", kind.bits, if kind.is_vector { "vector" } else { "integer" })
 }
 

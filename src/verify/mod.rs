@@ -38,7 +38,7 @@ use rustc_hash::FxHashSet;
 #[derive(Default)]
 pub struct Checked {
     pub tally: Tally,
-    /// The recipes that made an offer.
+    /// The recipes that were candidates.
     pub exercised: FxHashSet<&'static str>,
     /// The first of each recipe or rule.
     pub failures: Vec<Failure>,

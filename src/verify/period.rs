@@ -3,7 +3,7 @@
 use super::claim::{Claim, Value};
 use crate::{
     lane::Shape,
-    recipe::carrier::{Code, Kind, Node, Special},
+    recipe::carrier::{Code, Node, Special, WordType},
 };
 
 /// The size of the parts of a word that a node treats apart and alike, if there are such.
@@ -23,7 +23,7 @@ impl Claim {
     /// Smaller claims that together say the same, if all parts of a vector are computed apart and alike: one for a part
     /// that is full of lanes, and one for the part where the padding begins.
     pub fn periods(self) -> Vec<Claim> {
-        let Some(kind) = self.period().map(Kind::vector) else { return vec![self] };
+        let Some(kind) = self.period().map(WordType::vector) else { return vec![self] };
         let (lanes, room) = (self.result.lanes(), self.result.form.layout.lanes_per_word(kind));
         let counts = [(lanes >= room).then_some(room), Some(lanes % room).filter(|&rest| rest > 0)];
         counts.into_iter().flatten().map(|lanes| self.part(kind, lanes)).collect()
@@ -39,7 +39,7 @@ impl Claim {
         self.nodes.iter().try_fold(form.layout.stride.max(8), |bits, node| Some(bits.max(period(node)?)))
     }
 
-    fn part(&self, kind: Kind, lanes: u32) -> Claim {
+    fn part(&self, kind: WordType, lanes: u32) -> Claim {
         let value = |value: &Value| Value { shape: Shape { lanes, ..value.shape }, kind, ..*value };
         let node = |node: &Node| {
             let code = match &node.code {

@@ -1,4 +1,4 @@
-//! Checks every offer that the dispatch table makes for one operation at one width.
+//! Checks every candidate that the dispatch table makes for one operation at one width.
 
 use std::panic::{self, AssertUnwindSafe};
 
@@ -27,23 +27,25 @@ pub fn check(subject: Subject, width: u32, means: Means) -> Result<Checked> {
             let mut fail = |recipe: &str, detail: String| {
                 failures.push(Failure { title: format!("{recipe} fails for {}, on {cpu}", describe(&task)), detail })
             };
-            let offers = match guarded(|| catalog.offers(&task)) {
-                Ok(offers) => offers,
+            let candidates = match guarded(|| catalog.candidates(&task)) {
+                Ok(candidates) => candidates,
                 Err(message) => {
                     fail("pricing", message);
                     break;
                 }
             };
-            for offer in offers.iter().filter(|offer| !failed.contains(offer.recipe.name)).collect::<Vec<_>>() {
-                exercised.insert(offer.recipe.name);
+            for candidate in
+                candidates.iter().filter(|candidate| !failed.contains(candidate.recipe.name)).collect::<Vec<_>>()
+            {
+                exercised.insert(candidate.recipe.name);
                 let has_constant = task.operands.iter().any(|operand| matches!(operand.fact, Fact::Splat(_)));
-                let key = (offer.recipe.name, task.form.layout);
+                let key = (candidate.recipe.name, task.form.layout);
                 general.extend((!has_constant).then_some(key));
                 let checker = if has_constant && general.contains(&key) { &mut searcher } else { &mut checker };
-                let fault = guarded(|| Claim::of(&catalog, &task, offer)).map(|claim| checker.check(claim));
+                let fault = guarded(|| Claim::of(&catalog, &task, candidate)).map(|claim| checker.check(claim));
                 if let Some(detail) = fault.unwrap_or_else(|message| Ok(Some(message)))? {
-                    fail(offer.recipe.name, detail);
-                    failed.insert(offer.recipe.name);
+                    fail(candidate.recipe.name, detail);
+                    failed.insert(candidate.recipe.name);
                 }
             }
         }

@@ -14,7 +14,7 @@ pub enum Subject {
     Truncate,
     Table,
     Convert,
-    Regroup,
+    Bitcast,
     Splat,
     Shuffle,
     Move,
@@ -31,7 +31,7 @@ use Subject::*;
 impl Subject {
     pub fn all() -> impl Iterator<Item = Subject> {
         let casts = [Extend(Signedness::Unsigned), Extend(Signedness::Signed), Truncate];
-        let moves = [Regroup, Splat, Shuffle, Move, Extract, Insert];
+        let moves = [Bitcast, Splat, Shuffle, Move, Extract, Insert];
         let reductions = Op::all().filter(|op| op.is_reduction()).map(Reduce);
         Op::all().map(Lanes).chain(casts).chain(moves).chain(reductions).chain([FirstSet, Sum, Dot, Table, Convert])
     }
@@ -44,7 +44,7 @@ impl Subject {
             Job::Truncate { .. } => Truncate,
             Job::Lookup(_) => Table,
             Job::Convert(_) => Convert,
-            Job::Regroup => Regroup,
+            Job::Bitcast => Bitcast,
             Job::Splat => Splat,
             Job::Shuffle(_) => Shuffle,
             Job::Move(_) => Move,
@@ -82,7 +82,7 @@ impl fmt::Display for Subject {
             Truncate => "trunc".into(),
             Table => "table".into(),
             Convert => "convert".into(),
-            Regroup => "bitcast".into(),
+            Bitcast => "bitcast".into(),
             Splat => "splat".into(),
             Shuffle => "shufflevector".into(),
             Move => "move".into(),

@@ -1,4 +1,4 @@
-//! The tasks for which every offer is checked. A recipe that makes an offer for none of them fails `verify`.
+//! The tasks for which every candidate is checked. A recipe that is a candidate for none of them fails `verify`.
 
 mod moves;
 
@@ -36,7 +36,7 @@ pub fn tasks(subject: Subject, width: u32, target: Target) -> Vec<Task> {
             list.lookups();
         }
         Subject::Convert => list.conversions(),
-        Subject::Regroup => list.bitcasts(),
+        Subject::Bitcast => list.bitcasts(),
         Subject::Splat | Subject::Extract | Subject::Insert => list.elements(subject),
         Subject::Move => list.moves(),
         Subject::Shuffle => list.shuffles(),
@@ -227,13 +227,13 @@ impl List {
             let vectors = STRIDES.into_iter().filter(|&width| shape.bits().is_multiple_of(width));
             let scalar = Some(Shape::scalar(shape.bits())).filter(|scalar| scalar.width <= 64);
             for other in vectors.map(|width| Shape::new(shape.bits() / width, width)).chain(scalar) {
-                self.add(&Job::Regroup, &[shape.into()], other, Form::natural(other));
-                self.add(&Job::Regroup, &[other.into()], shape, Form::natural(shape));
+                self.add(&Job::Bitcast, &[shape.into()], other, Form::natural(other));
+                self.add(&Job::Bitcast, &[other.into()], shape, Form::natural(shape));
                 for form in Form::all(&[Layout::in_order(32)], other.width)
                     .into_iter()
                     .filter(|_| lanes <= 24 && !other.is_scalar())
                 {
-                    self.add(&Job::Regroup, &[shape.into()], other, form);
+                    self.add(&Job::Bitcast, &[shape.into()], other, form);
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! Whether each carrier operation has operands and a result that LLVM would take.
 
 use super::claim::Claim;
-use crate::recipe::carrier::{Code, Kind};
+use crate::recipe::carrier::{Code, WordType};
 
 /// The first node that is ill-typed, or that reads past the end of an operand.
 pub fn first_ill_typed(claim: &Claim) -> Option<usize> {
@@ -11,7 +11,7 @@ pub fn first_ill_typed(claim: &Claim) -> Option<usize> {
         _ => false,
     };
     nodes.iter().position(|node| {
-        let operands: Vec<Kind> = node.operands.iter().map(|operand| nodes[operand.index()].kind).collect();
+        let operands: Vec<WordType> = node.operands.iter().map(|operand| nodes[operand.index()].kind).collect();
         is_outside(&node.code) || !node.code.is_well_typed(&operands, node.kind)
     })
 }

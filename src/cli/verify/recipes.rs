@@ -89,7 +89,7 @@ fn never_checked(checked: &[Checked]) -> Vec<Failure> {
     let unused = TABLE.iter().filter(|recipe| !checked.iter().any(|cell| cell.exercised.contains(recipe.name)));
     let failure = |recipe: &Recipe| Failure {
         title: format!("the recipe {} was never checked", recipe.name),
-        detail: "It made no offer for any task of src/verify/tasks.rs, on any of `Target::representatives`.\n".into(),
+        detail: "It is a candidate for no task of src/verify/tasks.rs, on any of `Target::representatives`.\n".into(),
     };
     unused.map(failure).collect()
 }

@@ -4,7 +4,7 @@ use super::{
     across,
     lane::{Lane, Lanes},
     lanewise::Lanewise,
-    memory::{Memory, Object, Part, Place},
+    memory::{AlignedAddress, Memory, Object, Part},
     notes::{Notes, Stop},
     shape::{LARGEST_OBJECT, Layout, Leaf, Shape},
 };
@@ -73,7 +73,7 @@ impl Access {
     }
 
     pub fn run(&self, x: &[Lanes], memory: &mut Memory, notes: &mut Notes) -> Result<Lanes, Stop> {
-        let at = |operand: usize| Place(&x[operand][0], self.alignment);
+        let at = |operand: usize| AlignedAddress(&x[operand][0], self.alignment);
         let active = |mask: usize| across::active(&x[mask]).ok_or(Stop::Undefined("a memory mask is poison"));
         match &self.kind {
             Kind::Allocate { stride } => {
@@ -117,7 +117,7 @@ impl Access {
             Kind::Fill | Kind::Copy { .. } if count(&x[2][0])? == 0 => {}
             Kind::Fill => memory.fill(at(0), &x[1][0], count(&x[2][0])?)?,
             Kind::Copy { source_alignment } => {
-                memory.copy(at(0), Place(&x[1][0], *source_alignment), count(&x[2][0])?)?;
+                memory.copy(at(0), AlignedAddress(&x[1][0], *source_alignment), count(&x[2][0])?)?;
             }
         }
         Ok([].into())
@@ -131,12 +131,12 @@ impl Access {
         spread: Spread,
         lane: usize,
         rank: usize,
-    ) -> (Place<'a>, Leaf, usize) {
+    ) -> (AlignedAddress<'a>, Leaf, usize) {
         match spread {
-            Spread::InPlace => (Place(&addresses[0], self.alignment), leaf, lane),
-            Spread::Consecutive => (Place(&addresses[0], self.alignment), leaf, rank),
+            Spread::InPlace => (AlignedAddress(&addresses[0], self.alignment), leaf, lane),
+            Spread::Consecutive => (AlignedAddress(&addresses[0], self.alignment), leaf, rank),
             Spread::Scattered => {
-                (Place(&addresses[lane], self.alignment), Leaf { lanes: 1, is_vector: false, ..leaf }, 0)
+                (AlignedAddress(&addresses[lane], self.alignment), Leaf { lanes: 1, is_vector: false, ..leaf }, 0)
             }
         }
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{
     flow::{self, Flow, Vertex},
     lane::{Lane, Lanes},
-    memory::{Memory, Object, Place},
+    memory::{AlignedAddress, Memory, Object},
     notes::Notes,
     operands::Width,
     operation::{self, Operation},
@@ -67,7 +67,7 @@ impl<'m> Decoder<'m> {
         let alignment = variable.alignment().max(self.layout.data.alignment(contents.ty())) as usize;
         let address = self.memory.add(Object::poison(self.layout.stride(contents.ty())? as usize, alignment))?;
         self.memory
-            .store(Place(&address, 1), &shape, &lanes, &mut Notes::default())
+            .store(AlignedAddress(&address, 1), &shape, &lanes, &mut Notes::default())
             .map_err(|stop| stop.to_string())?;
         let object = Rc::make_mut(self.memory.objects.last_mut().expect("it was just added"));
         (object.read_only, object.usage) = (inspect::is_read_only(variable), Default::default());

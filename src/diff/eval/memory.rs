@@ -104,7 +104,7 @@ impl Part<'_> {
 
 /// An address and the alignment that an access assumes of it.
 #[derive(Clone, Copy)]
-pub struct Place<'a>(pub &'a Lane, pub usize);
+pub struct AlignedAddress<'a>(pub &'a Lane, pub usize);
 
 /// Objects lie far apart, so an address names its object, and no stray index reaches another.
 #[derive(Clone)]
@@ -147,7 +147,11 @@ impl Memory {
     }
 
     /// Checks an access to some bytes past an address. Gives the object, and the address as an offset into it.
-    fn reach(&mut self, Place(address, alignment): Place, end: usize) -> Result<(&mut Object, usize), Stop> {
+    fn reach(
+        &mut self,
+        AlignedAddress(address, alignment): AlignedAddress,
+        end: usize,
+    ) -> Result<(&mut Object, usize), Stop> {
         let (index, offset) = self.resolve(address)?;
         let object = Rc::make_mut(&mut self.objects[index]);
         if offset.saturating_add(end) > object.bytes.len() {
@@ -161,7 +165,7 @@ impl Memory {
     }
 
     /// Like [`Self::reach`], and gives the leaf as it lies in the object.
-    fn reach_leaf(&mut self, place: Place, leaf: Leaf, part: Part) -> Result<(&mut Object, Leaf), Stop> {
+    fn reach_leaf(&mut self, place: AlignedAddress, leaf: Leaf, part: Part) -> Result<(&mut Object, Leaf), Stop> {
         let end = part.lanes(leaf).last().map_or(0, |last| bytes_of(&leaf.field(last, self.order)).end);
         let (object, offset) = self.reach(place, end)?;
         object.usage.include(&Usage { element: Some(leaf), ..Usage::default() });
@@ -173,11 +177,11 @@ impl Memory {
     }
 
     /// Checks that this many bytes are there, and touches none of them.
-    pub fn require(&mut self, place: Place, bytes: usize) -> Result<(), Stop> {
+    pub fn require(&mut self, place: AlignedAddress, bytes: usize) -> Result<(), Stop> {
         self.reach(place, bytes).map(drop)
     }
 
-    pub fn load(&mut self, place: Place, shape: &Shape, notes: &mut Notes) -> Result<Lanes, Stop> {
+    pub fn load(&mut self, place: AlignedAddress, shape: &Shape, notes: &mut Notes) -> Result<Lanes, Stop> {
         if let [leaf] = shape.leaves[..] {
             return self.load_leaf(place, leaf, Part::All, notes);
         }
@@ -185,7 +189,13 @@ impl Memory {
         Ok(leaves.collect::<Result<Vec<_>, _>>()?.concat().into())
     }
 
-    pub fn load_leaf(&mut self, place: Place, leaf: Leaf, part: Part, notes: &mut Notes) -> Result<Lanes, Stop> {
+    pub fn load_leaf(
+        &mut self,
+        place: AlignedAddress,
+        leaf: Leaf,
+        part: Part,
+        notes: &mut Notes,
+    ) -> Result<Lanes, Stop> {
         let order = self.order;
         let (object, leaf) = self.reach_leaf(place, leaf, part)?;
         object.usage.is_read = true;
@@ -218,7 +228,13 @@ impl Memory {
         Ok(part.lanes(leaf).map(read).collect())
     }
 
-    pub fn store(&mut self, place: Place, shape: &Shape, lanes: &Lanes, notes: &mut Notes) -> Result<(), Stop> {
+    pub fn store(
+        &mut self,
+        place: AlignedAddress,
+        shape: &Shape,
+        lanes: &Lanes,
+        notes: &mut Notes,
+    ) -> Result<(), Stop> {
         if let [leaf] = shape.leaves[..] {
             let (object, leaf) = self.store_leaf(place, leaf, Part::All, lanes, notes)?;
             object.last_store = Some((leaf, lanes.clone()));
@@ -237,7 +253,7 @@ impl Memory {
     /// `lanes` has a value for every lane of the leaf, those that are not stored too.
     pub fn store_leaf(
         &mut self,
-        place: Place,
+        place: AlignedAddress,
         leaf: Leaf,
         part: Part,
         lanes: &[Lane],
@@ -272,7 +288,7 @@ impl Memory {
     }
 
     /// `memset`.
-    pub fn fill(&mut self, to: Place, byte: &Lane, count: usize) -> Result<(), Stop> {
+    pub fn fill(&mut self, to: AlignedAddress, byte: &Lane, count: usize) -> Result<(), Stop> {
         let value = byte.bits().and_then(|bits| u8::try_from(bits).ok());
         let (object, range) = self.reach_to_write(to, count)?;
         object.bytes[range.clone()].fill(value.unwrap_or_default());
@@ -281,7 +297,7 @@ impl Memory {
     }
 
     /// `memmove`.
-    pub fn copy(&mut self, to: Place, from: Place, count: usize) -> Result<(), Stop> {
+    pub fn copy(&mut self, to: AlignedAddress, from: AlignedAddress, count: usize) -> Result<(), Stop> {
         let (source, offset) = self.reach(from, count)?;
         source.usage.is_read = true;
         let (bytes, known) = (source.bytes[offset..][..count].to_vec(), source.known[offset..][..count].to_vec());
@@ -295,7 +311,7 @@ impl Memory {
         Ok(())
     }
 
-    fn reach_to_write(&mut self, to: Place, count: usize) -> Result<(&mut Object, Range<usize>), Stop> {
+    fn reach_to_write(&mut self, to: AlignedAddress, count: usize) -> Result<(&mut Object, Range<usize>), Stop> {
         let (object, offset) = self.reach(to, count)?;
         object.note_write(offset..offset + count);
         (!object.read_only)

@@ -28,7 +28,7 @@ pub use bits::{Order, bytes_of};
 pub use estimate::Estimate;
 pub use lane::{Cure, Lane};
 pub use lanewise::Lanewise;
-pub use memory::{Memory, Object, Place, Usage};
+pub use memory::{AlignedAddress, Memory, Object, Usage};
 pub use notes::{MOST_WORK, Notes, Stop};
 pub use operation::{Operation, name_of};
 pub use program::Program;

@@ -8,7 +8,7 @@ use super::{
     bits::Order,
     lane::{Cure, Lane, Lanes},
     lanewise::Lanewise,
-    memory::{Memory, Place},
+    memory::{AlignedAddress, Memory},
     notes::{Notes, Stop},
     operands::Width,
     shape::{Layout, Leaf},
@@ -172,7 +172,7 @@ impl Operation {
             &Operation::PointsTo { bytes, alignment } => {
                 // A null pointer has any alignment.
                 if bytes > 0 || x[0][0].is_set() == Some(true) {
-                    memory.require(Place(&x[0][0], alignment), bytes)?;
+                    memory.require(AlignedAddress(&x[0][0], alignment), bytes)?;
                 }
                 operands[0].clone()
             }

@@ -13,12 +13,12 @@ use crate::{
     pass::lift::Origin,
     recipe::{
         Fill, Form,
-        carrier::{Kind, Word},
+        carrier::{Word, WordType},
     },
 };
 
 impl<'m> Emitter<'_, 'm> {
-    pub(super) fn read(&self, source: u32, offset: u32, bytes: u32, kind: Kind) -> Value<'m> {
+    pub(super) fn read(&self, source: u32, offset: u32, bytes: u32, kind: WordType) -> Value<'m> {
         let (build, origin) = (&self.build, self.lifted.origins[source as usize]);
         match origin {
             Origin::Memory(load) => return self.load(load, offset, bytes, kind),

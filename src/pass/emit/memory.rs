@@ -14,7 +14,7 @@ use crate::{
     },
     recipe::{
         Store,
-        carrier::{Code, Id, Kind, Word},
+        carrier::{Code, Id, Word, WordType},
     },
     target::Workaround,
 };
@@ -43,7 +43,7 @@ impl<'m> Emitter<'_, 'm> {
         inherit(self.build.load(ty, address, alignment), load)
     }
 
-    pub(super) fn load(&self, load: Value<'m>, offset: u32, bytes: u32, kind: Kind) -> Value<'m> {
+    pub(super) fn load(&self, load: Value<'m>, offset: u32, bytes: u32, kind: WordType) -> Value<'m> {
         let (build, target) = (&self.build, self.target);
         let frozen_bytes = |offset, bytes| build.freeze(self.load_as(build.int(8).vector(bytes), load, offset));
         if kind.is_vector {
@@ -74,7 +74,7 @@ impl<'m> Emitter<'_, 'm> {
         signedness: Signedness,
         offset: u32,
         bytes: u32,
-        kind: Kind,
+        kind: WordType,
     ) -> Value<'m> {
         let (build, loaded) = (&self.build, self.load_as(self.build.int(8), load, offset / 4));
         let loaded = if self.extends_in_loads { loaded } else { build.freeze(loaded) };
@@ -90,7 +90,7 @@ impl<'m> Emitter<'_, 'm> {
     }
 
     /// A vector that repeats the `bytes` of a read of memory, spelt so that the back end loads it that way.
-    pub(super) fn repeated_load(&self, read: Id, bytes: u32, kind: Kind) -> Value<'m> {
+    pub(super) fn repeated_load(&self, read: Id, bytes: u32, kind: WordType) -> Value<'m> {
         let build = &self.build;
         let Code::Read { source, offset, .. } = self.node(read).code else { unreachable!("only reads are repeated") };
         let Origin::Memory(load) = self.lifted.origins[source as usize] else { unreachable!("the read is of memory") };

@@ -23,7 +23,7 @@ use crate::{
     llvm::{Opcode, Type, TypeKind, Value},
     recipe::{
         Form, Words,
-        carrier::{Code, Id, Kind, Node, Place, Selection, read_bits},
+        carrier::{Code, Id, Node, ProgramPoint, Selection, WordType, read_bits},
     },
     target::{Target, Workaround},
 };
@@ -42,7 +42,7 @@ struct Emitter<'a, 'm> {
     /// Whether lone bytes are loaded unfrozen. They never are if the function counts on a freeze of its own.
     extends_in_loads: bool,
     /// Where the builder is.
-    place: Place,
+    place: ProgramPoint,
 }
 
 /// The words that flow into a phi, edge by edge.
@@ -55,8 +55,8 @@ fn incoming<'a, 'g>(
 }
 
 /// The words that must be computed, each with the place of its user unless that is a phi.
-fn roots(lifted: &Lifted, assembly: &Assembly) -> Vec<(Id, Option<Place>)> {
-    let stored = assembly.outputs.iter().zip(&lifted.graph.sinks).map(|(words, sink)| (words, Some(sink.spot.place)));
+fn roots(lifted: &Lifted, assembly: &Assembly) -> Vec<(Id, Option<ProgramPoint>)> {
+    let stored = assembly.outputs.iter().zip(&lifted.graph.sinks).map(|(words, sink)| (words, Some(sink.point.place)));
     let phi_words = assembly.phis.iter().map(|&(phi, form)| assembly.planned(phi, form));
     let merged = assembly.phis.iter().flat_map(|&phi| incoming(lifted, assembly, phi)).chain(phi_words);
     let all = stored.chain(merged.map(|words| (words, None)));
@@ -86,7 +86,7 @@ pub fn emit(lifted: &Lifted, assembly: &Assembly) {
         views: RefCell::default(),
         entered: RefCell::default(),
         extends_in_loads: target.needs(Workaround::FreezeBlocksExtendingLoad) && !has_freeze,
-        place: Place::default(),
+        place: ProgramPoint::default(),
     };
     let old_phis: FxHashMap<NodeId, Value> =
         lifted.replaced.iter().filter(|(old, _)| old.is(Opcode::Phi)).map(|&(old, node)| (node, old)).collect();
@@ -114,7 +114,7 @@ pub fn emit(lifted: &Lifted, assembly: &Assembly) {
     let mut replacements = Vec::new();
     let sinks = lifted.graph.sinks.iter().zip(&lifted.exits);
     for ((sink, &exit), (words, stores)) in sinks.zip(assembly.outputs.iter().zip(&assembly.stores)) {
-        emitter.move_to(sink.spot.place);
+        emitter.move_to(sink.point.place);
         let shape = lifted.graph[sink.node].shape;
         match exit {
             Exit::Bytes(store) => emitter.store_bytes(store, words),
@@ -126,7 +126,7 @@ pub fn emit(lifted: &Lifted, assembly: &Assembly) {
 }
 
 impl<'m> Emitter<'_, 'm> {
-    fn move_to(&mut self, place: Place) {
+    fn move_to(&mut self, place: ProgramPoint) {
         self.place = place;
         self.build.move_before(self.lifted.anchors[place.position as usize]);
     }
@@ -136,7 +136,7 @@ impl<'m> Emitter<'_, 'm> {
     }
 
     /// The type of a word with elements that are at least bytes, and as near to `element` bits as can be.
-    fn type_of(&self, kind: Kind, element: u32) -> Type<'m> {
+    fn type_of(&self, kind: WordType, element: u32) -> Type<'m> {
         let element = element.next_power_of_two().max(8);
         if kind.is_vector { self.build.int(element).vector(kind.bits / element) } else { self.build.int(kind.bits) }
     }
@@ -164,7 +164,7 @@ impl<'m> Emitter<'_, 'm> {
             }
             _ => {
                 // Beside the word itself, the cast can serve all its users.
-                let anchor = |place: Place| self.lifted.anchors[place.position as usize];
+                let anchor = |place: ProgramPoint| self.lifted.anchors[place.position as usize];
                 self.build.move_before(anchor(self.selection[id].place));
                 let cast = self.build.bitcast(self.values[id.index()].expect("operands come first"), ty);
                 self.build.move_before(anchor(self.place));
@@ -193,7 +193,7 @@ impl<'m> Emitter<'_, 'm> {
                 .filter(|words| has_its_bits && words.len() == 1 && words[0].kind.bits == shape.bits());
             let is_ready = |id: &Id| {
                 self.values[id.index()].is_some()
-                    && self.selection[*id].place.position <= self.lifted.graph[node].spot.place.position
+                    && self.selection[*id].place.position <= self.lifted.graph[node].point.place.position
             };
             old.describe_by(words.map(|words| words[0].id).filter(is_ready).and_then(|id| self.values[id.index()]));
         }

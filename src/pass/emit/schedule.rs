@@ -7,11 +7,11 @@
 use crate::{
     llvm::{Opcode, Value},
     pass::lift::{Lifted, Operation, Origin},
-    recipe::carrier::{Code, Id, Place, Selection},
+    recipe::carrier::{Code, Id, ProgramPoint, Selection},
 };
 
 /// The nodes that the roots need, operands first. A root has the place of its user, unless that is a phi.
-pub fn schedule(selection: &mut Selection, lifted: &Lifted, roots: &[(Id, Option<Place>)]) -> Vec<Id> {
+pub fn schedule(selection: &mut Selection, lifted: &Lifted, roots: &[(Id, Option<ProgramPoint>)]) -> Vec<Id> {
     let in_order: Vec<Id> = selection.iter().map(|(id, _)| id).collect();
     delay(selection, lifted, roots, &in_order);
 
@@ -29,13 +29,13 @@ pub fn schedule(selection: &mut Selection, lifted: &Lifted, roots: &[(Id, Option
 }
 
 /// Moves each node to its first user, if all are in its block. A load stops before anything that may write memory.
-fn delay(selection: &mut Selection, lifted: &Lifted, roots: &[(Id, Option<Place>)], in_order: &[Id]) {
+fn delay(selection: &mut Selection, lifted: &Lifted, roots: &[(Id, Option<ProgramPoint>)], in_order: &[Id]) {
     let mut next_write = vec![u32::MAX; lifted.anchors.len() + 1];
     for (position, &anchor) in lifted.anchors.iter().enumerate().rev() {
         next_write[position] = if may_write(anchor) { position as u32 } else { next_write[position + 1] };
     }
     let mut latest = vec![u32::MAX; selection.id_count()];
-    let need_by = |latest: &mut [u32], selection: &Selection, id: Id, user: Option<Place>| {
+    let need_by = |latest: &mut [u32], selection: &Selection, id: Id, user: Option<ProgramPoint>| {
         let own = selection[id].place;
         latest[id.index()] =
             latest[id.index()].min(user.filter(|user| user.block == own.block).unwrap_or(own).position);
@@ -54,7 +54,7 @@ fn delay(selection: &mut Selection, lifted: &Lifted, roots: &[(Id, Option<Place>
             Code::Read { .. } | Code::Input(_) | Code::Constant(_) => own.position,
             _ => u32::MAX,
         };
-        let place = Place { position: latest[id.index()].min(limit), ..own };
+        let place = ProgramPoint { position: latest[id.index()].min(limit), ..own };
         selection.move_to(id, place);
         node.operands.iter().for_each(|&operand| need_by(&mut latest, selection, operand, Some(place)));
     }

@@ -4,7 +4,7 @@ use super::Emitter;
 use crate::{
     lane::Signedness,
     llvm::{Opcode, Type, Value},
-    recipe::carrier::{Half, Id, Kind, Special, Spelling},
+    recipe::carrier::{Half, Id, Special, Spelling, WordType},
 };
 
 /// An argument of an intrinsic.
@@ -14,7 +14,7 @@ enum Argument<'m> {
 }
 
 impl<'m> Emitter<'_, 'm> {
-    pub(super) fn special(&self, special: Special, spelling: &Spelling, ids: &[Id], kind: Kind) -> Value<'m> {
+    pub(super) fn special(&self, special: Special, spelling: &Spelling, ids: &[Id], kind: WordType) -> Value<'m> {
         let Spelling::Intrinsic(intrinsic, elements) = spelling else { return self.portable(special, ids, kind) };
         let overloads: Vec<Type> = elements.iter().map(|&element| self.type_of(kind, element)).collect();
         let callee = self.lifted.anchors[0].block().function().module().intrinsic(*intrinsic, &overloads);
@@ -27,7 +27,7 @@ impl<'m> Emitter<'_, 'm> {
     }
 
     /// The operands and the tables of an instruction, in the order of its intrinsic.
-    fn arguments(&self, special: Special, ids: &[Id], kind: Kind) -> Vec<Argument<'m>> {
+    fn arguments(&self, special: Special, ids: &[Id], kind: WordType) -> Vec<Argument<'m>> {
         let bytes = |byte: &dyn Fn(usize) -> u8| {
             Argument::Constant(self.build.constant(8, (0..kind.bytes() as usize).map(|at| byte(at).into())))
         };
@@ -48,7 +48,7 @@ impl<'m> Emitter<'_, 'm> {
     }
 
     /// A vector of bytes, through a lookup that moves none. The back end sees through that only at its last step.
-    pub(super) fn unmoved(&self, bytes: Value<'m>, kind: Kind) -> Value<'m> {
+    pub(super) fn unmoved(&self, bytes: Value<'m>, kind: WordType) -> Value<'m> {
         let Some(Spelling::Intrinsic(lookup, _)) = Special::Lookup([0; 16]).spelling(self.target, kind) else {
             unreachable!("the work-arounds that call this are for targets with lookups")
         };
@@ -56,7 +56,7 @@ impl<'m> Emitter<'_, 'm> {
         self.build.intrinsic(lookup, &[], &[bytes, in_place])
     }
 
-    fn portable(&self, special: Special, ids: &[Id], kind: Kind) -> Value<'m> {
+    fn portable(&self, special: Special, ids: &[Id], kind: WordType) -> Value<'m> {
         let Special::MultiplyWide { element, signedness, half } = special else {
             unreachable!("{special} is always an intrinsic")
         };

@@ -1,6 +1,6 @@
 //! Making nodes. Each constructor gives its operation's normal form, so that rules need to match only that.
 
-use super::{LaneGraph, Node, NodeId, Way, range::Range, rules};
+use super::{Expr, LaneGraph, Node, NodeId, range::Range, rules};
 use crate::{
     lane::{Op, Predicate, Shape, Signedness, ones},
     recipe::{Form, Job},
@@ -19,7 +19,7 @@ pub fn as_logic(op: Op) -> Op {
 impl LaneGraph {
     /// A job, with every equal expression that the rules find.
     pub fn apply(&mut self, job: Job, operands: &[NodeId], shape: Shape) -> NodeId {
-        self.intern(Way::job(job.clone(), operands), shape, true, |graph, node| {
+        self.intern(Expr::job(job.clone(), operands), shape, true, |graph, node| {
             graph.inherit(node, &job, operands);
             for (name, rule) in rules::ALL {
                 rule(graph, node, &job, operands);
@@ -30,7 +30,7 @@ impl LaneGraph {
 
     /// A job that is to be done just so. It gets its range, and no rule looks at it.
     pub(super) fn exactly(&mut self, job: Job, operands: &[NodeId], shape: Shape) -> NodeId {
-        self.intern(Way::job(job.clone(), operands), shape, false, |graph, node| graph.inherit(node, &job, operands))
+        self.intern(Expr::job(job.clone(), operands), shape, false, |graph, node| graph.inherit(node, &job, operands))
     }
 
     fn inherit(&self, node: &mut Node, job: &Job, operands: &[NodeId]) {
@@ -39,29 +39,29 @@ impl LaneGraph {
     }
 
     /// A node with this one expression, of which nothing else is known.
-    pub fn plain(&mut self, way: Way, shape: Shape) -> NodeId {
-        self.intern(way, shape, false, |_, _| ())
+    pub fn plain(&mut self, expr: Expr, shape: Shape) -> NodeId {
+        self.intern(expr, shape, false, |_, _| ())
     }
 
     /// A node that is whichever of some equal expressions costs least.
-    pub fn any_of(&mut self, ways: impl IntoIterator<Item = Way>, shape: Shape) -> NodeId {
-        let mut ways = ways.into_iter();
-        self.intern(ways.next().expect("there is an expression"), shape, true, |graph, node| {
-            if let &Way::Copy(first) = node.original() {
+    pub fn any_of(&mut self, exprs: impl IntoIterator<Item = Expr>, shape: Shape) -> NodeId {
+        let mut exprs = exprs.into_iter();
+        self.intern(exprs.next().expect("there is an expression"), shape, true, |graph, node| {
+            if let &Expr::Copy(first) = node.original() {
                 node.range = graph[first].range;
             }
-            ways.for_each(|way| node.add(way));
+            exprs.for_each(|expr| node.add(expr));
             node.credit("either");
         })
     }
 
     /// A node whose operands [`LaneGraph::close_phi`] gives later.
     pub fn open_phi(&mut self, shape: Shape) -> NodeId {
-        self.push(Node::new(shape, Way::Phi(Vec::new()), self.spot, self.uses))
+        self.push(Node::new(shape, Expr::Phi(Vec::new()), self.point, self.uses))
     }
 
     pub fn close_phi(&mut self, phi: NodeId, incoming: Vec<NodeId>) {
-        self.nodes[phi.index()].ways[0] = Way::Phi(incoming);
+        self.nodes[phi.index()].exprs[0] = Expr::Phi(incoming);
     }
 
     pub fn constant(&mut self, shape: Shape, lanes: impl IntoIterator<Item = u64>) -> NodeId {
@@ -70,7 +70,7 @@ impl LaneGraph {
             lanes.truncate(1);
         }
         let range = Range::holding(&lanes, shape.width);
-        self.intern(Way::Constant(lanes.into()), shape, false, |_, node| node.range = range)
+        self.intern(Expr::Constant(lanes.into()), shape, false, |_, node| node.range = range)
     }
 
     /// `op` on each lane.
@@ -107,7 +107,7 @@ impl LaneGraph {
         let shape = self[node].shape;
         match self[node].original() {
             _ if width <= shape.width => self.low(node, width),
-            Way::Constant(lanes) => {
+            Expr::Constant(lanes) => {
                 let lanes: Vec<u64> = lanes.iter().map(|&lane| signedness.read(lane, shape.width) as u64).collect();
                 self.constant(shape.with_width(width), lanes)
             }
@@ -116,15 +116,15 @@ impl LaneGraph {
     }
 
     /// The same bits in another shape.
-    pub fn regroup(&mut self, node: NodeId, shape: Shape) -> NodeId {
+    pub fn bitcast(&mut self, node: NodeId, shape: Shape) -> NodeId {
         match *self[node].original() {
             _ if self[node].shape == shape => node,
-            Way::Source { source, form, in_memory } if form == Form::natural(self[node].shape) => {
-                let way = Way::Source { source, form: Form::natural(shape), in_memory };
-                self.at(self[node].spot, |graph| graph.plain(way, shape))
+            Expr::Source { source, form, in_memory } if form == Form::natural(self[node].shape) => {
+                let expr = Expr::Source { source, form: Form::natural(shape), in_memory };
+                self.at(self[node].point, |graph| graph.plain(expr, shape))
             }
-            Way::Job(Job::Regroup, ref before) if self[before[0]].shape == shape => before[0],
-            _ => self.plain(Way::job(Job::Regroup, &[node]), shape),
+            Expr::Job(Job::Bitcast, ref before) if self[before[0]].shape == shape => before[0],
+            _ => self.plain(Expr::job(Job::Bitcast, &[node]), shape),
         }
     }
 

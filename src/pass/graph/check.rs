@@ -11,7 +11,7 @@ use rand_chacha::ChaCha8Rng;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{LaneGraph, Node, NodeId, Way};
+use super::{Expr, LaneGraph, Node, NodeId};
 use crate::{
     lane::{Shape, Signedness, ones},
     recipe::{
@@ -63,12 +63,12 @@ struct Trial<'a> {
 
 impl LaneGraph {
     pub fn check(&self) -> Result<(), Fault> {
-        let is_input = |node: &&Node| matches!(node.original(), Way::Source { .. } | Way::Phi(_));
+        let is_input = |node: &&Node| matches!(node.original(), Expr::Source { .. } | Expr::Phi(_));
         let input_bits: u32 = self.nodes.iter().filter(is_input).map(|node| node.shape.width).sum();
         let fewest_lanes = self.nodes.iter().filter(is_input).map(|node| node.shape.lanes.max(1)).min().unwrap_or(1);
         let counts = if input_bits <= MOST_ENUMERATED_BITS { 0..1 << input_bits } else { 0..0 };
 
-        let work: usize = self.nodes.iter().map(|node| node.ways.len() * node.shape.lanes.max(1) as usize).sum();
+        let work: usize = self.nodes.iter().map(|node| node.exprs.len() * node.shape.lanes.max(1) as usize).sum();
         let sampled = (SAMPLED_LANES / work.max(1)).clamp(SAMPLED_TRIALS.0, SAMPLED_TRIALS.1);
         let samples = [Inputs::Extreme, Inputs::Edges, Inputs::Random].into_iter().cycle().take(sampled);
 
@@ -94,15 +94,15 @@ impl Trial<'_> {
         let node = &self.graph[id];
         let mut results: SmallVec<[Lanes; 4]> = SmallVec::new();
         let mut poison = None;
-        for (index, way) in node.ways.iter().enumerate() {
-            let (lanes, own_poison) = match (way, results.first()) {
+        for (index, expr) in node.exprs.iter().enumerate() {
+            let (lanes, own_poison) = match (expr, results.first()) {
                 // A node's sources are the same data, read in other forms.
-                (Way::Source { .. }, Some(first)) => (first.clone(), None),
-                _ => self.lanes(node, way, index == 0),
+                (Expr::Source { .. }, Some(first)) => (first.clone(), None),
+                _ => self.lanes(node, expr, index == 0),
             };
             poison = poison.or(own_poison.filter(|_| index == 0));
             let original = results.first().unwrap_or(&lanes);
-            if let Some((lane, problem)) = self.flaw(node, way, &lanes, original, poison.as_ref()) {
+            if let Some((lane, problem)) = self.flaw(node, expr, &lanes, original, poison.as_ref()) {
                 return Err(self.fault(id, index, lane, &problem));
             }
             results.push(lanes);
@@ -122,10 +122,10 @@ impl Trial<'_> {
     }
 
     /// An expression's real bits, and its lanes with their poison, if that is wanted and there is any.
-    fn lanes(&mut self, node: &Node, way: &Way, wants_poison: bool) -> (Lanes, Option<Lanes>) {
+    fn lanes(&mut self, node: &Node, expr: &Expr, wants_poison: bool) -> (Lanes, Option<Lanes>) {
         let (shape, count) = (node.shape, node.shape.lanes.max(1));
-        match way {
-            &Way::Source { source, form, .. } if form == Form::natural(shape) => {
+        match expr {
+            &Expr::Source { source, form, .. } if form == Form::natural(shape) => {
                 if !self.sources.contains_key(&source) {
                     let mut bytes = vec![0; shape.bytes() as usize];
                     for (lane, value) in (0..).zip(self.input(node)) {
@@ -136,11 +136,11 @@ impl Trial<'_> {
                 let lane = |lane: u32| read_bits(&self.sources[&source], lane * shape.width, shape.width);
                 (defined((0..count).map(lane), shape.width), None)
             }
-            Way::Source { .. } | Way::Phi(_) => (defined(self.input(node), shape.width), None),
-            Way::Constant(lanes) => (defined(lanes.iter().copied().cycle().take(count as usize), shape.width), None),
-            Way::Copy(operand) => self.values[operand.index()].clone(),
-            Way::Frozen(operand) => (self.values[operand.index()].0.clone(), None),
-            Way::Job(job, operands) => {
+            Expr::Source { .. } | Expr::Phi(_) => (defined(self.input(node), shape.width), None),
+            Expr::Constant(lanes) => (defined(lanes.iter().copied().cycle().take(count as usize), shape.width), None),
+            Expr::Copy(operand) => self.values[operand.index()].clone(),
+            Expr::Frozen(operand) => (self.values[operand.index()].0.clone(), None),
+            Expr::Job(job, operands) => {
                 let values = || operands.iter().map(|operand| &self.values[operand.index()]);
                 let mut lanes = evaluate(job, &values().map(|value| &value.0[..]).collect::<SmallVec<[_; 3]>>(), shape);
                 let may_be_poison = values().any(|value| value.1.is_some()) || lanes.iter().any(|lane| lane.is_poison);
@@ -177,7 +177,7 @@ impl Trial<'_> {
     fn flaw(
         &self,
         node: &Node,
-        way: &Way,
+        expr: &Expr,
         lanes: &Lanes,
         original: &Lanes,
         poison: Option<&Lanes>,
@@ -196,12 +196,12 @@ impl Trial<'_> {
                 let whole = self.values[from.index()].0[index].bits;
                 reading.read(whole.value, whole.width) != reading.read(actual, width)
             };
-            let problem = match way {
+            let problem = match expr {
                 _ if actual != expected && poison.is_none_or(|lanes| !lanes[index].is_poison) => {
                     format!("is {actual}, not {expected}")
                 }
                 _ if !node.range.holds(actual, width) => format!("is {actual}, which is outside the range"),
-                Way::Job(Job::Truncate { fits: Some(reading) }, from) if breaks_promise(*reading, from[0]) => {
+                Expr::Job(Job::Truncate { fits: Some(reading) }, from) if breaks_promise(*reading, from[0]) => {
                     "does not fit".to_owned()
                 }
                 _ => return None,
@@ -211,8 +211,8 @@ impl Trial<'_> {
     }
 
     /// Shows the node, and the same lane of all that it comes from.
-    fn fault(&self, id: NodeId, way: usize, lane: usize, problem: &str) -> Fault {
-        let (graph, rule) = (self.graph, self.graph[id].rule_of(way));
+    fn fault(&self, id: NodeId, expr: usize, lane: usize, problem: &str) -> Fault {
+        let (graph, rule) = (self.graph, self.graph[id].rule_of(expr));
         let culprit =
             rule.map_or("the original expression".to_owned(), |rule| format!("the expression from rule `{rule}`"));
         let mut text = format!("lane {lane} of {id}, by {culprit}, {problem}\n");
@@ -221,6 +221,6 @@ impl Trial<'_> {
             let value = lanes.get(lane).unwrap_or(&lanes[0]).bits.value;
             text += &format!("{} = {}  ; {value}\n", graph.heading(other), graph[other].original());
         }
-        Fault(format!("{text}{} = {}", graph.heading(id), graph[id].ways[way]))
+        Fault(format!("{text}{} = {}", graph.heading(id), graph[id].exprs[expr]))
     }
 }

@@ -12,7 +12,7 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
-pub use node::{Node, NodeId, Way};
+pub use node::{Expr, Node, NodeId};
 
 use std::ops::Index;
 
@@ -21,31 +21,31 @@ use smallvec::SmallVec;
 
 use crate::{
     lane::{Op, Shape},
-    recipe::{Form, Job, carrier::Place},
+    recipe::{Form, Job, carrier::ProgramPoint},
     target::Target,
 };
 
 /// A place in the function, and how often code there runs for each call.
 #[derive(Clone, Copy, Debug)]
-pub struct Spot {
-    pub place: Place,
+pub struct InsertionPoint {
+    pub place: ProgramPoint,
     pub frequency: f64,
 }
 
-impl Default for Spot {
-    fn default() -> Spot {
-        Spot { place: Place::default(), frequency: 1.0 }
+impl Default for InsertionPoint {
+    fn default() -> InsertionPoint {
+        InsertionPoint { place: ProgramPoint::default(), frequency: 1.0 }
     }
 }
 
-impl Spot {
+impl InsertionPoint {
     /// The factor on the cost of code here. It is bounded, so that no code is free and no sum of costs overflows.
     pub fn weight(self) -> f64 {
         self.frequency.clamp(1.0 / 64.0, 1e6)
     }
 
     /// Whether code here runs more often than at `other`, by more than one branch accounts for.
-    pub fn is_hotter_than(self, other: Spot) -> bool {
+    pub fn is_hotter_than(self, other: InsertionPoint) -> bool {
         self.frequency > 3.0 * other.frequency
     }
 }
@@ -54,7 +54,7 @@ impl Spot {
 pub struct Sink {
     pub node: NodeId,
     pub form: Form,
-    pub spot: Spot,
+    pub point: InsertionPoint,
     /// Whether the bits past the last lane must be zero.
     pub clears_padding: bool,
 }
@@ -62,8 +62,8 @@ pub struct Sink {
 pub struct LaneGraph {
     pub nodes: Vec<Node>,
     pub sinks: Vec<Sink>,
-    /// The spot and the use count of the nodes that are added next.
-    pub spot: Spot,
+    /// The insertion point and the use count of the nodes that are added next.
+    pub point: InsertionPoint,
     pub uses: u32,
     pub target: Target,
     /// The hash-cons.
@@ -72,7 +72,7 @@ pub struct LaneGraph {
 
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
-    way: Way,
+    expr: Expr,
     shape: Shape,
     block: Option<u32>,
     has_had_rules: bool,
@@ -89,14 +89,14 @@ impl Index<NodeId> for LaneGraph {
 impl LaneGraph {
     pub fn new(target: Target) -> LaneGraph {
         let (nodes, sinks, shared) = Default::default();
-        LaneGraph { nodes, sinks, shared, spot: Spot::default(), uses: 1, target }
+        LaneGraph { nodes, sinks, shared, point: InsertionPoint::default(), uses: 1, target }
     }
 
-    /// Adds nodes at another spot.
-    pub fn at<T>(&mut self, spot: Spot, add: impl FnOnce(&mut LaneGraph) -> T) -> T {
-        let current = std::mem::replace(&mut self.spot, spot);
+    /// Adds nodes at another insertion point.
+    pub fn at<T>(&mut self, point: InsertionPoint, add: impl FnOnce(&mut LaneGraph) -> T) -> T {
+        let current = std::mem::replace(&mut self.point, point);
         let added = add(self);
-        self.spot = current;
+        self.point = current;
         added
     }
 
@@ -105,7 +105,7 @@ impl LaneGraph {
         let (mut needed, mut pending) = (vec![false; self.nodes.len()], Vec::from_iter(roots));
         while let Some(id) = pending.pop() {
             if !std::mem::replace(&mut needed[id.index()], true) {
-                pending.extend(self[id].ways.iter().flat_map(Way::operands));
+                pending.extend(self[id].exprs.iter().flat_map(Expr::operands));
             }
         }
         needed
@@ -122,13 +122,13 @@ impl LaneGraph {
             let Some(&equal) = equals.get(next) else { break };
             // A copy that the source asks for is there to keep work out of a loop.
             let copies = self[equal]
-                .ways
+                .exprs
                 .iter()
                 .skip(1)
-                .filter_map(|way| if let Way::Copy(of) = way { Some(*of) } else { None });
+                .filter_map(|expr| if let Expr::Copy(of) = expr { Some(*of) } else { None });
             equals.extend(copies);
         }
-        equals.into_iter().take(MOST_COPIES).flat_map(|equal| &self[equal].ways).filter_map(Way::as_job)
+        equals.into_iter().take(MOST_COPIES).flat_map(|equal| &self[equal].exprs).filter_map(Expr::as_job)
     }
 
     /// The operands of each expression of a node that is `op`.
@@ -137,21 +137,21 @@ impl LaneGraph {
         found.filter_map(|(_, operands)| operands.try_into().ok()).collect::<SmallVec<[_; 2]>>().into_iter()
     }
 
-    /// Finds a node that the current spot may use, or adds one. The nodes that `finish` adds come before it.
+    /// Finds a node that the current insertion point may use, or adds one. The nodes that `finish` adds come before it.
     fn intern(
         &mut self,
-        way: Way,
+        expr: Expr,
         shape: Shape,
         has_had_rules: bool,
         finish: impl FnOnce(&mut LaneGraph, &mut Node),
     ) -> NodeId {
-        let block = (!matches!(way, Way::Constant(_))).then_some(self.spot.place.block);
-        let key = Key { way, shape, block, has_had_rules };
-        let is_earlier = |id: &&NodeId| block.is_none() || self[**id].spot.place.position <= self.spot.place.position;
+        let block = (!matches!(expr, Expr::Constant(_))).then_some(self.point.place.block);
+        let key = Key { expr, shape, block, has_had_rules };
+        let is_earlier = |id: &&NodeId| block.is_none() || self[**id].point.place.position <= self.point.place.position;
         if let Some(&id) = self.shared.get(&key).filter(is_earlier) {
             return id;
         }
-        let mut node = Node::new(shape, key.way.clone(), self.spot, self.uses);
+        let mut node = Node::new(shape, key.expr.clone(), self.point, self.uses);
         finish(self, &mut node);
         let id = self.push(node);
         self.shared.insert(key, id);

@@ -4,7 +4,7 @@ use std::{rc::Rc, slice};
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Spot, range::Range};
+use super::{InsertionPoint, range::Range};
 use crate::{
     lane::{Shape, Signedness},
     recipe::{Fact, Form, Job, Operand},
@@ -22,7 +22,7 @@ impl NodeId {
 
 /// One expression for a node's lanes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Way {
+pub enum Expr {
     /// Read from the bytes of something outside the graph, which has them in `form`.
     Source {
         source: u32,
@@ -38,23 +38,23 @@ pub enum Way {
     Job(Job, SmallVec<[NodeId; 3]>),
 }
 
-impl Way {
-    pub fn job(job: Job, operands: &[NodeId]) -> Way {
-        Way::Job(job, operands.into())
+impl Expr {
+    pub fn job(job: Job, operands: &[NodeId]) -> Expr {
+        Expr::Job(job, operands.into())
     }
 
     pub fn operands(&self) -> &[NodeId] {
         match self {
-            Way::Source { .. } | Way::Constant(_) => &[],
-            Way::Phi(operands) => operands,
-            Way::Copy(operand) | Way::Frozen(operand) => slice::from_ref(operand),
-            Way::Job(_, operands) => operands,
+            Expr::Source { .. } | Expr::Constant(_) => &[],
+            Expr::Phi(operands) => operands,
+            Expr::Copy(operand) | Expr::Frozen(operand) => slice::from_ref(operand),
+            Expr::Job(_, operands) => operands,
         }
     }
 
     pub fn as_job(&self) -> Option<(&Job, &[NodeId])> {
         match self {
-            Way::Job(job, operands) => Some((job, operands)),
+            Expr::Job(job, operands) => Some((job, operands)),
             _ => None,
         }
     }
@@ -62,8 +62,8 @@ impl Way {
 
 pub struct Node {
     pub shape: Shape,
-    pub ways: SmallVec<[Way; 1]>,
-    pub spot: Spot,
+    pub exprs: SmallVec<[Expr; 1]>,
+    pub point: InsertionPoint,
     /// How many users may share its cost, as far as is known before there is a plan.
     pub uses: u32,
     /// For each expression after the source's, the name of the rule that found it.
@@ -80,39 +80,39 @@ pub struct Node {
 }
 
 impl Node {
-    pub(super) fn new(shape: Shape, way: Way, spot: Spot, uses: u32) -> Node {
+    pub(super) fn new(shape: Shape, expr: Expr, point: InsertionPoint, uses: u32) -> Node {
         let origins = if shape.is_narrow() && (2..8).contains(&shape.width) { 1 << shape.width } else { 0 };
         let (rules, lows, tabulations) = Default::default();
-        let (range, ways) = (Range::full(shape.width), smallvec![way]);
-        Node { shape, ways, spot, uses, rules, range, total_bits: None, lows, origins, tabulations }
+        let (range, exprs) = (Range::full(shape.width), smallvec![expr]);
+        Node { shape, exprs, point, uses, rules, range, total_bits: None, lows, origins, tabulations }
     }
 
     /// The expression that it was made from, which all the others must equal.
-    pub fn original(&self) -> &Way {
-        &self.ways[0]
+    pub fn original(&self) -> &Expr {
+        &self.exprs[0]
     }
 
     /// The rule that found an expression, unless that is the original.
-    pub fn rule_of(&self, way: usize) -> Option<&'static str> {
-        self.rules.get(way.checked_sub(1)?).copied()
+    pub fn rule_of(&self, expr: usize) -> Option<&'static str> {
+        self.rules.get(expr.checked_sub(1)?).copied()
     }
 
     /// Records an equal expression.
-    pub(super) fn add(&mut self, way: Way) {
-        if !self.ways.contains(&way) {
-            self.ways.push(way);
+    pub(super) fn add(&mut self, expr: Expr) {
+        if !self.exprs.contains(&expr) {
+            self.exprs.push(expr);
         }
     }
 
     /// Gives a rule the credit for the expressions that were added since the last one.
     pub(super) fn credit(&mut self, rule: &'static str) {
-        self.rules.resize(self.ways.len() - 1, rule);
+        self.rules.resize(self.exprs.len() - 1, rule);
     }
 
     /// The value of every lane, if this is such a constant.
     pub fn as_splat(&self) -> Option<u64> {
         match self.original() {
-            Way::Constant(lanes) if lanes.len() == 1 => Some(lanes[0]),
+            Expr::Constant(lanes) if lanes.len() == 1 => Some(lanes[0]),
             _ => None,
         }
     }
@@ -124,7 +124,7 @@ impl Node {
         let small = || fewest(8, Signedness::Unsigned).map(Fact::Small);
         let small_signed = || fewest(16, Signedness::Signed).map(Fact::SmallSigned);
         let fact = match self.original() {
-            Way::Source { in_memory: true, .. } => small().unwrap_or(Fact::InMemory),
+            Expr::Source { in_memory: true, .. } => small().unwrap_or(Fact::InMemory),
             _ => self.as_splat().map(Fact::Splat).or_else(small).or_else(small_signed).unwrap_or(Fact::Unknown),
         };
         Operand { shape: self.shape, fact }

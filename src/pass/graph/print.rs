@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{LaneGraph, NodeId, Way};
+use super::{Expr, LaneGraph, NodeId};
 use crate::{
     lane::Signedness::{self, Signed, Unsigned},
     recipe::{Job, Table, Term},
@@ -27,16 +27,18 @@ impl fmt::Display for NodeId {
     }
 }
 
-impl fmt::Display for Way {
+impl fmt::Display for Expr {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let head = match self {
-            Way::Source { source, in_memory, .. } => format!("{} #{source}", if *in_memory { "load" } else { "input" }),
-            Way::Constant(lanes) if lanes.len() == 1 => format!("splat {}", lanes[0]),
-            Way::Constant(lanes) => list(lanes.iter()),
-            Way::Phi(_) => "phi".to_owned(),
-            Way::Copy(_) => "copy".to_owned(),
-            Way::Frozen(_) => "freeze".to_owned(),
-            Way::Job(job, _) => match job {
+            Expr::Source { source, in_memory, .. } => {
+                format!("{} #{source}", if *in_memory { "load" } else { "input" })
+            }
+            Expr::Constant(lanes) if lanes.len() == 1 => format!("splat {}", lanes[0]),
+            Expr::Constant(lanes) => list(lanes.iter()),
+            Expr::Phi(_) => "phi".to_owned(),
+            Expr::Copy(_) => "copy".to_owned(),
+            Expr::Frozen(_) => "freeze".to_owned(),
+            Expr::Job(job, _) => match job {
                 Job::Truncate { fits: Some(reading) } => format!("trunc.exact.{}", letter(*reading)),
                 Job::Lookup(Table::Constant(entries)) => format!("lookup {}", list(entries.iter())),
                 Job::Lookup(Table::Operand) => "lookup".to_owned(),
@@ -68,7 +70,7 @@ impl LaneGraph {
         let shape = self[id].shape;
         let is_known = |reading: &Signedness| self.bounds(id, *reading) != reading.limits(shape.width);
         match [Unsigned, Signed].into_iter().find(is_known).map(|reading| self.bounds(id, reading)) {
-            Some((least, greatest)) if !matches!(self[id].original(), Way::Constant(_)) => {
+            Some((least, greatest)) if !matches!(self[id].original(), Expr::Constant(_)) => {
                 format!("{id}: {shape} in {least}..={greatest}")
             }
             _ => format!("{id}: {shape}"),
@@ -82,8 +84,8 @@ impl fmt::Display for LaneGraph {
         let is_needed = self.needed_by(self.sinks.iter().map(|sink| sink.node));
         for (id, node) in (0..).map(NodeId).zip(&self.nodes).filter(|(id, _)| is_needed[id.index()]) {
             writeln!(formatter, "{} = {}", self.heading(id), node.original())?;
-            for (index, way) in node.ways.iter().enumerate().skip(1) {
-                writeln!(formatter, "    = {way}  ; {}", node.rule_of(index).unwrap_or_default())?;
+            for (index, expr) in node.exprs.iter().enumerate().skip(1) {
+                writeln!(formatter, "    = {expr}  ; {}", node.rule_of(index).unwrap_or_default())?;
             }
         }
         self.sinks.iter().try_for_each(|sink| {

@@ -2,7 +2,7 @@
 
 use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 
-use super::{LaneGraph, NodeId, Way};
+use super::{Expr, LaneGraph, NodeId};
 use crate::{
     lane::{
         Op, Predicate, Shape,
@@ -20,13 +20,13 @@ fn graph_for(cpu: &str) -> LaneGraph {
 
 fn load(graph: &mut LaneGraph, shape: Shape) -> NodeId {
     let source = graph.nodes.len() as u32;
-    graph.plain(Way::Source { source, form: Form::natural(shape), in_memory: true }, shape)
+    graph.plain(Expr::Source { source, form: Form::natural(shape), in_memory: true }, shape)
 }
 
-/// What the check says once `way` is planted in a node.
-fn fault(mut graph: LaneGraph, node: NodeId, way: Way) -> String {
+/// What the check says once `expr` is planted in a node.
+fn fault(mut graph: LaneGraph, node: NodeId, expr: Expr) -> String {
     assert!(graph.check().is_ok());
-    graph.nodes[node.index()].add(way);
+    graph.nodes[node.index()].add(expr);
     graph.nodes[node.index()].credit("planted");
     graph.check().err().expect("the fault goes unnoticed").to_string()
 }
@@ -45,7 +45,7 @@ fn a_table_takes_no_poison_from_the_arm_that_a_select_discards() {
     let mut graph = graph_for("x86-64-v3");
     let (result, amounts) = guarded_shift(&mut graph);
     let entries = [1, 2, 4, 8].into_iter().chain([15; 12]).collect();
-    assert!(graph[result].ways.contains(&Way::job(Job::Lookup(Table::Constant(entries)), &[amounts])));
+    assert!(graph[result].exprs.contains(&Expr::job(Job::Lookup(Table::Constant(entries)), &[amounts])));
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn one_wrong_entry_of_a_table_is_found() {
     let mut graph = graph_for("x86-64-v3");
     let (result, amounts) = guarded_shift(&mut graph);
     let entries = [1, 2, 4, 8].into_iter().chain([15; 11]).chain([0]).collect();
-    let message = fault(graph, result, Way::job(Job::Lookup(Table::Constant(entries)), &[amounts]));
+    let message = fault(graph, result, Expr::job(Job::Lookup(Table::Constant(entries)), &[amounts]));
     assert!(message.contains("rule `planted`, is 0, not 15") && message.contains("load #0  ; 15"), "{message}");
 }
 
@@ -62,12 +62,12 @@ fn a_poison_lane_outside_the_range_is_found() {
     let mut graph = graph_for("x86-64-v3");
     let (amounts, one) = (load(&mut graph, NIBBLES), graph.constant(NIBBLES, [1]));
     let bit = graph.exactly(Job::Lanes(Op::Shl), &[one, amounts], NIBBLES);
-    let unmasked = graph.plain(Way::job(Job::Lanes(Op::Shl), &[amounts, amounts]), NIBBLES);
+    let unmasked = graph.plain(Expr::job(Job::Lanes(Op::Shl), &[amounts, amounts]), NIBBLES);
     let low = graph.with_constant(Op::And, unmasked, 0);
     let result = graph.exactly(Job::Lanes(Op::And), &[bit, low], NIBBLES);
     // This is zero wherever it is defined.
-    let way = Way::job(Job::Lanes(Op::LShr), &[low, amounts]);
-    assert!(fault(graph, result, way).contains("outside the range"));
+    let expr = Expr::job(Job::Lanes(Op::LShr), &[low, amounts]);
+    assert!(fault(graph, result, expr).contains("outside the range"));
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn a_sum_that_is_wrong_only_for_negative_lanes_is_found() {
     let mut graph = graph_for("x86-64-v3");
     let nibbles = load(&mut graph, NIBBLES);
     let sum = graph.sum(nibbles, Signed, 32, Shape::new(4, 32));
-    assert!(fault(graph, sum, Way::job(Job::Sum(Term::Lane(Unsigned)), &[nibbles])).contains("adds up to"));
+    assert!(fault(graph, sum, Expr::job(Job::Sum(Term::Lane(Unsigned)), &[nibbles])).contains("adds up to"));
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn a_pair_of_products_that_wraps_only_at_the_extremes_is_found() {
     let [wide_a, wide_b] = [a, b].map(|factor| graph.resize(factor, 32, Signed));
     let products = graph.lanewise(Op::Mul, &[wide_a, wide_b]);
     let sum = graph.sum(products, Signed, 32, Shape::scalar(32));
-    assert!(fault(graph, sum, Way::job(Job::Sum(Term::Lane(Signed)), &[pairs])).contains("adds up to"));
+    assert!(fault(graph, sum, Expr::job(Job::Sum(Term::Lane(Signed)), &[pairs])).contains("adds up to"));
 }
 
 /// Adds one operation on the last node and on some earlier one.

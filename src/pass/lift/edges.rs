@@ -8,7 +8,7 @@ use super::{
 use crate::{
     lane::{Shape, Signedness},
     llvm::{Lane, Opcode, Type, TypeKind, Value},
-    pass::graph::{NodeId, Sink, Spot, Way},
+    pass::graph::{Expr, InsertionPoint, NodeId, Sink},
     recipe::{Fill, Form, Layout},
     target::Capability,
 };
@@ -58,8 +58,8 @@ impl<'m> Lifter<'m> {
     fn carried_here(&mut self, node: NodeId) -> NodeId {
         let graph = self.graph();
         let is_deeper =
-            graph[node].spot.is_hotter_than(graph.spot) && !matches!(graph[node].original(), Way::Constant(_));
-        if is_deeper { graph.plain(Way::Copy(node), graph[node].shape) } else { node }
+            graph[node].point.is_hotter_than(graph.point) && !matches!(graph[node].original(), Expr::Constant(_));
+        if is_deeper { graph.plain(Expr::Copy(node), graph[node].shape) } else { node }
     }
 
     pub(super) fn node_of(&mut self, value: Value<'m>) -> NodeId {
@@ -76,7 +76,7 @@ impl<'m> Lifter<'m> {
                 let stride = if is_compare { element_bits(value.operand(0).ty()) } else { self.edge_stride(shape) };
                 let fill = if shape.width == 1 { Fill::Sign } else { Fill::Zero };
                 let form = Form::new(Layout::in_order(stride), fill, shape.width);
-                self.source(Origin::Lanes(value, stride), shape, form, self.spot_after(value))
+                self.source(Origin::Lanes(value, stride), shape, form, self.point_after(value))
             }
         };
         self.nodes.entry(value).or_insert(node);
@@ -125,7 +125,7 @@ impl<'m> Lifter<'m> {
             return self.load(value, shape);
         }
         self.read_back.insert(value);
-        self.source(Origin::Bits(value), shape, Form::natural(shape), self.spot_after(value))
+        self.source(Origin::Bits(value), shape, Form::natural(shape), self.point_after(value))
     }
 
     /// The bytes of an access that the back end would split into them. The planner then sees what words cost.
@@ -136,22 +136,22 @@ impl<'m> Lifter<'m> {
     }
 
     pub(super) fn load(&mut self, load: Value<'m>, shape: Shape) -> NodeId {
-        let spot = self.spots[&load];
+        let point = self.insertion_points[&load];
         let Some(bytes) = self.as_bytes(load, shape) else {
-            return self.source(Origin::Memory(load), shape, Form::natural(shape), spot);
+            return self.source(Origin::Memory(load), shape, Form::natural(shape), point);
         };
         let extended = [Signedness::Unsigned, Signedness::Signed].map(|signedness| {
             self.read(Origin::Bytes(load, signedness), Form { fill: signedness.into(), ..BYTE_IN_WORD })
         });
-        self.graph().at(spot, |graph| {
+        self.graph().at(point, |graph| {
             let bytes = graph.any_of(extended, bytes);
-            graph.regroup(bytes, shape)
+            graph.bitcast(bytes, shape)
         })
     }
 
-    fn source(&mut self, origin: Origin<'m>, shape: Shape, form: Form, spot: Spot) -> NodeId {
+    fn source(&mut self, origin: Origin<'m>, shape: Shape, form: Form, point: InsertionPoint) -> NodeId {
         let read = self.read(origin, form);
-        let node = self.graph().at(spot, |graph| graph.plain(read, shape));
+        let node = self.graph().at(point, |graph| graph.plain(read, shape));
         let (Origin::Memory(value) | Origin::Bytes(value, _) | Origin::Bits(value) | Origin::Lanes(value, _)) = origin;
         if shape_of(value.ty()) == Some(shape) || value.ty().int_bits() == Some(shape.width) && shape.is_scalar() {
             self.stated.of(value).for_each(|(reading, bounds)| self.lifted.graph.assume(node, reading, bounds));
@@ -159,10 +159,10 @@ impl<'m> Lifter<'m> {
         node
     }
 
-    fn read(&mut self, origin: Origin<'m>, form: Form) -> Way {
+    fn read(&mut self, origin: Origin<'m>, form: Form) -> Expr {
         let (source, in_memory) = (self.lifted.origins.len() as u32, matches!(origin, Origin::Memory(_)));
         self.lifted.origins.push(origin);
-        Way::Source { source, form, in_memory }
+        Expr::Source { source, form, in_memory }
     }
 
     pub(super) fn store(&mut self, store: Value<'m>) -> NodeId {
@@ -170,7 +170,7 @@ impl<'m> Lifter<'m> {
         let node = self.as_stored(node);
         let shape = self.lifted.graph[node].shape;
         if let Some(bytes) = self.as_bytes(store, shape) {
-            let bytes = self.graph().regroup(node, bytes);
+            let bytes = self.graph().bitcast(node, bytes);
             self.sink(Exit::Bytes(store), bytes, BYTE_IN_WORD);
         } else {
             self.sink(Exit::Memory(store), node, Form::natural(shape));
@@ -182,12 +182,12 @@ impl<'m> Lifter<'m> {
     pub(super) fn serve_outside_users(&mut self, instruction: Value<'m>) {
         let is_read = self.read_back.contains(&instruction);
         let mut users: Vec<Value> = instruction.users().filter(|&user| is_read || !self.is_lifted(user)).collect();
-        users.sort_by_key(|user| self.spots[user].place.position);
+        users.sort_by_key(|user| self.insertion_points[user].place.position);
         users.dedup();
         let Some(&first) = users.first() else { return };
 
-        let own = self.spot_of(instruction);
-        let is_after_loop = |user: &Value<'m>| own.is_hotter_than(self.spots[user]) && !user.is(Opcode::Phi);
+        let own = self.point_of(instruction);
+        let is_after_loop = |user: &Value<'m>| own.is_hotter_than(self.insertion_points[user]) && !user.is(Opcode::Phi);
         let each = !is_read && users.iter().all(is_after_loop);
         for user in if each { users.into_iter().map(Some).collect() } else { vec![None] } {
             self.move_to(user.unwrap_or(instruction));
@@ -220,7 +220,7 @@ impl<'m> Lifter<'m> {
 
     fn sink(&mut self, exit: Exit<'m>, node: NodeId, form: Form) {
         let graph = &mut self.lifted.graph;
-        graph.sinks.push(Sink { node, form, spot: graph.spot, clears_padding: matches!(exit, Exit::Memory(_)) });
+        graph.sinks.push(Sink { node, form, point: graph.point, clears_padding: matches!(exit, Exit::Memory(_)) });
         self.lifted.exits.push(exit);
     }
 }

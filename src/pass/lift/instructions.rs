@@ -13,7 +13,7 @@ use crate::{
     lane::{Op, Predicate, Shape, Signedness, ones},
     llvm::{Opcode, Value},
     pass::{
-        graph::{NodeId, Way},
+        graph::{Expr, NodeId},
         prepare::points::has_room_after,
     },
     recipe::Job,
@@ -79,7 +79,7 @@ impl<'m> Lifter<'m> {
             },
             Operation::Freeze => {
                 let vector = self.input(operand(0));
-                self.graph().plain(Way::Frozen(vector), shape(instruction))
+                self.graph().plain(Expr::Frozen(vector), shape(instruction))
             }
             Operation::Extract => self.extract(operand(0), operand(1)),
             Operation::Insert => self.insert(operand(0), operand(1), operand(2)),
@@ -140,19 +140,19 @@ impl<'m> Lifter<'m> {
             false => self.significant_bits(scalar, shape.width),
         };
         // Beside the scalar, this may be outside the loop that uses it.
-        let spot = Some(self.spot_after(scalar)).filter(|spot| !spot.is_hotter_than(self.lifted.graph.spot));
-        let spot = spot.unwrap_or(self.lifted.graph.spot);
+        let point = Some(self.point_after(scalar)).filter(|point| !point.is_hotter_than(self.lifted.graph.point));
+        let point = point.unwrap_or(self.lifted.graph.point);
         if let Some((vector, lane, signedness)) = extracted_lane(scalar).filter(|_| !shape.is_narrow()) {
             let (own, vector) = (self::shape(vector), self.node_of(vector));
             let lane = self.lane(lane, own.lanes);
-            let repeated = self.graph().at(spot, |graph| {
+            let repeated = self.graph().at(point, |graph| {
                 let lane = graph.apply(Job::Extract(lane), &[vector], Shape::scalar(own.width));
                 graph.apply(Job::Splat, &[lane], shape.with_width(own.width))
             });
             return self.graph().resize(repeated, shape.width, signedness);
         }
         let source = self.scalar(scalar, width);
-        let narrow = self.graph().at(spot, |graph| graph.apply(Job::Splat, &[source], shape.with_width(width)));
+        let narrow = self.graph().at(point, |graph| graph.apply(Job::Splat, &[source], shape.with_width(width)));
         self.graph().resize(narrow, shape.width, signedness)
     }
 
@@ -207,7 +207,7 @@ impl<'m> Lifter<'m> {
             return by_lane;
         }
         let by_group = self.insert_by_group(vector, lanes, index);
-        self.graph().any_of([by_lane, by_group].map(Way::Copy), shape)
+        self.graph().any_of([by_lane, by_group].map(Expr::Copy), shape)
     }
 
     /// The node of a scalar that is a sum of the graph's, in this block. It then need not leave the graph to be a lane.
@@ -215,7 +215,7 @@ impl<'m> Lifter<'m> {
         let is_sum =
             self.region.get(&scalar) == Some(&Operation::Reduce(Op::Add)) && !self.members.contains_key(&scalar);
         let (graph, node) = (&self.lifted.graph, *self.nodes.get(&scalar).filter(|_| is_sum)?);
-        (graph[node].shape == Shape::scalar(width) && graph[node].spot.place.block == graph.spot.place.block)
+        (graph[node].shape == Shape::scalar(width) && graph[node].point.place.block == graph.point.place.block)
             .then_some(node)
     }
 
@@ -250,7 +250,7 @@ impl<'m> Lifter<'m> {
         let moved = graph.lanewise(Op::Shl, &[field, offset]);
         let mask = graph.lanewise(Op::Select, &[is_here, moved, none]);
 
-        let (mask, changes) = (graph.regroup(mask, shape), graph.lanewise(Op::Xor, &[vector, others]));
+        let (mask, changes) = (graph.bitcast(mask, shape), graph.lanewise(Op::Xor, &[vector, others]));
         let change = graph.lanewise(Op::And, &[changes, mask]);
         graph.lanewise(Op::Xor, &[vector, change])
     }
@@ -316,21 +316,21 @@ impl<'m> Lifter<'m> {
     }
 
     /// A vector that reduces to a scalar, or to the same as another vector does.
-    fn partials(&mut self, term: Value<'m>, Member { op, partials: shape, web, .. }: Member<'m>) -> NodeId {
+    fn partials(&mut self, term: Value<'m>, Member { op, partials: shape, accumulator, .. }: Member<'m>) -> NodeId {
         // Another accumulator's partial results mean something else, so it enters as its total.
-        if self.members.get(&term).is_some_and(|member| member.web == web) {
+        if self.members.get(&term).is_some_and(|member| member.accumulator == accumulator) {
             return self.nodes[&term];
         }
-        let spot = self.spot_after(term);
+        let point = self.point_after(term);
         if op != Op::Add {
             let scalar = self.scalar(term, shape.width);
-            return self.graph().at(spot, |graph| graph.apply(Job::Splat, &[scalar], shape));
+            return self.graph().at(point, |graph| graph.apply(Job::Splat, &[scalar], shape));
         }
         if let Some(Shape { width, .. }) = shape_of(term.ty()) {
             let vector = self.node_of(term);
-            return self.graph().at(spot, |graph| graph.sum(vector, Signedness::Unsigned, width, shape));
+            return self.graph().at(point, |graph| graph.sum(vector, Signedness::Unsigned, width, shape));
         }
         let operands = smallvec![self.graph().constant(shape, [0]), self.scalar(term, shape.width)];
-        self.graph().at(spot, |graph| graph.plain(Way::Job(Job::Insert(0), operands), shape))
+        self.graph().at(point, |graph| graph.plain(Expr::Job(Job::Insert(0), operands), shape))
     }
 }

@@ -19,12 +19,12 @@ pub use region::{Region, is_edge_conversion, packs_wide_lanes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    graph::{LaneGraph, NodeId, Spot},
+    graph::{InsertionPoint, LaneGraph, NodeId},
     prepare::{points::Points, registers},
 };
 use crate::{
     llvm::{Function, Opcode, Value},
-    recipe::carrier::Place,
+    recipe::carrier::ProgramPoint,
     target::Target,
 };
 use accumulate::{Members, Search};
@@ -33,7 +33,7 @@ use stated::Stated;
 /// A lane graph, and how it is tied to its function.
 pub struct Lifted<'m> {
     pub graph: LaneGraph,
-    /// For each position of a [`Place`], the instruction that its code goes before.
+    /// For each position of a [`ProgramPoint`], the instruction that its code goes before.
     pub anchors: Vec<Value<'m>>,
     /// For each source's number, what it reads.
     pub origins: Vec<Origin<'m>>,
@@ -47,7 +47,7 @@ struct Lifter<'m> {
     lifted: Lifted<'m>,
     region: Region<'m>,
     members: Members<'m>,
-    spots: FxHashMap<Value<'m>, Spot>,
+    insertion_points: FxHashMap<Value<'m>, InsertionPoint>,
     points: Points<'m>,
     stated: Stated<'m>,
     /// The nodes of lifted instructions, and of the vectors that enter the graph.
@@ -89,17 +89,20 @@ pub fn lift_part<'m>(function: Function<'m>, target: Target, part: Region<'m>) -
 
 fn lift_region<'m>(function: Function<'m>, target: Target, region: Region<'m>, stated: Stated<'m>) -> Lifted<'m> {
     let frequencies = function.block_frequencies();
-    let (mut anchors, mut spots) = (Vec::new(), FxHashMap::default());
+    let (mut anchors, mut insertion_points) = (Vec::new(), FxHashMap::default());
     for (block, (llvm_block, _)) in (0..).zip(function.blocks_in_order()) {
         for instruction in llvm_block.instructions() {
-            spots.insert(
+            insertion_points.insert(
                 instruction,
-                Spot { place: Place { block, position: anchors.len() as u32 }, frequency: frequencies[&llvm_block] },
+                InsertionPoint {
+                    place: ProgramPoint { block, position: anchors.len() as u32 },
+                    frequency: frequencies[&llvm_block],
+                },
             );
             anchors.push(instruction);
         }
     }
-    let weight = &|instruction: Value<'m>| spots[&instruction].weight();
+    let weight = &|instruction: Value<'m>| insertion_points[&instruction].weight();
     let members = Search { instructions: &anchors, region: &region, target, weight }.members();
     let is_lifted = |instruction: &Value<'m>| region.contains_key(instruction) || members.contains_key(instruction);
     let instructions: Vec<Value> = anchors.iter().copied().filter(is_lifted).collect();
@@ -107,7 +110,8 @@ fn lift_region<'m>(function: Function<'m>, target: Target, region: Region<'m>, s
     let (origins, exits, replaced, nodes, read_back, points) = Default::default();
     let lifted = Lifted { graph: LaneGraph::new(target), anchors, origins, exits, replaced };
     let is_big_endian = function.module().is_big_endian();
-    let mut lifter = Lifter { lifted, region, members, spots, points, stated, nodes, read_back, is_big_endian };
+    let mut lifter =
+        Lifter { lifted, region, members, insertion_points, points, stated, nodes, read_back, is_big_endian };
 
     for &instruction in &instructions {
         lifter.move_to(instruction);
@@ -134,17 +138,17 @@ impl<'m> Lifter<'m> {
     }
 
     /// Where the code that stands for an instruction goes.
-    fn spot_of(&self, instruction: Value<'m>) -> Spot {
-        if instruction.is(Opcode::Phi) { self.spot_after(instruction) } else { self.spots[&instruction] }
+    fn point_of(&self, instruction: Value<'m>) -> InsertionPoint {
+        if instruction.is(Opcode::Phi) { self.point_after(instruction) } else { self.insertion_points[&instruction] }
     }
 
-    /// The first spot at which a value can be used.
-    fn spot_after(&self, value: Value<'m>) -> Spot {
-        self.spots[&if value.is_constant() { self.lifted.anchors[0] } else { self.points.after(value) }]
+    /// The first point at which a value can be used.
+    fn point_after(&self, value: Value<'m>) -> InsertionPoint {
+        self.insertion_points[&if value.is_constant() { self.lifted.anchors[0] } else { self.points.after(value) }]
     }
 
     fn move_to(&mut self, instruction: Value<'m>) {
-        self.lifted.graph.spot = self.spot_of(instruction);
+        self.lifted.graph.point = self.point_of(instruction);
         self.lifted.graph.uses = instruction.users().collect::<FxHashSet<_>>().len().max(1) as u32;
     }
 

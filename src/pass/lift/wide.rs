@@ -21,7 +21,7 @@ impl Lifter<'_> {
     pub(super) fn reshaped(&mut self, node: NodeId, shape: Shape) -> NodeId {
         let from = self.lifted.graph[node].shape;
         if from == shape || ![from, shape].map(Shape::packing).contains(&Packing::Wide) {
-            return self.graph().regroup(node, shape);
+            return self.graph().bitcast(node, shape);
         }
         let kept = from.bits().min(shape.bits());
         let map = BitMap::from_iter([(Some(Address::new(0, 0)), kept), (None, shape.bits() - kept)]);

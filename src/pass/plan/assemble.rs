@@ -4,10 +4,10 @@ use std::cell::Cell;
 
 use smallvec::SmallVec;
 
-use super::{Plan, Step, count_users, forms::FormId};
+use super::{Decision, Plan, count_users, forms::FormId};
 use crate::{
     lane::ones,
-    pass::graph::{LaneGraph, Node, NodeId, Sink, Way},
+    pass::graph::{Expr, LaneGraph, Node, NodeId, Sink},
     recipe::{
         Catalog, Form, Job, Operand, Store, Task, Words,
         carrier::{Code, Graph},
@@ -37,22 +37,22 @@ pub fn assemble<'g>(lanes: &'g LaneGraph, plan: &Plan, catalog: &'g Catalog, car
     let mut assembly = Assembly { catalog, lanes, carriers, words, users, phis, outputs, stores };
     for (id, step) in (0..).map(NodeId).zip(plan) {
         let Some(step) = step else { continue };
-        carriers.move_to(lanes[id].spot.place);
-        if let Way::Constant(values) = lanes[id].original() {
+        carriers.move_to(lanes[id].point.place);
+        if let Expr::Constant(values) = lanes[id].original() {
             let (shape, lane) = (lanes[id].shape, |lane: u32| values[lane as usize % values.len()]);
             for form in step.wanted.iter().map(|&form| step.forms.all[form]) {
                 let kind = form.layout.kind(catalog.target, shape.lanes);
                 assembly.words[id.index()].push((form, form.constant(carriers, kind, shape, lane)));
             }
         } else {
-            let (made, home) = (assembly.make(id, step, plan), step.home());
+            let (made, made_in) = (assembly.make(id, step, plan), step.made_in());
             // An insert makes one word, and going over the others each time would be quadratic.
-            let new = match lanes[id].ways[step.way] {
-                Way::Job(Job::Insert(lane), _) => &made[home.layout.locate(made[0].kind, lane).0 as usize..][..1],
+            let new = match lanes[id].exprs[step.expr] {
+                Expr::Job(Job::Insert(lane), _) => &made[made_in.layout.locate(made[0].kind, lane).0 as usize..][..1],
                 _ => &made,
             };
-            lanes[id].as_operand().mark_zeros(new, home);
-            assembly.words[id.index()].push((home, made));
+            lanes[id].as_operand().mark_zeros(new, made_in);
+            assembly.words[id.index()].push((made_in, made));
             step.wanted.iter().for_each(|&form| assembly.convert(id, step, form));
         }
     }
@@ -69,24 +69,24 @@ impl<'g> Assembly<'g> {
         self.words(id, form).expect("the plan makes what its users take")
     }
 
-    fn make(&mut self, id: NodeId, step: &Step, plan: &Plan) -> Words<'g> {
-        let (Node { shape, ways, .. }, home, carriers) = (&self.lanes[id], step.home(), self.carriers);
-        let (way, kind) = (&ways[step.way], home.layout.kind(self.catalog.target, shape.lanes));
+    fn make(&mut self, id: NodeId, step: &Decision, plan: &Plan) -> Words<'g> {
+        let (Node { shape, exprs, .. }, made_in, carriers) = (&self.lanes[id], step.made_in(), self.carriers);
+        let (expr, kind) = (&exprs[step.expr], made_in.layout.kind(self.catalog.target, shape.lanes));
         let taken = |index: usize| {
-            let id = way.operands()[index];
+            let id = expr.operands()[index];
             (id, plan[id.index()].as_ref().expect("operands are planned").forms.all[step.choice.operand(index)])
         };
         // Work on one lane must not copy all the vector's words, or work on every lane would take quadratic time.
-        let reused = Cell::new(matches!(way, Way::Job(Job::Insert(_), _)).then(|| self.give_up(taken(0))).flatten());
+        let reused = Cell::new(matches!(expr, Expr::Job(Job::Insert(_), _)).then(|| self.give_up(taken(0))).flatten());
         let planned = |(id, form): (NodeId, Form)| self.planned(id, form);
         let operand = |index: usize| {
             (index == 0).then(|| reused.take()).flatten().unwrap_or_else(|| planned(taken(index)).clone())
         };
-        match way {
-            &Way::Source { source, .. } => home.read(carriers, kind, *shape, source),
-            Way::Copy(_) => operand(0),
-            Way::Frozen(_) => operand(0).into_iter().map(|word| word.settled()).collect(),
-            Way::Job(job, operands) => {
+        match expr {
+            &Expr::Source { source, .. } => made_in.read(carriers, kind, *shape, source),
+            Expr::Copy(_) => operand(0),
+            Expr::Frozen(_) => operand(0).into_iter().map(|word| word.settled()).collect(),
+            Expr::Job(job, operands) => {
                 let (recipe, form) = step.choice.recipe.expect("a job has a recipe");
                 let operands: SmallVec<[Operand; 3]> = operands.iter().map(|&id| self.lanes[id].as_operand()).collect();
                 let task = Task::new(self.catalog.target, job.clone(), &operands, *shape, form);
@@ -98,27 +98,28 @@ impl<'g> Assembly<'g> {
                 let chunk = &planned(taken(0))[(lane / lanes) as usize * planes..][..planes];
                 self.catalog.build(carriers, &task, recipe, &|_, _| chunk.to_vec())
             }
-            Way::Phi(_) => {
-                self.phis.push((id, home));
+            Expr::Phi(_) => {
+                self.phis.push((id, made_in));
                 let input = |_| {
                     let unused = carriers.nodes().len() as u32;
                     carriers.add(Code::Input(unused), &[], kind)
                 };
-                (0..home.layout.words(kind, shape.lanes)).map(input).collect()
+                (0..made_in.layout.words(kind, shape.lanes)).map(input).collect()
             }
-            Way::Constant(_) => unreachable!("constants are made in each form"),
+            Expr::Constant(_) => unreachable!("constants are made in each form"),
         }
     }
 
     /// A node's words for its only user, unless the emitter wants them too: for a phi, or as one word for a debugger.
     fn give_up(&mut self, (id, form): (NodeId, Form)) -> Option<Words<'g>> {
-        let is_spare = self.users[id.index()] == 1 && !self.lanes[id].ways.iter().any(|way| matches!(way, Way::Phi(_)));
+        let is_spare =
+            self.users[id.index()] == 1 && !self.lanes[id].exprs.iter().any(|expr| matches!(expr, Expr::Phi(_)));
         let (_, words) = self.words[id.index()].iter_mut().find(|(made, _)| *made == form)?;
         (is_spare && words.len() > 1).then(|| std::mem::take(words))
     }
 
-    /// Follows the route from a node's home to a form. Its depth is bounded by the number of forms.
-    fn convert(&mut self, id: NodeId, step: &Step, form: FormId) {
+    /// Follows the route from the form that a node is made in to another. Its depth is bounded by the number of forms.
+    fn convert(&mut self, id: NodeId, step: &Decision, form: FormId) {
         let (node, to) = (&self.lanes[id], step.forms.all[form]);
         if self.words(id, to).is_some() {
             return;
@@ -137,7 +138,7 @@ impl<'g> Assembly<'g> {
         if !sink.clears_padding {
             return (words, Vec::new());
         }
-        self.carriers.move_to(sink.spot.place);
+        self.carriers.move_to(sink.point.place);
         let spans: Vec<(u32, u32)> = sink.form.spans(words[0].kind, shape).collect();
         if let Some((last, &(_, bytes))) = words.last_mut().zip(spans.last()).filter(|_| shape.bits() % 8 != 0) {
             let kept = |byte: u32| ones(if byte + 1 < bytes { 8 } else { shape.bits() % 8 });

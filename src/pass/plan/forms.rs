@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     lane::{Op, Shape},
-    pass::graph::{LaneGraph, Node, Way},
+    pass::graph::{Expr, LaneGraph, Node},
     recipe::{Catalog, Fact, Form, Job, Layout, Operand, Recipe, Task},
     target::Target,
 };
@@ -25,16 +25,16 @@ pub fn layouts<'a>(graph: &LaneGraph, nodes: impl Iterator<Item = &'a Node>, tar
     for node in nodes.filter(|node| !node.shape.is_scalar()) {
         let width = node.shape.width;
         widths.insert(width.next_power_of_two());
-        for way in &node.ways {
-            match way {
-                Way::Source { form, .. } => edges.extend([form.layout.stride]),
-                Way::Job(Job::Regroup, from) => edges.extend([width, graph[from[0]].shape.width]),
-                Way::Job(Job::Move(_), from) => {
+        for expr in &node.exprs {
+            match expr {
+                Expr::Source { form, .. } => edges.extend([form.layout.stride]),
+                Expr::Job(Job::Bitcast, from) => edges.extend([width, graph[from[0]].shape.width]),
+                Expr::Job(Job::Move(_), from) => {
                     let shapes = from.iter().map(|&operand| graph[operand].shape);
                     edges.extend(shapes.filter(|shape| shape.is_narrow()).map(|shape| shape.width));
                 }
                 // Few targets multiply bytes.
-                Way::Job(Job::Lanes(op), _) if *op == Op::Mul || op.is_division() => {
+                Expr::Job(Job::Lanes(op), _) if *op == Op::Mul || op.is_division() => {
                     widths.insert(16);
                 }
                 _ => {}
@@ -75,13 +75,16 @@ impl Forms {
         let steps_from = |from: Form, fact: Fact| -> Steps {
             let step = |&to: &Form| {
                 let task = Task::new(catalog.target, Job::Convert(from), &[Operand { shape, fact }], shape, to);
-                (from != to).then(|| catalog.cheapest(&task)).flatten().map(|offer| (offer.cost.into(), offer.recipe))
+                (from != to)
+                    .then(|| catalog.cheapest(&task))
+                    .flatten()
+                    .map(|candidate| (candidate.cost.into(), candidate.recipe))
             };
             forms.iter().map(step).collect()
         };
         let steps: Vec<Steps> = forms.iter().map(|&from| steps_from(from, Fact::Unknown)).collect();
 
-        // Only forms that lead to and from plain elements are kept, so that any home serves any user.
+        // Only forms that lead to and from plain elements are kept, so that a node made in any serves any user.
         let plain = Layout::in_order(shape.width.next_power_of_two().max(8));
         let hub = forms.iter().position(|form| form.layout == plain).unwrap_or_default();
         let onward = reachable(hub, forms.len(), |from, to| steps[from][to].is_some());
@@ -103,8 +106,9 @@ impl Forms {
     }
 
     /// The routes to each form from the one that a node is made in.
-    pub fn routes(&self, node: &Node, home: FormId) -> &[Route] {
-        &self.routes[if matches!(node.original(), Way::Source { in_memory: true, .. }) { self.all.len() } else { home }]
+    pub fn routes(&self, node: &Node, made_in: FormId) -> &[Route] {
+        &self.routes
+            [if matches!(node.original(), Expr::Source { in_memory: true, .. }) { self.all.len() } else { made_in }]
     }
 }
 

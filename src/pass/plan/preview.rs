@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     lane::Shape,
-    pass::graph::{LaneGraph, NodeId, Sink, Spot, Way},
+    pass::graph::{Expr, InsertionPoint, LaneGraph, NodeId, Sink},
     recipe::{
         Catalog, Form, Job, Recipe, Task,
         carrier::{Graph, Id},
@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// A recipe in one form.
-pub struct Candidate {
+pub struct Alternative {
     pub recipe: &'static Recipe,
     /// As [`Form::describe`] names it.
     pub form: String,
@@ -31,14 +31,14 @@ pub struct Preview {
     /// The recipes that compute, in order, each with its job.
     pub chosen: Vec<(String, &'static Recipe)>,
     /// Each recipe for the task's own job, in its cheapest form, from the cheapest on.
-    pub candidates: Vec<Candidate>,
+    pub alternatives: Vec<Alternative>,
 }
 
 /// Plans a task as the pass would if its operands were loaded and its result stored. Source `n` is operand `n`.
 pub fn preview(task: &Task, catalog: &Catalog) -> Preview {
     let mut graph = LaneGraph::new(catalog.target);
     let load = |(source, shape): (u32, Shape)| {
-        graph.plain(Way::Source { source, form: Form::natural(shape), in_memory: true }, shape)
+        graph.plain(Expr::Source { source, form: Form::natural(shape), in_memory: true }, shape)
     };
     let operands: Vec<NodeId> = (0..).zip(task.operands.iter().map(|operand| operand.shape)).map(load).collect();
     let node = match task.job {
@@ -47,25 +47,25 @@ pub fn preview(task: &Task, catalog: &Catalog) -> Preview {
         ref job => graph.apply(job.clone(), &operands, task.result),
     };
     let form = Form::natural(graph[node].shape);
-    graph.sinks.push(Sink { node, form, spot: Spot::default(), clears_padding: false });
+    graph.sinks.push(Sink { node, form, point: InsertionPoint::default(), clears_padding: false });
 
     let (plan, carriers) = (plan(&graph, catalog, false), Graph::new(catalog.target));
     let outputs = assemble(&graph, &plan, catalog, &carriers).outputs[0].iter().map(|word| word.id).collect();
     let chosen = plan.iter().zip(&graph.nodes).filter_map(|(step, node)| {
         let step = step.as_ref()?;
-        let (Way::Job(job, operands), (recipe, form)) = (&node.ways[step.way], step.choice.recipe?) else {
+        let (Expr::Job(job, operands), (recipe, form)) = (&node.exprs[step.expr], step.choice.recipe?) else {
             return None;
         };
         let shape = graph[operands[operands.len() - 1]].shape;
         Some((format!("{job} of {shape}, {}", form.describe(shape)), recipe))
     });
-    Preview { chosen: chosen.collect(), candidates: candidates(&graph, node, catalog), carriers, outputs }
+    Preview { chosen: chosen.collect(), alternatives: alternatives(&graph, node, catalog), carriers, outputs }
 }
 
-fn candidates(graph: &LaneGraph, result: NodeId, catalog: &Catalog) -> Vec<Candidate> {
+fn alternatives(graph: &LaneGraph, result: NodeId, catalog: &Catalog) -> Vec<Alternative> {
     let mut book = FormBook::new(catalog, forms::layouts(graph, graph.nodes.iter(), catalog.target));
-    let (node, mut candidates) = (&graph[result], Vec::<Candidate>::new());
-    let Way::Job(job, ids) = node.original() else { return candidates };
+    let (node, mut alternatives) = (&graph[result], Vec::<Alternative>::new());
+    let Expr::Job(job, ids) = node.original() else { return alternatives };
     let (operands, last): (Vec<_>, _) = (ids.iter().map(|&id| graph[id].as_operand()).collect(), ids[ids.len() - 1]);
     let own = book.of(if job.consumes() { graph[last].shape } else { node.shape });
     let mut route = |id: NodeId, from: Form, to: Form| {
@@ -74,21 +74,21 @@ fn candidates(graph: &LaneGraph, result: NodeId, catalog: &Catalog) -> Vec<Candi
     };
     for &form in &own.all {
         let task = Task::new(catalog.target, job.clone(), &operands, node.shape, form);
-        for offer in catalog.offers(&task) {
-            let inward = ids.iter().zip(&offer.operands).map(|(&id, &to)| (id, Form::natural(graph[id].shape), to));
+        for candidate in catalog.candidates(&task) {
+            let inward = ids.iter().zip(&candidate.operands).map(|(&id, &to)| (id, Form::natural(graph[id].shape), to));
             let routes = inward.chain([(result, task.result_form(), Form::natural(node.shape))]);
             let conversions: Option<f64> = routes.map(|(id, from, to)| route(id, from, to)).sum();
-            let (cost, form) = (f64::from(offer.cost), form.describe(graph[last].shape));
-            candidates.extend(conversions.map(|more| Candidate {
-                recipe: offer.recipe,
+            let (cost, form) = (f64::from(candidate.cost), form.describe(graph[last].shape));
+            alternatives.extend(conversions.map(|more| Alternative {
+                recipe: candidate.recipe,
                 form,
                 cost,
                 total: cost + more,
             }));
         }
     }
-    candidates.sort_by(|one, other| one.total.total_cmp(&other.total));
+    alternatives.sort_by(|one, other| one.total.total_cmp(&other.total));
     let mut listed = rustc_hash::FxHashSet::default();
-    candidates.retain(|candidate| listed.insert(candidate.recipe.name));
-    candidates
+    alternatives.retain(|alternative| listed.insert(alternative.recipe.name));
+    alternatives
 }

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::{Plan, Step};
-use crate::pass::graph::{LaneGraph, Node, NodeId, Way};
+use super::{Decision, Plan};
+use crate::pass::graph::{Expr, LaneGraph, Node, NodeId};
 
 /// Shows each chosen expression with its recipe, form and cost. Under it are the conversions that its users need, and
 /// the expressions that it beat.
@@ -14,33 +14,33 @@ impl fmt::Display for Listing<'_> {
         let Listing(graph, plan) = *self;
         for (id, step) in (0..).map(NodeId).zip(plan).filter_map(|(id, step)| Some((id, step.as_ref()?))) {
             let node = &graph[id];
-            write!(formatter, "{id}: {} = {}", node.shape, node.ways[step.way])?;
+            write!(formatter, "{id}: {} = {}", node.shape, node.exprs[step.expr])?;
             if let Some(recipe) = step.recipe() {
                 write!(
                     formatter,
                     "  ; {}, {}, cost {:.1}",
                     recipe.name,
-                    step.home().describe(node.shape),
+                    step.made_in().describe(node.shape),
                     step.choice.cost
                 )?;
             }
             writeln!(formatter)?;
-            if !matches!(node.original(), Way::Constant(_)) {
+            if !matches!(node.original(), Expr::Constant(_)) {
                 conversions(formatter, node, step)?;
             }
-            let (weight, own) = (node.spot.weight(), step.estimates[step.way]);
-            let others = node.ways.iter().zip(&step.estimates).enumerate();
-            for (_, (way, estimate)) in
-                others.filter(|&(index, (_, estimate))| index != step.way && estimate.is_finite())
+            let (weight, own) = (node.point.weight(), step.estimates[step.expr]);
+            let others = node.exprs.iter().zip(&step.estimates).enumerate();
+            for (_, (expr, estimate)) in
+                others.filter(|&(index, (_, estimate))| index != step.expr && estimate.is_finite())
             {
-                writeln!(formatter, "    beat {way}  ; {:.1} against {:.1}", own / weight, estimate / weight)?;
+                writeln!(formatter, "    beat {expr}  ; {:.1} against {:.1}", own / weight, estimate / weight)?;
             }
         }
         Ok(())
     }
 }
 
-fn conversions(formatter: &mut fmt::Formatter, node: &Node, step: &Step) -> fmt::Result {
+fn conversions(formatter: &mut fmt::Formatter, node: &Node, step: &Decision) -> fmt::Result {
     let routes = step.forms.routes(node, step.choice.result);
     for &form in step.wanted.iter().filter(|&&form| form != step.choice.result) {
         let steps = std::iter::successors(routes[form].last_step, |&(before, _)| routes[before].last_step);

@@ -1,6 +1,6 @@
 //! Logic on masks that the source spells as wide lanes of all zeros or all ones, as `std::simd` does.
 //!
-//! InstCombine narrows such logic only until it meets a shuffle or a phi. This narrows a whole *web*: a connected
+//! InstCombine narrows such logic only until it meets a shuffle or a phi. This narrows a whole *component*: a connected
 //! component of the def-use graph of wide lanes. It must be *closed*: every lane enters by a `sext` of packed bits and
 //! leaves by a compare or a `trunc`, so that nothing needs the wide lanes.
 //!
@@ -83,26 +83,26 @@ fn is_constant_mask(value: Value) -> bool {
     value.constant_lanes().is_some_and(|lanes| lanes.iter().all(fits))
 }
 
-/// The web of `start`, if it is closed and has not been seen before.
+/// The component of `start`, if it is closed and has not been seen before.
 fn closed_web<'m>(
     start: Value<'m>,
     candidates: &FxHashSet<Value<'m>>,
     hints: &FxHashSet<Value<'m>>,
     seen: &mut FxHashSet<Value<'m>>,
 ) -> Option<Vec<Value<'m>>> {
-    let (mut web, mut pending, mut is_closed) = (Vec::new(), vec![start], true);
+    let (mut component, mut pending, mut is_closed) = (Vec::new(), vec![start], true);
     while let Some(value) = pending.pop() {
         if !candidates.contains(&value) {
             is_closed &= is_constant_mask(value);
         } else if seen.insert(value) {
-            web.push(value);
+            component.push(value);
             pending.extend(wide_operands(value));
             if !ends_web(value) {
                 pending.extend(value.users().filter(|user| !hints.contains(user)));
             }
         }
     }
-    (is_closed && web.iter().copied().any(ends_web)).then_some(web)
+    (is_closed && component.iter().copied().any(ends_web)).then_some(component)
 }
 
 /// The calls of `llvm.assume`, and what is computed only for them. rustc assumes that masks are well formed.
@@ -131,7 +131,7 @@ fn drop_hints<'m>(members: &[Value<'m>], mut hints: FxHashSet<Value<'m>>) {
     Value::erase_together(&dropped);
 }
 
-/// Replaces the members of closed webs, which come in an order where only phis use what follows them.
+/// Replaces the members of closed components, which come in an order where only phis use what follows them.
 fn rebuild<'m>(members: &[Value<'m>]) {
     let mut narrowed: FxHashMap<Value, Value> = FxHashMap::default();
     let mask_type = |wide: Value<'m>| wide.ty().context().int(1).vector(count(wide.ty()));

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     odd_width,
-    plan::{Plan, Step},
+    plan::{Plan, Widening},
     rules::{Form, container},
 };
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
 pub fn apply(function: Function, plan: &Plan) {
     let (points, containers, forms) = Default::default();
     let mut emitter = Emitter { function, plan, points, containers, forms };
-    let mut replaced: Vec<(&Step, Value)> = Vec::new();
+    let mut replaced: Vec<(&Widening, Value)> = Vec::new();
     for step in &plan.steps {
         replaced.extend(emitter.emit(step).map(|new| (step, new)));
     }
@@ -64,7 +64,7 @@ fn container_type(odd: Value<'_>) -> Type<'_> {
 
 impl<'m> Emitter<'_, 'm> {
     /// Gives the instruction's replacement, or `None` if it was changed in place.
-    fn emit(&mut self, step: &Step<'m>) -> Option<Value<'m>> {
+    fn emit(&mut self, step: &Widening<'m>) -> Option<Value<'m>> {
         use Opcode::*;
         let (old, builder) = (step.instruction, &Builder::before(step.instruction));
         let (opcode, ty) = (old.opcode()?, if step.result.is_some() { container_type(old) } else { old.ty() });

@@ -12,7 +12,7 @@ use crate::llvm::{Function, Module, Opcode, Value};
 const KEPT: [Form; 3] = [Form::Zero, Form::Sign, Form::Any];
 
 /// How one instruction runs on containers.
-pub struct Step<'m> {
+pub struct Widening<'m> {
     pub instruction: Value<'m>,
     /// For each operand, the form that it is taken in; `None` if it is taken as it is.
     pub operands: Vec<Option<Form>>,
@@ -22,7 +22,7 @@ pub struct Step<'m> {
 
 pub struct Plan<'m> {
     /// In reverse post-order.
-    pub steps: Vec<Step<'m>>,
+    pub steps: Vec<Widening<'m>>,
     /// The forms that each result is in as it stands.
     natural: FxHashMap<Value<'m>, Vec<Form>>,
 }
@@ -46,7 +46,7 @@ pub fn plan<'m>(function: Function<'m>) -> Plan<'m> {
     let mut rounds = 0;
     loop {
         let plan = Planner::new(function.module(), &widened, &ruled_out).finish();
-        let failed = |step: &Step<'m>| {
+        let failed = |step: &Widening<'m>| {
             let (phi, form) = (step.instruction, step.result?);
             let serves = |value: Value<'m>| value.is_constant() || plan.starts_in(value, form);
             (phi.is(Opcode::Phi) && form != Form::Any && !phi.operands().all(serves)).then_some((phi, form))
@@ -160,7 +160,7 @@ impl<'a, 'm> Planner<'a, 'm> {
         forms.into_iter().find(|&form| self.is_free(value, form)).unwrap_or(forms[0])
     }
 
-    fn step(&self, instruction: Value<'m>) -> Step<'m> {
+    fn step(&self, instruction: Value<'m>) -> Widening<'m> {
         use {Form::*, Opcode::*};
         let first = || instruction.operand(0);
         let has_padding = |value: Value<'m>| odd_width(value).is_some_and(|width| width % 8 != 0);
@@ -184,7 +184,7 @@ impl<'a, 'm> Planner<'a, 'm> {
         let last = instruction.operands().count() - 1;
         let form = |(index, value)| (is_odd(value) && (!only_index || index == last)).then_some(taken);
         let operands = instruction.operands().enumerate().map(form).collect();
-        Step { instruction, operands, result: (is_odd(instruction) && !only_index).then_some(result) }
+        Widening { instruction, operands, result: (is_odd(instruction) && !only_index).then_some(result) }
     }
 
     fn merged(&self, instruction: Value<'m>) -> Form {
@@ -212,7 +212,7 @@ impl<'a, 'm> Planner<'a, 'm> {
         (form, form)
     }
 
-    fn by_rule(&self, instruction: Value<'m>) -> Step<'m> {
+    fn by_rule(&self, instruction: Value<'m>) -> Widening<'m> {
         let name = operation(instruction).expect("a widened instruction");
         let is_kept = |promise| instruction.never_wraps(promise == Promise::NoSignedWrap);
         let cost = |forms: &[Form]| {
@@ -222,6 +222,6 @@ impl<'a, 'm> Planner<'a, 'm> {
         let rule = (rules_for(&name).filter(|rule| rule.promise.is_none_or(is_kept)))
             .min_by_key(|rule| cost(rule.operands))
             .expect("each operation has a rule that asks for no promise");
-        Step { instruction, operands: rule.operands.iter().copied().map(Some).collect(), result: rule.result }
+        Widening { instruction, operands: rule.operands.iter().copied().map(Some).collect(), result: rule.result }
     }
 }

@@ -14,7 +14,7 @@ use crate::{
     llvm::{Block, Function, Value},
     pass::{
         emit,
-        graph::Spot,
+        graph::InsertionPoint,
         lift::{self, Exit, Origin},
         plan,
     },
@@ -29,7 +29,7 @@ use crate::{
 pub type Weights<'m> = FxHashMap<Block<'m>, f64>;
 
 fn weight<'m>(weights: &Weights<'m>, instruction: Value<'m>) -> f32 {
-    Spot { frequency: weights[&instruction.block()], ..Spot::default() }.weight() as f32
+    InsertionPoint { frequency: weights[&instruction.block()], ..InsertionPoint::default() }.weight() as f32
 }
 
 /// The cost of each region as the planner would lower it.

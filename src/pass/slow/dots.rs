@@ -24,7 +24,7 @@ pub fn in_plan<'m>(lifted: &Lifted<'m>, plan: &Plan, findings: &mut Findings<'m>
     let has_dots = [Capability::MultiplyAddPairs, Capability::UniformDot].into_iter().any(|dot| target.has(dot));
     let terms = summed(lifted);
     for &(product, id) in lifted.replaced.iter().filter(|(old, _)| old.is(Opcode::Mul) && terms.contains(old)) {
-        let (shape, job) = (graph[id].shape, plan[id.index()].as_ref().and_then(|step| step.way(&graph[id]).as_job()));
+        let (shape, job) = (graph[id].shape, plan[id.index()].as_ref().and_then(|step| step.expr(&graph[id]).as_job()));
         let multiplies_words = shape.width > FACTOR_BITS && matches!(job, Some((Job::Lanes(Op::Mul), _)));
         if !multiplies_words || shape.lanes < MANY_PRODUCTS || product.operands().any(Value::is_constant) {
             continue;

@@ -120,7 +120,13 @@ impl<'a, 'm> Tables<'a, 'm> {
     }
 
     /// The table of the entries at `start + stride * index`. The index is a scalar or a vector.
-    pub fn in_memory(self, start: Evolution<'a, 'm>, stride: i64, (index, reading): (Value<'m>, Signedness), entry: Type<'m>) -> Read<'a, 'm> {
+    pub fn in_memory(
+        self,
+        start: Evolution<'a, 'm>,
+        stride: i64,
+        (index, reading): (Value<'m>, Signedness),
+        entry: Type<'m>,
+    ) -> Read<'a, 'm> {
         let size = entry.bits().filter(|_| has_lanes(entry)).ok_or(Reason::OddEntries)?.div_ceil(8) as i64;
         let (mut first, mut last) = self.range(index, reading);
         let is_long = last - first >= MOST_ENTRIES;

@@ -10,7 +10,7 @@ use crate::{
         Op,
         Signedness::{self, Signed, Unsigned},
     },
-    recipe::carrier::{Code, Half, Kind, Special},
+    recipe::carrier::{Code, Half, Special, WordType},
     verify::circuit::{Bit, Bits, Circuit, constant, resized},
 };
 
@@ -50,7 +50,7 @@ impl Instruction {
                 circuit.encode(
                     &Code::Special(special),
                     &x,
-                    Kind { bits: result.lanes as u32 * width, is_vector: result.is_vector },
+                    WordType { bits: result.lanes as u32 * width, is_vector: result.is_vector },
                 )
             }
             Instruction::Each(op) => pairs(&words, element).flat_map(|x| circuit.apply(op, &x)).collect(),
@@ -121,7 +121,7 @@ fn x86(name: &str, element: u32) -> Option<Instruction> {
             let products = circuit.encode(
                 &Code::Special(Special::MultiplyAddPairs),
                 &[&x[1], &x[2]],
-                Kind::vector(x[0].len() as u32),
+                WordType::vector(x[0].len() as u32),
             );
             x[0].chunks(32).zip(products.chunks(32)).flat_map(|(sum, more)| circuit.add(sum, more)).collect()
         }),

@@ -5,8 +5,8 @@ use crate::{
     recipe::{
         Fact, Form, Job, Words,
         carrier::{Half, Special, Word},
+        context::TaskContext,
         need,
-        site::Site,
     },
 };
 use Signedness::{Signed, Unsigned};
@@ -26,19 +26,19 @@ impl Factor<'_> {
 }
 
 /// The factors, if they are of `width` bits and a result lane takes `group` of each.
-fn factors<'g>(site: &Site<'_, 'g>, width: u32, group: u32) -> Option<[Factor<'g>; 2]> {
-    let Job::Dot(a, b) = site.task.job else { return None };
-    need(site.width(0) == width && site.shape().width == width * group)?;
-    need(site.kind().is_vector && site.task.form == Form::natural(site.shape()))?;
+fn factors<'g>(cx: &TaskContext<'_, 'g>, width: u32, group: u32) -> Option<[Factor<'g>; 2]> {
+    let Job::Dot(a, b) = cx.task.job else { return None };
+    need(cx.width(0) == width && cx.shape().width == width * group)?;
+    need(cx.kind().is_vector && cx.task.form == Form::natural(cx.shape()))?;
     Some([(0, a), (1, b)].map(|(index, reading): (usize, Signedness)| {
-        let operand = site.task.operands[index];
+        let operand = cx.task.operands[index];
         let bounds = match operand.fact {
             Fact::Splat(lane) => (reading.read(lane, width), reading.read(lane, width)),
             Fact::Small(bits) => (0, ones(bits).into()),
             Fact::SmallSigned(bits) if reading == Signed => Signed.limits(bits),
             _ => reading.limits(width),
         };
-        Factor { words: (site.supply)(index, Form::natural(operand.shape)), bounds, width }
+        Factor { words: (cx.supply)(index, Form::natural(operand.shape)), bounds, width }
     }))
 }
 
@@ -56,9 +56,9 @@ fn each_word<'g>([a, b]: [&Factor<'g>; 2], word: impl Fn(Word<'g>, Word<'g>) -> 
 }
 
 /// `pmaddubsw`, where no pair of products can saturate.
-pub fn byte_pairs<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
-    need(site.graph.supports(Special::MultiplyAddBytes, site.kind()))?;
-    let factors = factors(site, 8, 2)?;
+pub fn byte_pairs<'g>(cx: &TaskContext<'_, 'g>) -> Option<Words<'g>> {
+    need(cx.graph.supports(Special::MultiplyAddBytes, cx.kind()))?;
+    let factors = factors(cx, 8, 2)?;
     let fits = |[unsigned, signed]: &[&Factor; 2]| {
         2 * unsigned.bounds.1 * signed.bounds.0 >= i16::MIN.into()
             && 2 * unsigned.bounds.1 * signed.bounds.1 <= i16::MAX.into()
@@ -68,29 +68,29 @@ pub fn byte_pairs<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
 }
 
 /// `vpdpbusd`, `usdot`, `udot` or `sdot`.
-pub fn byte_quads<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
-    let factors = factors(site, 8, 4)?;
+pub fn byte_quads<'g>(cx: &TaskContext<'_, 'g>) -> Option<Words<'g>> {
+    let factors = factors(cx, 8, 4)?;
     [(Unsigned, Signed), (Signed, Signed), (Unsigned, Unsigned)].into_iter().find_map(|(a, b)| {
-        let ordered = read_as(&factors, a, b).find(|_| site.graph.supports(Special::Dot { a, b }, site.kind()))?;
-        Some(each_word(ordered, |x, y| site.graph.zero(site.kind()).special(Special::Dot { a, b }, &[x, y])))
+        let ordered = read_as(&factors, a, b).find(|_| cx.graph.supports(Special::Dot { a, b }, cx.kind()))?;
+        Some(each_word(ordered, |x, y| cx.graph.zero(cx.kind()).special(Special::Dot { a, b }, &[x, y])))
     })
 }
 
 /// `pmaddwd`.
-pub fn halfword_pairs<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
-    need(site.graph.supports(Special::MultiplyAddPairs, site.kind()))?;
-    let factors = factors(site, 16, 2)?;
+pub fn halfword_pairs<'g>(cx: &TaskContext<'_, 'g>) -> Option<Words<'g>> {
+    need(cx.graph.supports(Special::MultiplyAddPairs, cx.kind()))?;
+    let factors = factors(cx, 16, 2)?;
     let ordered = read_as(&factors, Signed, Signed).next()?;
     Some(each_word(ordered, |a, b| a.special(Special::MultiplyAddPairs, &[b])))
 }
 
 /// NEON multiplies each half of a word into wider elements, and adds neighbours. By ones it need only add.
-pub fn widening_pairs<'g>(site: &Site<'_, 'g>) -> Option<Words<'g>> {
-    let element = site.width(0);
-    let (factors, neighbours) = (factors(site, element, 2)?, Special::AddNeighbours { element: 2 * element });
+pub fn widening_pairs<'g>(cx: &TaskContext<'_, 'g>) -> Option<Words<'g>> {
+    let element = cx.width(0);
+    let (factors, neighbours) = (factors(cx, element, 2)?, Special::AddNeighbours { element: 2 * element });
     let signedness = [Signed, Unsigned].into_iter().find(|&both| factors.iter().all(|factor| factor.reads_as(both)))?;
     let multiply = |half: Half| Special::MultiplyWide { element, signedness, half };
-    need(site.graph.supports(multiply(Half::Low), site.kind()) && site.graph.supports(neighbours, site.kind()))?;
+    need(cx.graph.supports(multiply(Half::Low), cx.kind()) && cx.graph.supports(neighbours, cx.kind()))?;
     Some(each_word([&factors[0], &factors[1]], |a, b| {
         match [a, b].iter().position(|word| word.as_splat(element) == Some(1)) {
             Some(ones) => [b, a][ones].special(Special::AddPairs { element, signedness }, &[]),

@@ -4,9 +4,9 @@ use crate::{
     lane::{Op, Signedness, ones},
     recipe::{
         Form, Words,
-        carrier::{Code, Kind, Special, Word},
+        carrier::{Code, Special, Word, WordType},
+        context::TaskContext,
         lanewise::bits::low_halves,
-        site::Site,
     },
     target::{Capability, Isa},
 };
@@ -25,37 +25,37 @@ impl<'g> Tally<'g> {
     }
 
     /// The task's result: the sum, less `excess`.
-    pub fn finish(self, site: &Site<'_, 'g>, excess: u64) -> Words<'g> {
-        less(self.total(site), excess)
+    pub fn finish(self, cx: &TaskContext<'_, 'g>, excess: u64) -> Words<'g> {
+        less(self.total(cx), excess)
     }
 
     /// The sum, in the shape of the task's result.
-    pub fn total(mut self, site: &Site<'_, 'g>) -> Word<'g> {
-        let (width, kind) = (site.task.result.width, self.words[0].kind);
+    pub fn total(mut self, cx: &TaskContext<'_, 'g>) -> Word<'g> {
+        let (width, kind) = (cx.task.result.width, self.words[0].kind);
         while self.stride < if kind.is_vector { width } else { kind.bits } {
             self.add_words();
-            self.widen(site);
+            self.widen(cx);
         }
         // Sums wrap from here on, as the result does.
         let widened = self
             .words
             .iter()
-            .map(|&word| if kind.is_vector { word.by(width) } else { word.recast(Kind::scalar(width)) });
+            .map(|&word| if kind.is_vector { word.by(width) } else { word.recast(WordType::scalar(width)) });
         // Only the low half of an element that is wider than the result counts.
         let is_spilling = kind.is_vector && self.stride > width && self.most > ones(width);
         let sums = widened.reduce(|total, next| total + next).expect("a value has words");
-        to_result(site, if is_spilling { sums & low_halves(sums, width) } else { sums }).by(width)
+        to_result(cx, if is_spilling { sums & low_halves(sums, width) } else { sums }).by(width)
     }
 
     /// The task's result, from 32-bit sums. No sum of byte products exceeds 32 bits, so they can be extended.
-    pub fn finish_products(site: &Site<'_, 'g>, sums: Word<'g>, is_signed: bool) -> Words<'g> {
-        let sums = sums.by(site.task.result.width);
+    pub fn finish_products(cx: &TaskContext<'_, 'g>, sums: Word<'g>, is_signed: bool) -> Words<'g> {
+        let sums = sums.by(cx.task.result.width);
         let halves = match sums.element {
             32 => sums,
             _ if is_signed => (sums << 32).shift_right_signed(32) + sums.shift_right_signed(32),
             _ => sums.low_bits(32) + (sums >> 32),
         };
-        vec![to_result(site, halves)]
+        vec![to_result(cx, halves)]
     }
 
     fn add_words(&mut self) {
@@ -66,8 +66,8 @@ impl<'g> Tally<'g> {
     }
 
     /// Adds neighbouring fields into wider ones.
-    fn widen(&mut self, site: &Site<'_, 'g>) {
-        let (stride, most, kind, isa) = (self.stride, self.most, self.words[0].kind, site.graph.target.isa);
+    fn widen(&mut self, cx: &TaskContext<'_, 'g>) {
+        let (stride, most, kind, isa) = (self.stride, self.most, self.words[0].kind, cx.graph.target.isa);
         let fits = |count: u32| most.saturating_mul(count.into()) <= ones(stride);
         let unsigned_dot = Special::Dot { a: Signedness::Unsigned, b: Signedness::Unsigned };
         let widen = |word: Word<'g>| {
@@ -77,11 +77,11 @@ impl<'g> Tally<'g> {
                 // The top field of the product gathers all the fields.
                 (false, _) if count > 2 && fits(count) => (count, (word * units) >> (kind.bits - stride)),
                 (true, 8) if isa == Isa::X86 => (8, word.special(Special::SumDistances, &[zero])),
-                (true, 8) if site.has(Capability::UniformDot) => (4, zero.special(unsigned_dot, &[word, units])),
+                (true, 8) if cx.has(Capability::UniformDot) => (4, zero.special(unsigned_dot, &[word, units])),
                 (true, 8..) if isa == Isa::Neon || isa == Isa::Wasm && stride < 32 => {
                     (2, word.special(Special::AddPairs { element: stride, signedness: Signedness::Unsigned }, &[]))
                 }
-                (true, 16) if site.has(Capability::MultiplyAddPairs) && most < 1 << 15 => {
+                (true, 16) if cx.has(Capability::MultiplyAddPairs) && most < 1 << 15 => {
                     (2, word.special(Special::MultiplyAddPairs, &[units]))
                 }
                 _ if fits(2) => (2, (word + (word >> stride)) & low),
@@ -99,11 +99,11 @@ pub fn less(sums: Word, excess: u64) -> Words {
 }
 
 /// Folds or pads a word of sums to the size of the task's result.
-fn to_result<'g>(site: &Site<'_, 'g>, mut sums: Word<'g>) -> Word<'g> {
-    let shape = site.task.result;
-    let (element, kind) = (shape.width, Form::natural(shape).layout.kind(site.graph.target, shape.lanes));
+fn to_result<'g>(cx: &TaskContext<'_, 'g>, mut sums: Word<'g>) -> Word<'g> {
+    let shape = cx.task.result;
+    let (element, kind) = (shape.width, Form::natural(shape).layout.kind(cx.graph.target, shape.lanes));
     if sums.kind.is_vector && !kind.is_vector {
-        return site.graph.add(Code::Reduce { op: Op::Add, element }, &[sums], kind);
+        return cx.graph.add(Code::Reduce { op: Op::Add, element }, &[sums], kind);
     }
     while sums.kind.bits > kind.bits {
         let (whole, half) = (sums.by(element), sums.kind.bits / element / 2);

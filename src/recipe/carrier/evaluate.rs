@@ -1,6 +1,6 @@
 //! What each carrier operation means. This folds constants, and runs recipes for `verify` and `explain`.
 
-use super::{Code, Half, Kind, Special};
+use super::{Code, Half, Special, WordType};
 use crate::lane::{Op, Signedness, ones};
 
 /// What the evaluator gives where an operation may give anything, so that a recipe which relies on it fails.
@@ -52,7 +52,7 @@ impl Operands<'_> {
 }
 
 /// The word whose elements `value` gives, unless one is undefined.
-fn try_elements(kind: Kind, element: u32, value: impl Fn(u32) -> Option<u64>) -> Option<Vec<u8>> {
+fn try_elements(kind: WordType, element: u32, value: impl Fn(u32) -> Option<u64>) -> Option<Vec<u8>> {
     let mut bytes = Vec::with_capacity(kind.bytes() as usize);
     for index in 0..kind.bits / element {
         bytes.extend_from_slice(&value(index)?.to_le_bytes()[..element as usize / 8]);
@@ -60,13 +60,13 @@ fn try_elements(kind: Kind, element: u32, value: impl Fn(u32) -> Option<u64>) ->
     Some(bytes)
 }
 
-fn elements(kind: Kind, element: u32, value: impl Fn(u32) -> u64) -> Option<Vec<u8>> {
+fn elements(kind: WordType, element: u32, value: impl Fn(u32) -> u64) -> Option<Vec<u8>> {
     try_elements(kind, element, |index| Some(value(index)))
 }
 
 impl Code {
     /// The result's bytes, least significant first. `None` for an input, and where LLVM's operation would be poison.
-    pub fn evaluate(&self, operands: &[&[u8]], kind: Kind) -> Option<Vec<u8>> {
+    pub fn evaluate(&self, operands: &[&[u8]], kind: WordType) -> Option<Vec<u8>> {
         let x = Operands(operands);
         let bytewise = |byte: &dyn Fn(usize) -> u8| Some((0..kind.bytes() as usize).map(byte).collect());
         let integer = |value: u64| elements(kind, kind.bits, |_| value);
@@ -120,7 +120,7 @@ impl Code {
 }
 
 impl Special {
-    fn evaluate(self, x: Operands, kind: Kind) -> Option<Vec<u8>> {
+    fn evaluate(self, x: Operands, kind: WordType) -> Option<Vec<u8>> {
         use Signedness::{Signed, Unsigned};
         // The sum of `count` products of elements of operands `first` and `first + 1`, for result element `i`.
         let products = |first: usize, element: u32, count: u32, i: u32, a: Signedness, b: Signedness| -> i64 {

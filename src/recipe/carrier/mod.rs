@@ -29,19 +29,19 @@ use crate::target::Target;
 
 /// The type of a word: a 32- or 64-bit integer, or a vector of a power of two bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Kind {
+pub struct WordType {
     pub bits: u32,
     pub is_vector: bool,
 }
 
-impl Kind {
+impl WordType {
     /// The smallest integer word that holds `bits`.
-    pub fn scalar(bits: u32) -> Kind {
-        Kind { bits: bits.next_power_of_two().max(32), is_vector: false }
+    pub fn scalar(bits: u32) -> WordType {
+        WordType { bits: bits.next_power_of_two().max(32), is_vector: false }
     }
 
-    pub fn vector(bits: u32) -> Kind {
-        Kind { bits, is_vector: true }
+    pub fn vector(bits: u32) -> WordType {
+        WordType { bits, is_vector: true }
     }
 
     pub fn bytes(self) -> u32 {
@@ -64,12 +64,12 @@ impl Id {
 pub struct Node {
     pub code: Code,
     pub operands: SmallVec<[Id; 4]>,
-    pub kind: Kind,
+    pub kind: WordType,
 }
 
 /// Where in a function a node is computed. The graph only compares these, to share a node with those that it precedes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Place {
+pub struct ProgramPoint {
     pub block: u32,
     pub position: u32,
 }
@@ -77,7 +77,7 @@ pub struct Place {
 #[derive(Default)]
 struct Store {
     nodes: Vec<Node>,
-    places: Vec<Place>,
+    places: Vec<ProgramPoint>,
     /// For each node, the bits that may be set, folded to a period of 64.
     possible_ones: Vec<u64>,
     /// The nodes of each block. Constants belong to none.
@@ -87,7 +87,7 @@ struct Store {
 /// A growing graph, which simplifies and shares nodes as they are added.
 pub struct Graph {
     pub target: Target,
-    place: Cell<Place>,
+    place: Cell<ProgramPoint>,
     store: RefCell<Store>,
 }
 
@@ -97,11 +97,11 @@ impl Graph {
     }
 
     /// Sets the place of the nodes that are added next.
-    pub fn move_to(&self, place: Place) {
+    pub fn move_to(&self, place: ProgramPoint) {
         self.place.set(place);
     }
 
-    pub fn place(&self, id: Id) -> Place {
+    pub fn place(&self, id: Id) -> ProgramPoint {
         self.store.borrow().places[id.index()]
     }
 
@@ -115,20 +115,23 @@ impl Graph {
     }
 
     /// Adds an operation, or finds a simpler word with the same bits.
-    pub fn add<'g>(&'g self, code: Code, operands: &[Word<'g>], kind: Kind) -> Word<'g> {
+    pub fn add<'g>(&'g self, code: Code, operands: &[Word<'g>], kind: WordType) -> Word<'g> {
         simplify::simplify(self, &code, operands, kind).unwrap_or_else(|| {
             self.insert(Node { code, operands: operands.iter().map(|word| word.id).collect(), kind }, self.place.get())
         })
     }
 
     /// The word with these bytes, least significant first.
-    pub fn constant(&self, kind: Kind, bytes: &[u8]) -> Word<'_> {
+    pub fn constant(&self, kind: WordType, bytes: &[u8]) -> Word<'_> {
         assert_eq!(bytes.len() as u32, kind.bytes());
-        self.insert(Node { code: Code::Constant(bytes.into()), operands: SmallVec::new(), kind }, Place::default())
+        self.insert(
+            Node { code: Code::Constant(bytes.into()), operands: SmallVec::new(), kind },
+            ProgramPoint::default(),
+        )
     }
 
     /// The constant whose fields of `stride` bits have the values that `field` gives for their indices.
-    pub fn fields(&self, kind: Kind, stride: u32, field: impl Fn(u32) -> u64) -> Word<'_> {
+    pub fn fields(&self, kind: WordType, stride: u32, field: impl Fn(u32) -> u64) -> Word<'_> {
         let mut bytes = vec![0; kind.bytes() as usize];
         for index in 0..kind.bits / stride.next_power_of_two() {
             write_bits(&mut bytes, index * stride, stride, field(index));
@@ -137,7 +140,7 @@ impl Graph {
     }
 
     /// The constant with `value` in every field of `stride` bits.
-    pub fn splat(&self, kind: Kind, stride: u32, value: u64) -> Word<'_> {
+    pub fn splat(&self, kind: WordType, stride: u32, value: u64) -> Word<'_> {
         if !stride.is_power_of_two() {
             return self.fields(kind, stride, |_| value);
         }
@@ -145,12 +148,12 @@ impl Graph {
         self.constant(kind, &[pattern; 16].as_flattened()[..kind.bytes() as usize])
     }
 
-    pub fn zero(&self, kind: Kind) -> Word<'_> {
+    pub fn zero(&self, kind: WordType) -> Word<'_> {
         self.splat(kind, 8, 0)
     }
 
     /// Whether the target has this instruction for words of `kind`.
-    pub fn supports(&self, special: Special, kind: Kind) -> bool {
+    pub fn supports(&self, special: Special, kind: WordType) -> bool {
         special.spelling(self.target, kind).is_some()
     }
 
@@ -159,7 +162,7 @@ impl Graph {
         self.select(roots, &|_| true).cost()
     }
 
-    fn insert(&self, node: Node, place: Place) -> Word<'_> {
+    fn insert(&self, node: Node, place: ProgramPoint) -> Word<'_> {
         let kind = node.kind;
         let block = (!matches!(node.code, Code::Constant(_))).then_some(place.block);
         let store = &mut *self.store.borrow_mut();

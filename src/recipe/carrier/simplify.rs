@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::{
-    Code, Graph, Kind, Special, Word,
+    Code, Graph, Special, Word, WordType,
     known::{map_elements, parts, repeat},
 };
 use crate::{
@@ -20,7 +20,7 @@ const MASK_SEARCH_DEPTH: u32 = 3;
 const FLIP_SEARCH_DEPTH: u32 = 4;
 
 /// A simpler word with the bits of this operation, if there is one.
-pub fn simplify<'g>(graph: &'g Graph, code: &Code, operands: &[Word<'g>], kind: Kind) -> Option<Word<'g>> {
+pub fn simplify<'g>(graph: &'g Graph, code: &Code, operands: &[Word<'g>], kind: WordType) -> Option<Word<'g>> {
     if let Some(folded) = fold(graph, code, operands, kind) {
         return Some(folded);
     }
@@ -44,7 +44,7 @@ pub fn simplify<'g>(graph: &'g Graph, code: &Code, operands: &[Word<'g>], kind: 
     }
 }
 
-fn fold<'g>(graph: &'g Graph, code: &Code, operands: &[Word<'g>], kind: Kind) -> Option<Word<'g>> {
+fn fold<'g>(graph: &'g Graph, code: &Code, operands: &[Word<'g>], kind: WordType) -> Option<Word<'g>> {
     let constants: SmallVec<[_; 3]> = operands.iter().map(|word| word.as_constant()).collect::<Option<_>>()?;
     let constants: SmallVec<[&[u8]; 3]> = constants.iter().map(|bytes| &**bytes).collect();
     Some(graph.constant(kind, &code.evaluate(&constants, kind)?))
@@ -293,7 +293,7 @@ fn unflipped(word: Word, depth: u32) -> Option<(Word, Word)> {
     unflipped(word.operand(0), depth - 1).map(|(plain, flip)| (again(plain), again(flip)))
 }
 
-fn shuffle<'g>(a: Word<'g>, b: Word<'g>, mask: &[u16], kind: Kind) -> Option<Word<'g>> {
+fn shuffle<'g>(a: Word<'g>, b: Word<'g>, mask: &[u16], kind: WordType) -> Option<Word<'g>> {
     let (count, first) = (a.kind.bits / a.element, u32::from(mask[0]));
     let is_slice = mask.iter().zip(first..).all(|(&index, next)| u32::from(index) == next);
     let (source, start) = (if first < count { a } else { b }, first % count);
@@ -304,7 +304,7 @@ fn shuffle<'g>(a: Word<'g>, b: Word<'g>, mask: &[u16], kind: Kind) -> Option<Wor
 }
 
 fn extract(vector: Word, index: u32) -> Option<Word> {
-    let (element, kind) = (vector.element, Kind::scalar(vector.element));
+    let (element, kind) = (vector.element, WordType::scalar(vector.element));
     match vector.code() {
         Code::Insert { element: inserted, index: at } if inserted == element => Some(if at == index {
             vector.operand(1).recast(kind).low_bits(element)

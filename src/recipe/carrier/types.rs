@@ -1,17 +1,17 @@
 //! The operands and results that each carrier operation may have.
 
-use super::{Code, Kind, Special};
+use super::{Code, Special, WordType};
 
 impl Code {
     /// Whether it takes operands of these kinds, and gives a word of `kind`.
-    pub fn is_well_typed(&self, operands: &[Kind], kind: Kind) -> bool {
+    pub fn is_well_typed(&self, operands: &[WordType], kind: WordType) -> bool {
         let alike = |count: usize| operands.len() == count && operands.iter().all(|&operand| operand == kind);
-        let divides = |kind: Kind, element: u32| {
+        let divides = |kind: WordType, element: u32| {
             matches!(element, 8 | 16 | 32 | 64)
                 && if kind.is_vector { element <= kind.bits } else { element == kind.bits }
         };
-        let is_vector_of = |kind: Kind, element: u32| kind.is_vector && divides(kind, element);
-        let holds = |kind: Kind, bits: u32| !kind.is_vector && bits <= kind.bits;
+        let is_vector_of = |kind: WordType, element: u32| kind.is_vector && divides(kind, element);
+        let holds = |kind: WordType, bits: u32| !kind.is_vector && bits <= kind.bits;
         let exists =
             if kind.is_vector { kind.bits.is_power_of_two() && kind.bits >= 8 } else { matches!(kind.bits, 32 | 64) };
 
@@ -33,11 +33,11 @@ impl Code {
                     let is_in_range = mask.iter().all(|&index| u32::from(index) < 2 * a.bits / element);
                     a == b
                         && is_vector_of(a, element)
-                        && kind == Kind::vector(mask.len() as u32 * element)
+                        && kind == WordType::vector(mask.len() as u32 * element)
                         && is_in_range
                 }
                 (&Code::Resize { from, to, .. }, &[a]) => {
-                    divides(a, from) && divides(kind, to) && kind == Kind { bits: a.bits / from * to, ..a }
+                    divides(a, from) && divides(kind, to) && kind == WordType { bits: a.bits / from * to, ..a }
                 }
                 (&Code::Broadcast { element }, &[a]) => holds(a, element) && is_vector_of(kind, element),
                 (&Code::Extract { element, index }, &[a]) => {

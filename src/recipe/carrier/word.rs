@@ -5,7 +5,7 @@ use std::{
     rc::Rc,
 };
 
-use super::{Code, Graph, Id, Kind, Node, Special, read_bits};
+use super::{Code, Graph, Id, Node, Special, WordType, read_bits};
 use crate::lane::{Op, Predicate, Signedness};
 
 /// A node, seen as elements of some size. Arithmetic and shifts work on the elements of their left operand.
@@ -13,12 +13,12 @@ use crate::lane::{Op, Predicate, Signedness};
 pub struct Word<'g> {
     pub graph: &'g Graph,
     pub id: Id,
-    pub kind: Kind,
+    pub kind: WordType,
     pub element: u32,
 }
 
 impl<'g> Word<'g> {
-    pub(super) fn new(graph: &'g Graph, id: Id, kind: Kind) -> Word<'g> {
+    pub(super) fn new(graph: &'g Graph, id: Id, kind: WordType) -> Word<'g> {
         Word { graph, id, kind, element: if kind.is_vector { 8 } else { kind.bits } }
     }
 
@@ -72,12 +72,12 @@ impl<'g> Word<'g> {
     /// The vector of the elements that `mask` numbers, in this vector and then `other`.
     pub fn shuffle(self, other: Word<'g>, mask: impl IntoIterator<Item = u32>) -> Word<'g> {
         let mask: Rc<[u16]> = mask.into_iter().map(|index| index as u16).collect();
-        let kind = Kind::vector(mask.len() as u32 * self.element);
+        let kind = WordType::vector(mask.len() as u32 * self.element);
         self.graph.add(Code::Shuffle { element: self.element, mask }, &[self, other], kind).by(self.element)
     }
 
     /// This vector repeated to fill one of `kind`. Where it is a read, x86 repeats it as it loads.
-    pub fn repeated(self, kind: Kind) -> Word<'g> {
+    pub fn repeated(self, kind: WordType) -> Word<'g> {
         let bytes = self.kind.bytes();
         self.by(8).shuffle(self, (0..kind.bytes()).map(|byte| byte % bytes)).by(self.element)
     }
@@ -89,12 +89,12 @@ impl<'g> Word<'g> {
 
     /// Each element truncated or extended to `to` bits.
     pub fn resize(self, to: u32, signedness: Signedness) -> Word<'g> {
-        let kind = Kind { bits: self.kind.bits / self.element * to, ..self.kind };
+        let kind = WordType { bits: self.kind.bits / self.element * to, ..self.kind };
         self.graph.add(Code::Resize { from: self.element, to, signedness }, &[self], kind).by(to)
     }
 
     /// The low `element` bits of this integer, all over a word of `kind`.
-    pub fn broadcast(self, element: u32, kind: Kind) -> Word<'g> {
+    pub fn broadcast(self, element: u32, kind: WordType) -> Word<'g> {
         if kind.is_vector {
             return self.graph.add(Code::Broadcast { element }, &[self], kind).by(element);
         }
@@ -109,7 +109,7 @@ impl<'g> Word<'g> {
 
     /// One element of this vector, as an integer.
     pub fn extract(self, index: u32) -> Word<'g> {
-        self.graph.add(Code::Extract { element: self.element, index }, &[self], Kind::scalar(self.element))
+        self.graph.add(Code::Extract { element: self.element, index }, &[self], WordType::scalar(self.element))
     }
 
     pub fn insert(self, index: u32, integer: Word<'g>) -> Word<'g> {
@@ -117,7 +117,7 @@ impl<'g> Word<'g> {
     }
 
     /// The low bits of this word in one of another kind, with zeros above.
-    pub fn recast(self, kind: Kind) -> Word<'g> {
+    pub fn recast(self, kind: WordType) -> Word<'g> {
         match (self.kind.is_vector, kind.is_vector) {
             (false, false) => self.resize(kind.bits, Signedness::Unsigned),
             (false, true) => self.graph.zero(kind).by(self.kind.bits).insert(0, self),
@@ -130,7 +130,7 @@ impl<'g> Word<'g> {
     }
 
     /// If this word is a read, some of its bytes as a read of their own at the same place.
-    pub fn read_part(self, start: u32, length: u32, kind: Kind) -> Option<Word<'g>> {
+    pub fn read_part(self, start: u32, length: u32, kind: WordType) -> Option<Word<'g>> {
         let Code::Read { bytes, .. } = self.code() else { return None };
         if start >= bytes {
             return Some(self.graph.zero(kind));
@@ -139,7 +139,7 @@ impl<'g> Word<'g> {
     }
 
     /// A read at the same place as this one, from `start` bytes further on. The source must have those bytes.
-    pub fn read_nearby(self, start: u32, bytes: u32, kind: Kind) -> Word<'g> {
+    pub fn read_nearby(self, start: u32, bytes: u32, kind: WordType) -> Word<'g> {
         let Code::Read { source, offset, .. } = self.code() else { unreachable!("only a read has a source") };
         let code = Code::Read { source, offset: offset + start, bytes };
         self.graph.insert(Node { code, operands: Default::default(), kind }, self.graph.place(self.id))

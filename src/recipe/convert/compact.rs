@@ -6,7 +6,7 @@ use crate::{
     recipe::{
         Fill, Form, Job, Layout, Words,
         bits::Bits,
-        carrier::{Kind, Special, Word},
+        carrier::{Special, Word, WordType},
         moves::scatter::join,
         need,
     },
@@ -39,17 +39,17 @@ pub fn by_steps<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
             |word: Word<'g>| word.by(8).shuffle(word, (0..=last).map(|at| (at / size * room + at % size).min(last)));
         Bits { words: words.into_iter().map(close_up).collect(), payload: kind.bits / room * size }
     };
-    Some(bits.regroup(change.kind(), to, change.word_count()))
+    Some(bits.repack(change.kind(), to, change.word_count()))
 }
 
 /// `pext`, for each 64 bits of the source.
 pub fn by_compress<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     let (from, to) = change.narrowing()?;
     need(change.has(Capability::BitDeposit) && change.keeps_fill() && from <= 8)?;
-    let (bits, kind, count) = (change.source_bits(), Kind::scalar(64), 64 / from.next_power_of_two());
+    let (bits, kind, count) = (change.source_bits(), WordType::scalar(64), 64 / from.next_power_of_two());
     let kept = ones(to) << if change.from.fill == Fill::High { from - to } else { 0 };
     let fields = change.graph.splat(kind, from, kept);
     let part = |first: u32| bits.slice(first * from, count * from, kind).special(Special::Compress, &[fields]);
     let words = (0..change.shape().lanes).step_by(count as usize).map(part).collect();
-    Some(Bits { words, payload: count * to }.regroup(change.kind(), to, change.word_count()))
+    Some(Bits { words, payload: count * to }.repack(change.kind(), to, change.word_count()))
 }

@@ -6,7 +6,7 @@ use crate::{
     recipe::{
         Fill, Words,
         bits::Bits,
-        carrier::{Code, Kind, Word},
+        carrier::{Code, Word, WordType},
         need,
     },
     target::{Capability, Isa},
@@ -29,8 +29,8 @@ pub fn sign_bits<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     need(change.has(Capability::SignBits) && change.from.fill == Fill::High)?;
     let words = change.source();
     let payload = words[0].kind.bits / element;
-    let collect = |word: Word<'g>| change.graph.add(Code::SignBits { element }, &[word], Kind::scalar(payload));
-    Some(Bits { words: words.into_iter().map(collect).collect(), payload }.regroup(
+    let collect = |word: Word<'g>| change.graph.add(Code::SignBits { element }, &[word], WordType::scalar(payload));
+    Some(Bits { words: words.into_iter().map(collect).collect(), payload }.repack(
         change.kind(),
         1,
         change.word_count(),
@@ -49,9 +49,9 @@ pub fn weigh<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
         let weighed = word & weights;
         let paired =
             if element == 8 { weighed.by(8).shuffle(weighed, (0..16).map(|at| at / 2 + at % 2 * 8)) } else { weighed };
-        change.graph.add(Code::Reduce { op: Op::Add, element: element.max(16) }, &[paired], Kind::scalar(element))
+        change.graph.add(Code::Reduce { op: Op::Add, element: element.max(16) }, &[paired], WordType::scalar(element))
     };
-    Some(Bits { words: words.into_iter().map(collect).collect(), payload }.regroup(
+    Some(Bits { words: words.into_iter().map(collect).collect(), payload }.repack(
         change.kind(),
         1,
         change.word_count(),
@@ -63,7 +63,11 @@ pub fn through_mask_register<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     need(change.has(Capability::MaskRegisters))?;
     let (bits, (firsts, count)) = (change.source_bits(), change.first_lanes());
     let word = |first: u32| {
-        change.graph.add(Code::FromBits { element }, &[bits.slice(first, count, Kind::scalar(count))], change.kind())
+        change.graph.add(
+            Code::FromBits { element },
+            &[bits.slice(first, count, WordType::scalar(count))],
+            change.kind(),
+        )
     };
     Some(firsts.map(word).collect())
 }

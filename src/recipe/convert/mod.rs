@@ -9,19 +9,19 @@ pub mod spread;
 
 use std::ops::Deref;
 
-use super::{Fill, Form, Words, bits::Bits, need, site::Site};
+use super::{Fill, Form, Words, bits::Bits, context::TaskContext, need};
 
 /// A conversion's task, with the form that it starts from.
 pub struct Change<'a, 'g> {
-    pub site: &'a Site<'a, 'g>,
+    pub cx: &'a TaskContext<'a, 'g>,
     pub from: Form,
 }
 
 impl<'a, 'g> Deref for Change<'a, 'g> {
-    type Target = Site<'a, 'g>;
+    type Target = TaskContext<'a, 'g>;
 
-    fn deref(&self) -> &Site<'a, 'g> {
-        self.site
+    fn deref(&self) -> &TaskContext<'a, 'g> {
+        self.cx
     }
 }
 

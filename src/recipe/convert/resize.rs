@@ -6,7 +6,7 @@ use crate::{
     recipe::{
         Fill, Words,
         bits::gather,
-        carrier::{Kind, Special, Word},
+        carrier::{Special, Word, WordType},
         need,
     },
     target::{Capability, Isa},
@@ -20,7 +20,7 @@ pub fn widen<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     let is_signed = matches!(change.fill(), Fill::Sign | Fill::High);
     let signedness = if is_signed { Signedness::Signed } else { Signedness::Unsigned };
     let (bits, (firsts, count)) = (change.source_bits(), change.first_lanes());
-    let part = |first: u32| bits.slice(first * from, count * from, Kind::vector(count * from));
+    let part = |first: u32| bits.slice(first * from, count * from, WordType::vector(count * from));
     Some(firsts.map(|first| part(first).by(from).resize(to, signedness)).collect())
 }
 
@@ -48,7 +48,7 @@ pub fn pack<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     };
     let (ratio, blocks) = (from / to, kind.bits / 128);
     let count = change.from.layout.words(kind, change.shape().lanes);
-    let mut words = change.source_bits().regroup(kind, from, count);
+    let mut words = change.source_bits().repack(kind, from, count);
     for element in [32, 16].into_iter().filter(|&element| element <= from && element > to) {
         let pack = Special::Pack { element, to: saturation(element)? };
         words = words.chunks(2).map(|pair| pair[0].special(pack, &[pair[pair.len() - 1]])).collect();

@@ -6,7 +6,7 @@ use crate::{
     recipe::{
         Fill, Words,
         bits::Bits,
-        carrier::{Kind, Special, Word},
+        carrier::{Special, Word, WordType},
         need,
     },
     target::Capability,
@@ -63,12 +63,12 @@ pub fn by_lane<'g, const UNIT: u32>(change: &Change<'_, 'g>) -> Option<Words<'g>
 }
 
 /// A word with `size` bits of the source at the bottom of each `room`, and zeros above them if they are whole bytes.
-fn place_groups<'g>(bits: &Bits<'g>, start: u32, size: u32, room: u32, kind: Kind) -> Word<'g> {
+fn place_groups<'g>(bits: &Bits<'g>, start: u32, size: u32, room: u32, kind: WordType) -> Word<'g> {
     let total = kind.bits / room * size;
     if !kind.is_vector {
         return bits.slice(start, size, kind).low_bits(size);
     }
-    let source = bits.slice(start, total, Kind::vector(total.next_power_of_two())).by(8);
+    let source = bits.slice(start, total, WordType::vector(total.next_power_of_two())).by(8);
     if size == 8 {
         return source.resize(room, Signedness::Unsigned);
     }
@@ -100,20 +100,20 @@ pub fn by_broadcast<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     need(change.from.fill == Fill::Low && kind.is_vector && from < 8 && to >= 32 && count * from <= to)?;
     let bits = change.source_bits();
     let word = |first: u32| {
-        let (window, skew) = bits.window(first * from, count * from, Kind::scalar(to));
+        let (window, skew) = bits.window(first * from, count * from, WordType::scalar(to));
         align(change, window.broadcast(to, kind), |index| skew + index * from)
     };
     Some(firsts.map(word).collect())
 }
 
 /// A vector of `kind` with `count` bits from `start` on in each of its 128-bit blocks, and where they begin.
-pub fn in_each_block<'g>(bits: &Bits<'g>, start: u32, count: u32, kind: Kind) -> Option<(Word<'g>, u32)> {
+pub fn in_each_block<'g>(bits: &Bits<'g>, start: u32, count: u32, kind: WordType) -> Option<(Word<'g>, u32)> {
     if count <= 64 {
-        let (window, skew) = bits.window(start, count, Kind::scalar(count));
+        let (window, skew) = bits.window(start, count, WordType::scalar(count));
         return Some((window.broadcast(window.kind.bits, kind), skew));
     }
     need(count <= 128)?;
-    let block = bits.slice(start, count, Kind::vector(128));
+    let block = bits.slice(start, count, WordType::vector(128));
     Some((block.by(64).shuffle(block, (0..kind.bits / 64).map(|at| at % 2)), 0))
 }
 
@@ -148,7 +148,8 @@ pub fn by_multishift<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     )?;
     let (bits, offsets) = (change.source_bits(), change.graph.fields(kind, 8, |byte| (byte % 8 * from).into()));
     let word = |first: u32| {
-        let source = bits.slice(first * from, count * from, Kind::vector((count * from).next_power_of_two().max(128)));
+        let source =
+            bits.slice(first * from, count * from, WordType::vector((count * from).next_power_of_two().max(128)));
         let placed = source.by(8).shuffle(source, (0..kind.bytes()).map(|at| at / 8 * from + (at % 8).min(from - 1)));
         filled(change, offsets.special(Special::MultiShift, &[placed]))
     };
@@ -159,9 +160,9 @@ pub fn by_multishift<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
 pub fn by_deposit<'g>(change: &Change<'_, 'g>) -> Option<Words<'g>> {
     let (from, to) = change.widening()?;
     need(change.has(Capability::BitDeposit) && change.starts(Fill::Zero) && change.accepts(Fill::Zero) && to <= 8)?;
-    let (bits, kind) = (change.source_bits(), Kind::scalar(64));
+    let (bits, kind) = (change.source_bits(), WordType::scalar(64));
     let (count, fields) = (64 / to.next_power_of_two(), change.graph.splat(kind, to, ones(from)));
     let part = |first: u32| bits.slice(first * from, count * from, kind).special(Special::Deposit, &[fields]);
     let parts = (0..change.shape().lanes).step_by(count as usize).map(part).collect();
-    Some(Bits::in_order(parts, to).regroup(change.kind(), to, change.word_count()))
+    Some(Bits::in_order(parts, to).repack(change.kind(), to, change.word_count()))
 }

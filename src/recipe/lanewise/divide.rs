@@ -5,9 +5,9 @@ use crate::{
     recipe::{
         Fill,
         carrier::{Special, Word},
+        context::TaskContext,
         fields::Fields,
         need,
-        site::Site,
     },
     target::Capability,
 };
@@ -44,13 +44,13 @@ fn by_magnitudes<'g>(
 
 /// Any division of nibbles or less, each in an element of its own, from one that gives a quotient and a remainder.
 fn with_room<'g>(
-    site: &Site<'_, 'g>,
+    cx: &TaskContext<'_, 'g>,
     op: Op,
     divide: impl Fn(Fields<'g>, Word<'g>, Word<'g>) -> [Word<'g>; 2],
 ) -> Option<Word<'g>> {
-    let (f, fill) = (site.fields()?, Fill::from(op.signedness()));
-    need(f.is_native() && site.width(0) <= 4 && site.accepts(fill))?;
-    let x = [0, 1].map(|index| site.word(index, fill).by(f.width));
+    let (f, fill) = (cx.fields()?, Fill::from(op.signedness()));
+    need(f.is_native() && cx.width(0) <= 4 && cx.accepts(fill))?;
+    let x = [0, 1].map(|index| cx.word(index, fill).by(f.width));
     let unsigned = |op: Op, [a, b]: [Word<'g>; 2]| Some(divide(f, a, b)[usize::from(op == Op::URem)]);
     match op.signedness() {
         Signedness::Unsigned => unsigned(op, x),
@@ -59,9 +59,9 @@ fn with_room<'g>(
 }
 
 /// Long division in which the shifted divisor always fits, and is never negative.
-pub fn long_with_room<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
-    with_room(site, op, |f, dividend, divisor| {
-        (0..site.width(0)).rev().fold([f.all(0), dividend], |[quotient, remainder], bit| {
+pub fn long_with_room<'g>(cx: &TaskContext<'_, 'g>, op: Op) -> Option<Word<'g>> {
+    with_room(cx, op, |f, dividend, divisor| {
+        (0..cx.width(0)).rev().fold([f.all(0), dividend], |[quotient, remainder], bit| {
             let multiple = f.shift(Op::Shl, divisor, bit);
             let too_small = f.test(Predicate::Slt, remainder, multiple);
             [quotient | (f.all(1 << bit) & !too_small), f.apply(Op::Sub, &[remainder, multiple & !too_small])]
@@ -70,11 +70,11 @@ pub fn long_with_room<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
 }
 
 /// `a / b` is `(a + 1) * (255 / b) >> 8` for nibbles: the product falls short of `(a + 1) / b` by at most `1 / b`.
-pub fn by_reciprocal<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
-    need(site.stride() >= 16 && site.kind().is_vector && site.has(Capability::Lookup))?;
+pub fn by_reciprocal<'g>(cx: &TaskContext<'_, 'g>, op: Op) -> Option<Word<'g>> {
+    need(cx.stride() >= 16 && cx.kind().is_vector && cx.has(Capability::Lookup))?;
     // The upper bytes of a field look up zero.
     let reciprocals = std::array::from_fn(|divisor| 255_u8.checked_div(divisor as u8).unwrap_or(0));
-    with_room(site, op, |f, dividend, divisor| {
+    with_room(cx, op, |f, dividend, divisor| {
         let reciprocal = f.keep_low(divisor, 4).special(Special::Lookup(reciprocals), &[]);
         let quotient = ((dividend.by(16) + f.all(1)) * reciprocal) >> 8;
         [quotient, dividend.by(16) - quotient * divisor]

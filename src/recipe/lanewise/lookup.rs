@@ -6,9 +6,9 @@ use crate::{
     recipe::{
         Fill, Job, Table,
         carrier::{Special, Word},
+        context::TaskContext,
         fields::Fields,
         need,
-        site::Site,
     },
     target::Capability,
 };
@@ -58,15 +58,15 @@ pub fn each_field(stride: u32, map: impl Fn(u64) -> u64) -> impl Fn(u8) -> u8 {
 }
 
 /// What a table or a change of fill does to one field.
-fn field_map<'a>(site: &Site<'a, '_>) -> Option<(Fill, impl Fn(u64) -> u64 + use<'a>)> {
-    let (form, width, stride) = (site.task.form, site.width(0), site.stride());
-    need(site.kind().is_vector && stride <= 8 && stride.is_power_of_two())?;
-    let (from, entries) = match site.task.job {
+fn field_map<'a>(cx: &TaskContext<'a, '_>) -> Option<(Fill, impl Fn(u64) -> u64 + use<'a>)> {
+    let (form, width, stride) = (cx.task.form, cx.width(0), cx.stride());
+    need(cx.kind().is_vector && stride <= 8 && stride.is_power_of_two())?;
+    let (from, entries) = match cx.task.job {
         Job::Lookup(Table::Constant(ref entries)) if width <= 4 => (Fill::Low, Some(entries)),
         Job::Convert(from) => (from.fill, None),
         _ => return None,
     };
-    let (offset, result_width) = (if from == Fill::High { stride - width } else { 0 }, site.shape().width);
+    let (offset, result_width) = (if from == Fill::High { stride - width } else { 0 }, cx.shape().width);
     Some((from, move |field: u64| {
         let lane = field >> offset & ones(width);
         form.field(entries.map_or(lane, |entries| entries[lane as usize]), result_width)
@@ -74,23 +74,24 @@ fn field_map<'a>(site: &Site<'a, '_>) -> Option<(Fill, impl Fn(u64) -> u64 + use
 }
 
 /// One lookup for each nibble, or one affine map.
-pub fn table<'g>(site: &Site<'_, 'g>) -> Option<Word<'g>> {
-    let (from, map) = field_map(site)?;
-    let (word, map) = (site.word(0, from), each_field(site.stride(), map));
-    match site.stride() {
-        8 => affine(word, &map)
-            .or_else(|| (site.width(0) <= 4 && from != Fill::High).then(|| by_low_nibble(word, map))?),
+pub fn table<'g>(cx: &TaskContext<'_, 'g>) -> Option<Word<'g>> {
+    let (from, map) = field_map(cx)?;
+    let (word, map) = (cx.word(0, from), each_field(cx.stride(), map));
+    match cx.stride() {
+        8 => {
+            affine(word, &map).or_else(|| (cx.width(0) <= 4 && from != Fill::High).then(|| by_low_nibble(word, map))?)
+        }
         _ => by_nibbles(word, map),
     }
 }
 
 /// In integers, a table is a polynomial in the index's bits: the xor of one multiple of each product of them.
-pub fn polynomial<'g>(site: &Site<'_, 'g>) -> Option<Word<'g>> {
-    let Job::Lookup(Table::Constant(entries)) = &site.task.job else { return None };
-    let (bits, stride) = (site.width(0), site.stride());
-    need(!site.kind().is_vector && bits <= 4 && stride <= 8)?;
-    let (f, index) = (site.fields()?, site.word(0, Fill::Low));
-    let mut weights = entries.iter().map(|&entry| site.task.form.field(entry, site.shape().width)).collect::<Vec<_>>();
+pub fn polynomial<'g>(cx: &TaskContext<'_, 'g>) -> Option<Word<'g>> {
+    let Job::Lookup(Table::Constant(entries)) = &cx.task.job else { return None };
+    let (bits, stride) = (cx.width(0), cx.stride());
+    need(!cx.kind().is_vector && bits <= 4 && stride <= 8)?;
+    let (f, index) = (cx.fields()?, cx.word(0, Fill::Low));
+    let mut weights = entries.iter().map(|&entry| cx.task.form.field(entry, cx.shape().width)).collect::<Vec<_>>();
     let mut products = vec![f.bottom()];
     for bit in 0..bits {
         for set in (0..1 << bits).filter(|set| set >> bit & 1 == 1) {
@@ -103,11 +104,11 @@ pub fn polynomial<'g>(site: &Site<'_, 'g>) -> Option<Word<'g>> {
 }
 
 /// Clean bytes are indices as they stand.
-pub fn clean_table<'g>(site: &Site<'_, 'g>) -> Option<Word<'g>> {
-    let (from, map) = field_map(site)?;
-    let is_clean = from == Fill::Zero || matches!(site.task.job, Job::Lookup(_));
-    need(is_clean && site.stride() == 8 && site.width(0) <= 4 && site.has(Capability::Lookup))?;
-    Some(site.word(0, Fill::Zero).special(Special::Lookup(std::array::from_fn(|index| map(index as u64) as u8)), &[]))
+pub fn clean_table<'g>(cx: &TaskContext<'_, 'g>) -> Option<Word<'g>> {
+    let (from, map) = field_map(cx)?;
+    let is_clean = from == Fill::Zero || matches!(cx.task.job, Job::Lookup(_));
+    need(is_clean && cx.stride() == 8 && cx.width(0) <= 4 && cx.has(Capability::Lookup))?;
+    Some(cx.word(0, Fill::Zero).special(Special::Lookup(std::array::from_fn(|index| map(index as u64) as u8)), &[]))
 }
 
 /// Shifts by a constant only move and copy bits.

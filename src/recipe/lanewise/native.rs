@@ -2,13 +2,13 @@
 
 use crate::{
     lane::{Op, Predicate, Signedness, ones},
-    recipe::{Fill, Job, carrier::Word, fields::Fields, need, site::Site},
+    recipe::{Fill, Job, carrier::Word, context::TaskContext, fields::Fields, need},
     target::{Isa, Workaround},
 };
 
 /// Logic keeps any fill.
-pub fn logic<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
-    let (a, b) = (site.word(0, site.fill()), site.word(1, site.fill()));
+pub fn logic<'g>(cx: &TaskContext<'_, 'g>, op: Op) -> Option<Word<'g>> {
+    let (a, b) = (cx.word(0, cx.fill()), cx.word(1, cx.fill()));
     Some(match op {
         Op::And => a & b,
         Op::Or => a | b,
@@ -17,20 +17,20 @@ pub fn logic<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
 }
 
 /// Zeros in the operand `CLEAN` clear whatever the other has beside its lanes.
-pub fn masking<'g, const CLEAN: usize>(site: &Site<'_, 'g>, _: Op) -> Option<Word<'g>> {
-    need(site.fill() == Fill::Zero)?;
-    Some(site.word(1 - CLEAN, Fill::Low) & site.word(CLEAN, Fill::Zero))
+pub fn masking<'g, const CLEAN: usize>(cx: &TaskContext<'_, 'g>, _: Op) -> Option<Word<'g>> {
+    need(cx.fill() == Fill::Zero)?;
+    Some(cx.word(1 - CLEAN, Fill::Low) & cx.word(CLEAN, Fill::Zero))
 }
 
 /// A bitwise choice. Between masks, the condition needs only the bit that they use.
-pub fn blend<'g>(site: &Site<'_, 'g>, _: Op) -> Option<Word<'g>> {
-    let condition = site.word(0, if site.width(1) == 1 { site.fill() } else { Fill::Sign });
-    Some(condition.blend(site.word(1, site.fill()), site.word(2, site.fill())))
+pub fn blend<'g>(cx: &TaskContext<'_, 'g>, _: Op) -> Option<Word<'g>> {
+    let condition = cx.word(0, if cx.width(1) == 1 { cx.fill() } else { Fill::Sign });
+    Some(condition.blend(cx.word(1, cx.fill()), cx.word(2, cx.fill())))
 }
 
-pub fn select<'g>(site: &Site<'_, 'g>, _: Op) -> Option<Word<'g>> {
-    need(site.fields()?.is_native())?;
-    Some(site.word(0, Fill::High).by(site.stride()).select(site.word(1, site.fill()), site.word(2, site.fill())))
+pub fn select<'g>(cx: &TaskContext<'_, 'g>, _: Op) -> Option<Word<'g>> {
+    need(cx.fields()?.is_native())?;
+    Some(cx.word(0, Fill::High).by(cx.stride()).select(cx.word(1, cx.fill()), cx.word(2, cx.fill())))
 }
 
 /// LLVM's own operation, kept defined: amounts are masked, and divisors must be safe constants.
@@ -66,13 +66,13 @@ pub fn compare<'g>(f: Fields<'g>, predicate: Predicate, a: Word<'g>, b: Word<'g>
 }
 
 /// A cast moves nothing: it names the fill that its operand must have, and conversions do the work.
-pub fn cast<'g>(site: &Site<'_, 'g>) -> Option<Word<'g>> {
-    let fill = match (&site.task.job, site.fill()) {
+pub fn cast<'g>(cx: &TaskContext<'_, 'g>) -> Option<Word<'g>> {
+    let fill = match (&cx.task.job, cx.fill()) {
         (Job::Extend(Signedness::Unsigned), Fill::Low | Fill::Zero | Fill::Sign) => Fill::Zero,
         (Job::Extend(Signedness::Signed), Fill::Low | Fill::Sign) => Fill::Sign,
         (Job::Truncate { .. }, Fill::Low) => Fill::Low,
         (&Job::Truncate { fits: Some(signedness) }, fill) if fill == signedness.into() => fill,
         _ => return None,
     };
-    Some(site.word(0, fill))
+    Some(cx.word(0, fill))
 }

@@ -3,34 +3,34 @@
 use super::shift::modulo;
 use crate::{
     lane::{Op, Predicate, Signedness, ones},
-    recipe::{Fill, carrier::Word, fields::Fields, need, site::Site},
+    recipe::{Fill, carrier::Word, context::TaskContext, fields::Fields, need},
 };
 
 /// The task's fields, if they have bits to spare, and the width of its lanes.
-fn roomy<'g>(site: &Site<'_, 'g>) -> Option<(Fields<'g>, u32)> {
-    let width = site.width(0);
-    need(width < site.stride())?;
-    Some((site.fields()?, width))
+fn roomy<'g>(cx: &TaskContext<'_, 'g>) -> Option<(Fields<'g>, u32)> {
+    let width = cx.width(0);
+    need(width < cx.stride())?;
+    Some((cx.fields()?, width))
 }
 
 /// The operands of `op` with `fill`. Shift amounts are always unsigned.
-fn operands<'g>(site: &Site<'_, 'g>, op: Op, fill: Fill) -> Vec<Word<'g>> {
+fn operands<'g>(cx: &TaskContext<'_, 'g>, op: Op, fill: Fill) -> Vec<Word<'g>> {
     let is_amount = |index: usize| index == 1 && (op.is_shift() || matches!(op, Op::UShlSat | Op::SShlSat));
-    (0..op.arity()).map(|index| site.word(index, if is_amount(index) { Fill::Zero } else { fill })).collect()
+    (0..op.arity()).map(|index| cx.word(index, if is_amount(index) { Fill::Zero } else { fill })).collect()
 }
 
 /// The low bits of these results depend on the operands' low bits alone.
-pub fn wrapping<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
-    let (f, _) = roomy(site)?;
-    need(site.fill() == Fill::Low)?;
-    f.try_apply(op, &operands(site, op, Fill::Low))
+pub fn wrapping<'g>(cx: &TaskContext<'_, 'g>, op: Op) -> Option<Word<'g>> {
+    let (f, _) = roomy(cx)?;
+    need(cx.fill() == Fill::Low)?;
+    f.try_apply(op, &operands(cx, op, Fill::Low))
 }
 
 /// Clean fields have room for a carry, so whole words can be added.
-pub fn add_with_room<'g>(site: &Site<'_, 'g>, _: Op) -> Option<Word<'g>> {
-    let (f, _) = roomy(site)?;
-    need(site.fill() == Fill::Low && !f.is_native())?;
-    Some(site.word(0, Fill::Zero) + site.word(1, Fill::Zero))
+pub fn add_with_room<'g>(cx: &TaskContext<'_, 'g>, _: Op) -> Option<Word<'g>> {
+    let (f, _) = roomy(cx)?;
+    need(cx.fill() == Fill::Low && !f.is_native())?;
+    Some(cx.word(0, Fill::Zero) + cx.word(1, Fill::Zero))
 }
 
 /// Whether [`extended`] can do `op`.
@@ -40,17 +40,17 @@ pub fn is_exact(op: Op) -> bool {
 }
 
 /// Extended operands stand for the same numbers, so the operation on fields needs at most a correction.
-pub fn extended<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
-    let (f, width) = roomy(site)?;
+pub fn extended<'g>(cx: &TaskContext<'_, 'g>, op: Op) -> Option<Word<'g>> {
+    let (f, width) = roomy(cx)?;
     let (fill, spare) = (Fill::from(op.signedness()), f.width - width);
-    need(site.accepts(if op == Op::Abs { Fill::Zero } else { fill }) || matches!(op, Op::Compare(_)))?;
-    let x = operands(site, op, fill);
+    need(cx.accepts(if op == Op::Abs { Fill::Zero } else { fill }) || matches!(op, Op::Compare(_)))?;
+    let x = operands(cx, op, fill);
     let (least, greatest) = op.signedness().limits(width);
     let at_most = |word: Word<'g>, min: Op| f.apply(min, &[word, f.all(greatest as u64)]);
     let clamp = |word: Word<'g>| f.apply(Op::SMax, &[at_most(word, Op::SMin), f.all(least as u64)]);
     Some(match op {
         // Clean fields are never negative, and signed compares are the ones that every target has.
-        Op::Compare(predicate) => f.try_test(predicate.signed(), x[0], x[1], site.fill())?,
+        Op::Compare(predicate) => f.try_test(predicate.signed(), x[0], x[1], cx.fill())?,
         Op::UAddSat => at_most(x[0].by(f.element()) + x[1], Op::UMin),
         Op::SAddSat => clamp(f.apply(Op::Add, &x)),
         Op::SSubSat => clamp(f.apply(Op::Sub, &x)),
@@ -62,48 +62,48 @@ pub fn extended<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
 }
 
 /// Sign extension keeps equality and the unsigned order too.
-pub fn sign_extended<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
-    let (f, _) = roomy(site)?;
+pub fn sign_extended<'g>(cx: &TaskContext<'_, 'g>, op: Op) -> Option<Word<'g>> {
+    let (f, _) = roomy(cx)?;
     need(op.signedness() == Signedness::Unsigned)?;
-    let x = operands(site, op, Fill::Sign);
+    let x = operands(cx, op, Fill::Sign);
     match op {
-        Op::Compare(predicate) => f.try_test(predicate, x[0], x[1], site.fill()),
-        _ => site.accepts(Fill::Sign).then(|| f.apply(op, &x)),
+        Op::Compare(predicate) => f.try_test(predicate, x[0], x[1], cx.fill()),
+        _ => cx.accepts(Fill::Sign).then(|| f.apply(op, &x)),
     }
 }
 
 /// A lane at the top of its field overflows just when the field does.
-pub fn at_top<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
-    let (f, width) = roomy(site)?;
-    let (x, spare) = (operands(site, op, Fill::Low), f.width - width);
+pub fn at_top<'g>(cx: &TaskContext<'_, 'g>, op: Op) -> Option<Word<'g>> {
+    let (f, width) = roomy(cx)?;
+    let (x, spare) = (operands(cx, op, Fill::Low), f.width - width);
     let raise = |word: Word<'g>| f.shift(Op::Shl, word, spare);
     let second = if op.is_saturating_sum() { raise(x[1]) } else { x[1] };
     let result = f.apply(op, &[raise(x[0]), second]);
-    let back = if site.accepts(Fill::Zero) { Op::LShr } else { Op::AShr };
-    Some(if site.fill() == Fill::High { result } else { f.shift(back, result, spare) })
+    let back = if cx.accepts(Fill::Zero) { Op::LShr } else { Op::AShr };
+    Some(if cx.fill() == Fill::High { result } else { f.shift(back, result, spare) })
 }
 
 /// A lane at the top of its element decides the element's order, whatever lies below it. A compare settles ties by
 /// clearing or setting what lies below its second operand, which is most often a constant.
-pub fn ordered_by_top<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
+pub fn ordered_by_top<'g>(cx: &TaskContext<'_, 'g>, op: Op) -> Option<Word<'g>> {
     use Predicate::*;
-    let (f, width) = roomy(site)?;
+    let (f, width) = roomy(cx)?;
     need(width > 1 && f.width == width.next_power_of_two().max(8) && f.is_native())?;
-    let (x, below) = (operands(site, op, Fill::High), f.all(ones(f.width - width)));
-    let Op::Compare(predicate) = op else { return (site.fill() == Fill::High).then(|| f.apply(op, &x)) };
+    let (x, below) = (operands(cx, op, Fill::High), f.all(ones(f.width - width)));
+    let Op::Compare(predicate) = op else { return (cx.fill() == Fill::High).then(|| f.apply(op, &x)) };
     let bound = match predicate.signed() {
         Slt | Sge => x[1] & !below,
         Sgt | Sle => x[1] | below,
         _ => return None,
     };
-    f.try_test(predicate, x[0], bound, site.fill())
+    f.try_test(predicate, x[0], bound, cx.fill())
 }
 
 /// With a bit to spare, a field can be shifted by the lane's whole width.
-pub fn funnel<'g>(site: &Site<'_, 'g>, op: Op) -> Option<Word<'g>> {
-    let (f, width) = roomy(site)?;
-    need(site.fill() == Fill::Low)?;
-    let (high, low, amounts) = (site.word(0, Fill::Low), site.word(1, Fill::Zero), site.word(2, Fill::Zero));
+pub fn funnel<'g>(cx: &TaskContext<'_, 'g>, op: Op) -> Option<Word<'g>> {
+    let (f, width) = roomy(cx)?;
+    need(cx.fill() == Fill::Low)?;
+    let (high, low, amounts) = (cx.word(0, Fill::Low), cx.word(1, Fill::Zero), cx.word(2, Fill::Zero));
     let turn = modulo(f, amounts, width)?;
     let rest = f.all(u64::from(width) & ones(f.width)) - turn;
     let (left, right) = if op == Op::Fshl { (turn, rest) } else { (rest, turn) };

@@ -21,7 +21,7 @@ use crate::{
     lane::ones,
     recipe::{
         Fill, Words,
-        carrier::{Kind, Special, Word, read_bits, write_bits},
+        carrier::{Special, Word, WordType, read_bits, write_bits},
         need,
     },
     target::Capability,
@@ -63,7 +63,7 @@ struct Layer {
 #[derive(Clone, Copy)]
 struct Elements<'a, 'g> {
     moves: &'a Moves<'a, 'g>,
-    kind: Kind,
+    kind: WordType,
     bits: u32,
     right_shift: RightShift,
 }
@@ -77,10 +77,10 @@ pub fn by_layers<'g>(moves: &Moves<'_, 'g>, bits: u32, gather: Gather) -> Option
 
 /// Moves each lane to the top of its element, and then all down alike. That clears or sign-extends with no mask.
 pub fn from_the_top<'g>(moves: &Moves<'_, 'g>, gather: Gather) -> Option<Words<'g>> {
-    let (site, bits) = (moves.site, moves.site.stride());
+    let (cx, bits) = (moves.cx, moves.cx.stride());
     let elements = Elements::new(moves, bits)?;
-    let used = match site.fill() {
-        Fill::Sign => site.shape().width,
+    let used = match cx.fill() {
+        Fill::Sign => cx.shape().width,
         _ => moves.wanted.chunks.iter().map(|chunk| chunk.to % bits + chunk.length).max()?,
     };
     let spare = bits - used;
@@ -92,7 +92,7 @@ pub fn from_the_top<'g>(moves: &Moves<'_, 'g>, gather: Gather) -> Option<Words<'
             write_bits(&mut raised.zeros, start + spare, used, read_bits(&wanted.zeros, start, used));
         }
         let at_top = elements.realize(&raised, gather)?.by(bits);
-        Some(if site.fill() == Fill::Sign { at_top.shift_right_signed(spare) } else { at_top >> spare })
+        Some(if cx.fill() == Fill::Sign { at_top.shift_right_signed(spare) } else { at_top >> spare })
     })
 }
 
@@ -109,9 +109,9 @@ pub fn by_multishift<'g>(moves: &Moves<'_, 'g>) -> Option<Words<'g>> {
             need(*offsets[chunk.to as usize / 8].get_or_insert(offset) == offset)?;
         }
         let picks: Vec<_> = bytes.iter().map(|byte| byte.map_or(Pick::Any, Pick::From)).collect();
-        let offsets = moves.site.graph.fields(kind, 8, |at| offsets[at as usize].unwrap_or_default().into());
+        let offsets = moves.cx.graph.fields(kind, 8, |at| offsets[at as usize].unwrap_or_default().into());
         let (word, mask) = (offsets.special(Special::MultiShift, &[moves.sources.gather(&picks)]), wanted.sourced());
-        Some(merge(moves.site, kind, wanted, &[Part { word, junk: mask.iter().map(|byte| !byte).collect(), mask }]))
+        Some(merge(moves.cx, kind, wanted, &[Part { word, junk: mask.iter().map(|byte| !byte).collect(), mask }]))
     };
     moves.each_word(kind, |wanted| in_order(wanted, false).or_else(|| in_order(wanted, true)))
 }
@@ -141,14 +141,14 @@ impl<'a, 'g> Elements<'a, 'g> {
     fn new(moves: &'a Moves<'a, 'g>, bits: u32) -> Option<Elements<'a, 'g>> {
         let (kind, has_all_shifts) = (moves.vector()?, moves.has(Capability::ByteArithmetic));
         need(matches!(bits, 16 | 32 | 64) || bits == 8 && has_all_shifts)?;
-        Some(Elements { moves, kind, bits, right_shift: RightShift::of(moves.site.graph, kind, bits) })
+        Some(Elements { moves, kind, bits, right_shift: RightShift::of(moves.cx.graph, kind, bits) })
     }
 
     fn realize(self, wanted: &Wanted, gather: Gather) -> Option<Word<'g>> {
         let sources = &self.moves.sources;
         let finish = |layers: &[Layer], gathered: Word<'g>| {
             let part = |layer: &Layer| self.shifted(layer, gathered, |_| true);
-            merge(self.moves.site, self.kind, wanted, &layers.iter().map(part).collect::<Vec<_>>())
+            merge(self.moves.cx, self.kind, wanted, &layers.iter().map(part).collect::<Vec<_>>())
         };
         match gather {
             Gather::Apart => Some(self.apart(wanted)),
@@ -164,7 +164,7 @@ impl<'a, 'g> Elements<'a, 'g> {
             Gather::Broadcast => {
                 need(self.bits >= 32)?;
                 let first = wanted.chunks.iter().map(|chunk| chunk.from).min()?;
-                let (window, held) = sources.window(first, Kind::scalar(self.bits));
+                let (window, held) = sources.window(first, WordType::scalar(self.bits));
                 let is_held = |chunk: &Chunk| chunk.from.operand == first.operand && held.contains(&chunk.from.bit);
                 need(wanted.chunks.iter().all(is_held))?;
                 let layers = self.layers_from(wanted, |chunk| (chunk.from.bit - held.start) / 8)?;
@@ -199,7 +199,7 @@ impl<'a, 'g> Elements<'a, 'g> {
                 false => self.shifted(layer, gather(Pick::Any), |_| true),
             }
         };
-        merge(self.moves.site, self.kind, wanted, &layers.iter().map(part).collect::<Vec<_>>())
+        merge(self.moves.cx, self.kind, wanted, &layers.iter().map(part).collect::<Vec<_>>())
     }
 
     /// The shifts that take a chunk home from this byte of its element.

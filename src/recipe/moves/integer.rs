@@ -8,7 +8,7 @@ use crate::{
     recipe::{
         Fill, Words,
         bits::Bits,
-        carrier::{Kind, Special, Word},
+        carrier::{Special, Word, WordType},
         need,
     },
     target::Capability,
@@ -21,7 +21,7 @@ struct Window<'g> {
 }
 
 /// The fewest windows that hold the chunks of one word of the result.
-fn windows<'g>(moves: &Moves<'_, 'g>, wanted: &Wanted, kind: Kind) -> Vec<Window<'g>> {
+fn windows<'g>(moves: &Moves<'_, 'g>, wanted: &Wanted, kind: WordType) -> Vec<Window<'g>> {
     let mut chunks = wanted.chunks.clone();
     chunks.sort_by_key(|chunk| chunk.from);
     let (mut windows, mut rest) = (Vec::new(), &chunks[..]);
@@ -38,24 +38,20 @@ fn windows<'g>(moves: &Moves<'_, 'g>, wanted: &Wanted, kind: Kind) -> Vec<Window
 /// Builds the result from integers of `kind`, each from the parts that its windows give.
 fn from_integers<'g>(
     moves: &Moves<'_, 'g>,
-    kind: Kind,
+    kind: WordType,
     parts: impl Fn(Window<'g>) -> Vec<Part<'g>>,
 ) -> Option<Words<'g>> {
-    let site = moves.site;
+    let cx = moves.cx;
     let word = |wanted: &Wanted| {
         let parts: Vec<Part> = windows(moves, wanted, kind).into_iter().flat_map(&parts).collect();
-        merge(site, kind, wanted, &parts)
+        merge(cx, kind, wanted, &parts)
     };
-    if !site.kind().is_vector {
+    if !cx.kind().is_vector {
         return moves.each_word(kind, |wanted| Some(word(wanted)));
     }
-    let used = if site.layout().is_in_order() {
-        site.shape().lanes * site.stride()
-    } else {
-        site.word_count() * moves.payload
-    };
+    let used = if cx.layout().is_in_order() { cx.shape().lanes * cx.stride() } else { cx.word_count() * moves.payload };
     let words = (0..used).step_by(kind.bits as usize).map(|start| word(&moves.wanted.part(start, kind.bits, kind)));
-    Some(Bits { words: words.collect(), payload: kind.bits }.regroup(site.kind(), site.stride(), site.word_count()))
+    Some(Bits { words: words.collect(), payload: kind.bits }.repack(cx.kind(), cx.stride(), cx.word_count()))
 }
 
 fn part(word: Word<'_>, mask: u64) -> Part<'_> {
@@ -65,10 +61,10 @@ fn part(word: Word<'_>, mask: u64) -> Part<'_> {
 
 /// One shift for all the bits of a window that move the same distance. This can make any move.
 pub fn by_distance<'g>(moves: &Moves<'_, 'g>) -> Option<Words<'g>> {
-    let site = moves.site;
-    let kind = if site.kind().is_vector { Kind::scalar(site.graph.target.word_bits) } else { site.kind() };
-    let has_own_word = site.stride() == kind.bits && !site.kind().is_vector;
-    need(has_own_word || site.fill() != Fill::Sign)?;
+    let cx = moves.cx;
+    let kind = if cx.kind().is_vector { WordType::scalar(cx.graph.target.word_bits) } else { cx.kind() };
+    let has_own_word = cx.stride() == kind.bits && !cx.kind().is_vector;
+    need(has_own_word || cx.fill() != Fill::Sign)?;
     let words = from_integers(moves, kind, |Window { word, chunks }| {
         let mut masks: BTreeMap<i32, u64> = BTreeMap::new();
         for chunk in chunks {
@@ -76,7 +72,7 @@ pub fn by_distance<'g>(moves: &Moves<'_, 'g>) -> Option<Words<'g>> {
         }
         masks.into_iter().map(|(distance, mask)| part(word.moved(distance), mask)).collect()
     })?;
-    let spare = if site.fill() == Fill::Sign { kind.bits - site.shape().width } else { return Some(words) };
+    let spare = if cx.fill() == Fill::Sign { kind.bits - cx.shape().width } else { return Some(words) };
     Some(words.into_iter().map(|word| (word << spare).shift_right_signed(spare)).collect())
 }
 
@@ -84,7 +80,7 @@ pub fn by_distance<'g>(moves: &Moves<'_, 'g>) -> Option<Words<'g>> {
 pub fn by_deposit<'g>(moves: &Moves<'_, 'g>) -> Option<Words<'g>> {
     need(moves.has(Capability::BitDeposit))?;
     moves.without_signs()?;
-    from_integers(moves, Kind::scalar(64), |Window { word, chunks }| {
+    from_integers(moves, WordType::scalar(64), |Window { word, chunks }| {
         let mut chains: Vec<[u64; 2]> = Vec::new();
         for chunk in chunks {
             let added = [chunk.from.bit, chunk.to].map(|start| ones(chunk.length) << start);

@@ -22,9 +22,9 @@ pub mod transpose;
 use super::{
     Fill, Form, Job, Task, Words,
     bits::Bits,
-    carrier::{Graph, Kind, Special, Word, write_bits},
+    carrier::{Graph, Special, Word, WordType, write_bits},
+    context::TaskContext,
     need,
-    site::Site,
 };
 use crate::{
     lane::{Address, BitMap, Op, Shape, ones},
@@ -75,7 +75,7 @@ impl Wanted {
     }
 
     /// `length` bits from `start` on, which are whole bytes, as the low bits of a word of `kind`.
-    fn part(&self, start: u32, length: u32, kind: Kind) -> Wanted {
+    fn part(&self, start: u32, length: u32, kind: WordType) -> Wanted {
         let [first, end] = [start, start + length].map(|bit| self.chunks.partition_point(|chunk| chunk.to < bit));
         let chunks = self.chunks[first..end].iter().map(|&chunk| Chunk { to: chunk.to - start, ..chunk }).collect();
         let mut zeros: Vec<u8> =
@@ -94,7 +94,7 @@ impl Wanted {
 
 /// A task as a map between the bits of carriers. The result's words count as one string of their payloads.
 pub struct Moves<'a, 'g> {
-    site: &'a Site<'a, 'g>,
+    cx: &'a TaskContext<'a, 'g>,
     sources: Sources<'g>,
     /// A [`Fill::Sign`] is not stated here, so a recipe either makes it or declines.
     wanted: Wanted,
@@ -118,8 +118,8 @@ impl<'a, 'g> Moves<'a, 'g> {
         }
     }
 
-    pub fn of(site: &'a Site<'a, 'g>) -> Moves<'a, 'g> {
-        let (task, shape, layout, kind) = (site.task, site.shape(), site.layout(), site.kind());
+    pub fn of(cx: &'a TaskContext<'a, 'g>) -> Moves<'a, 'g> {
+        let (task, shape, layout, kind) = (cx.task, cx.shape(), cx.layout(), cx.kind());
         let (map, forms): (BitMap, Vec<Form>) = match &task.job {
             Job::Move(map) => (map.clone(), task.operands.iter().map(|operand| Form::plain(operand.shape)).collect()),
             &Job::Convert(from) => (BitMap::copy(Address::new(0, 0), shape.bits()), vec![from]),
@@ -127,12 +127,12 @@ impl<'a, 'g> Moves<'a, 'g> {
         };
         let operands = task.operands.iter().zip(&forms).enumerate().map(|(index, (operand, &form))| {
             let stride = form.layout.stride;
-            (Bits::in_order((site.supply)(index, form), stride), operand.shape.with_width(stride).bytes())
+            (Bits::in_order((cx.supply)(index, form), stride), operand.shape.with_width(stride).bytes())
         });
         let sources = Sources::new(operands);
 
         let payload = layout.lanes_per_word(kind) * layout.stride;
-        let mut wanted = Wanted { chunks: Vec::new(), zeros: vec![0; (site.word_count() * payload / 8) as usize] };
+        let mut wanted = Wanted { chunks: Vec::new(), zeros: vec![0; (cx.word_count() * payload / 8) as usize] };
         for lane in 0..shape.lanes {
             let (word, field) = layout.locate(kind, lane);
             let field = word * payload + field * layout.stride;
@@ -149,36 +149,36 @@ impl<'a, 'g> Moves<'a, 'g> {
                     to += length;
                 }
             }
-            if site.fill() == Fill::Zero {
+            if cx.fill() == Fill::Zero {
                 wanted.add(to, None, layout.stride - shape.width);
             }
         }
         wanted.chunks.sort_by_key(|chunk| chunk.to);
-        Moves { site, sources, wanted, payload }
+        Moves { cx, sources, wanted, payload }
     }
 
     fn has(&self, capability: Capability) -> bool {
-        self.site.has(capability)
+        self.cx.has(capability)
     }
 
     /// Declines a task whose fields must be filled with their signs.
     fn without_signs(&self) -> Option<()> {
-        need(self.site.fill() != Fill::Sign)
+        need(self.cx.fill() != Fill::Sign)
     }
 
     /// The vector to compute in. A result in an integer is then the low part of one.
-    fn vector(&self) -> Option<Kind> {
-        self.site.graph.target.vector_bits?;
-        Some(if self.site.kind().is_vector { self.site.kind() } else { Kind::vector(128) })
+    fn vector(&self) -> Option<WordType> {
+        self.cx.graph.target.vector_bits?;
+        Some(if self.cx.kind().is_vector { self.cx.kind() } else { WordType::vector(128) })
     }
 
     /// Builds each word of the result, in a word of `kind`.
-    fn each_word(&self, kind: Kind, word: impl Fn(&Wanted) -> Option<Word<'g>>) -> Option<Words<'g>> {
+    fn each_word(&self, kind: WordType, word: impl Fn(&Wanted) -> Option<Word<'g>>) -> Option<Words<'g>> {
         let build = |index: u32| {
             let word = word(&self.wanted.part(index * self.payload, self.payload, kind))?;
-            Some(if kind == self.site.kind() { word } else { word.recast(self.site.kind()) })
+            Some(if kind == self.cx.kind() { word } else { word.recast(self.cx.kind()) })
         };
-        (0..self.site.word_count()).map(build).collect()
+        (0..self.cx.word_count()).map(build).collect()
     }
 }
 
@@ -225,7 +225,7 @@ enum RightShift {
 }
 
 impl RightShift {
-    fn of(graph: &Graph, kind: Kind, element: u32) -> RightShift {
+    fn of(graph: &Graph, kind: WordType, element: u32) -> RightShift {
         match element {
             _ if graph.target.has(Capability::ByteArithmetic) => RightShift::Native,
             16 if graph.supports(Special::MultiplyHigh, kind) => RightShift::MultiplyHigh,
@@ -248,13 +248,13 @@ struct Part<'g> {
 }
 
 /// Ors parts together, with as few masks as keep their junk off each other's bits and off the zeros.
-fn merge<'g>(site: &Site<'_, 'g>, kind: Kind, wanted: &Wanted, parts: &[Part<'g>]) -> Word<'g> {
-    let (constant, sourced) = (|mask: &[u8]| site.graph.constant(kind, mask), wanted.sourced());
+fn merge<'g>(cx: &TaskContext<'_, 'g>, kind: WordType, wanted: &Wanted, parts: &[Part<'g>]) -> Word<'g> {
+    let (constant, sourced) = (|mask: &[u8]| cx.graph.constant(kind, mask), wanted.sourced());
     let spoils = |part: &Part, bits: &[u8]| overlap(&part.junk, bits);
     let clean = |word: Word<'g>, is_spoilt: bool| if is_spoilt { word & constant(&sourced) } else { word };
     if let [one, other] = parts
         && kind.is_vector
-        && site.has(Capability::BitSelect)
+        && cx.has(Capability::BitSelect)
         && parts.iter().any(|part| spoils(part, &sourced))
     {
         let (first, second) = if spoils(other, &wanted.zeros) { (other, one) } else { (one, other) };
@@ -262,5 +262,5 @@ fn merge<'g>(site: &Site<'_, 'g>, kind: Kind, wanted: &Wanted, parts: &[Part<'g>
     }
     let masked = |part: &Part<'g>| if spoils(part, &sourced) { part.word & constant(&part.mask) } else { part.word };
     let is_spoilt = parts.iter().any(|part| !spoils(part, &sourced) && spoils(part, &wanted.zeros));
-    clean(parts.iter().map(masked).fold(site.graph.zero(kind), |joined, part| joined | part), is_spoilt)
+    clean(parts.iter().map(masked).fold(cx.graph.zero(kind), |joined, part| joined | part), is_spoilt)
 }

@@ -56,7 +56,7 @@ pub fn by_joins<'g>(moves: &Moves<'_, 'g>, element: u32) -> Option<Words<'g>> {
     let plans = [false, true].map(|is_high_first| plan(moves, &pieces, &words, [size, room, element], is_high_first));
     let plan = plans.into_iter().flatten().min_by_key(|plan| plan.parts.iter().map(Vec::len).sum::<usize>())?;
 
-    let (graph, kind, per_word) = (moves.site.graph, words[0].kind, words[0].kind.bits / element);
+    let (graph, kind, per_word) = (moves.cx.graph, words[0].kind, words[0].kind.bits / element);
     let mut masks = vec![vec![0; kind.bytes() as usize]; words.len()];
     pieces.iter().for_each(|piece| write_bits(&mut masks[piece.word as usize], piece.at, piece.length, u64::MAX));
     let (mut aligned, mut overflows) = (Words::new(), Words::new());
@@ -78,7 +78,7 @@ pub fn by_joins<'g>(moves: &Moves<'_, 'g>, element: u32) -> Option<Words<'g>> {
 
 /// The size of the operands' elements, their words, and the chunks in those.
 fn pieces<'g>(moves: &Moves<'_, 'g>) -> Option<(u32, Words<'g>, Vec<Piece>)> {
-    let (operands, first) = (&moves.site.task.operands, &moves.sources.0[0]);
+    let (operands, first) = (&moves.cx.task.operands, &moves.sources.0[0]);
     let (room, kind) = (8 * first.bytes / operands[0].shape.lanes, first.bits.words[0].kind);
     need(kind.is_vector && matches!(room, 8 | 16 | 32 | 64) && operands[0].shape.lanes * room == 8 * first.bytes)?;
     need(first.bits.payload == kind.bits && operands.iter().all(|other| other.shape == operands[0].shape))?;
@@ -178,7 +178,7 @@ fn collect<'g>(
             let unsourced = |zeros: u8| if zeros == 0 { Pick::Any } else { Pick::Zero };
             let picks = slots.iter().zip(zeros).map(|(slot, &zeros)| slot.map_or(unsourced(zeros), Pick::From));
             let picks: Vec<_> = picks.chain(std::iter::repeat(Pick::Any)).take(kind.bytes() as usize).collect();
-            gather_slots(&words, &picks).recast(moves.site.kind())
+            gather_slots(&words, &picks).recast(moves.cx.kind())
         };
         Some(slots.chunks(per_word).zip(moves.wanted.zeros.chunks(per_word)).map(word).collect())
     })
@@ -198,17 +198,15 @@ fn or_into_slots<'g>(words: &[Word<'g>], sums: Vec<(Slot, Vec<Slot>)>) -> Words<
 
 /// The result by a truncation, if it is the low byte of each element in turn. Targets have packs for that.
 fn truncated<'g>(moves: &Moves<'_, 'g>, words: &[Word<'g>], slots: &[Option<Slot>]) -> Option<Words<'g>> {
-    let (site, size) = (moves.site, words[0].kind.bytes());
+    let (cx, size) = (moves.cx, words[0].kind.bytes());
     let count = slots.iter().take_while(|slot| slot.is_some()).count();
     let step = (*slots.get(1)?)?.1;
-    need(
-        matches!(step, 2 | 4) && 8 * count as u32 == site.shape().lanes * site.stride() && site.layout().is_in_order(),
-    )?;
+    need(matches!(step, 2 | 4) && 8 * count as u32 == cx.shape().lanes * cx.stride() && cx.layout().is_in_order())?;
     need((0..).zip(&slots[..count]).all(|(index, slot)| *slot == Some((index * step / size, index * step % size))))?;
     let (bytes, layout) = (Shape::new(count as u32, 8), Layout::in_order(8 * step));
-    need(layout.kind(site.graph.target, bytes.lanes) == words[0].kind)?;
+    need(layout.kind(cx.graph.target, bytes.lanes) == words[0].kind)?;
     let words = words.get(..layout.words(words[0].kind, bytes.lanes) as usize)?;
     let job = Job::Convert(Form { layout, fill: Fill::Zero });
-    let packed = site.delegate(job, &[(bytes, words)], bytes, Form::natural(bytes))?;
-    Some(Bits::in_order(packed, 8).regroup(site.kind(), site.stride(), site.word_count()))
+    let packed = cx.delegate(job, &[(bytes, words)], bytes, Form::natural(bytes))?;
+    Some(Bits::in_order(packed, 8).repack(cx.kind(), cx.stride(), cx.word_count()))
 }

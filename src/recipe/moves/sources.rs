@@ -18,7 +18,7 @@ use crate::{
     recipe::{
         Words,
         bits::{Bits, gather},
-        carrier::{Code, Kind, Word},
+        carrier::{Code, Word, WordType},
     },
     target::Capability,
 };
@@ -75,7 +75,7 @@ impl<'g> Sources<'g> {
     }
 
     /// Brings together the bytes that a vector of `kind` needs, each given with a byte of the vector that needs it.
-    pub fn stage(&self, needs: impl IntoIterator<Item = (u32, Byte)>, kind: Kind) -> Stage<'g> {
+    pub fn stage(&self, needs: impl IntoIterator<Item = (u32, Byte)>, kind: WordType) -> Stage<'g> {
         let mut by_operand: BTreeMap<u32, Vec<BTreeSet<u32>>> = BTreeMap::new();
         for (at, Byte { operand, index }) in needs {
             let blocks = by_operand.entry(operand).or_insert_with(|| vec![BTreeSet::new(); kind.bits as usize / 128]);
@@ -94,8 +94,8 @@ impl<'g> Sources<'g> {
             stage.words.extend(windows.words);
         }
         let widest = stage.words.iter().map(|word| word.kind.bits).max().unwrap_or(kind.bits);
-        stage.words.iter_mut().for_each(|word| *word = word.repeated(Kind::vector(widest)));
-        stage.words.push(self.0[0].bits.words[0].graph.zero(Kind::vector(widest)));
+        stage.words.iter_mut().for_each(|word| *word = word.repeated(WordType::vector(widest)));
+        stage.words.push(self.0[0].bits.words[0].graph.zero(WordType::vector(widest)));
         stage
     }
 
@@ -104,11 +104,11 @@ impl<'g> Sources<'g> {
         let needs = (0..)
             .zip(picks)
             .filter_map(|(at, pick)| if let Pick::From(byte) = *pick { Some((at, byte)) } else { None });
-        self.stage(needs, Kind::vector(8 * picks.len() as u32)).gather(picks)
+        self.stage(needs, WordType::vector(8 * picks.len() as u32)).gather(picks)
     }
 
     /// An integer of `kind` that holds the byte of `address`, and the range of its operand's bits that it has.
-    pub fn window(&self, address: Address, kind: Kind) -> (Word<'g>, std::ops::Range<u32>) {
+    pub fn window(&self, address: Address, kind: WordType) -> (Word<'g>, std::ops::Range<u32>) {
         let (source, start) = (&self.0[address.operand as usize], address.bit / 8 * 8);
         let target = source.bits.words[0].graph.target;
         if source.is_readable && !target.has(Capability::BytewiseAccess) {
@@ -154,20 +154,20 @@ impl<'g> Windows<'g> {
 }
 
 impl<'g> Source<'g> {
-    fn read(&self, start: u32, bytes: u32, kind: Kind) -> Word<'g> {
+    fn read(&self, start: u32, bytes: u32, kind: WordType) -> Word<'g> {
         self.bits.words[0].read_nearby(start, bytes, kind)
     }
 
     /// `size` bytes from `start` on, all over a vector of `kind`.
-    fn repeated(&self, start: u32, size: u32, kind: Kind) -> Word<'g> {
+    fn repeated(&self, start: u32, size: u32, kind: WordType) -> Word<'g> {
         match size {
-            BLOCK.. => self.read(start, size, Kind::vector(8 * size)).repeated(kind),
-            _ => self.read(start, size, Kind::scalar(8 * size)).broadcast(8 * size, kind),
+            BLOCK.. => self.read(start, size, WordType::vector(8 * size)).repeated(kind),
+            _ => self.read(start, size, WordType::scalar(8 * size)).broadcast(8 * size, kind),
         }
     }
 
     /// The operand's own words, of which a short one is repeated in each block.
-    fn held(&self, blocks: &[BTreeSet<u32>], kind: Kind) -> Windows<'g> {
+    fn held(&self, blocks: &[BTreeSet<u32>], kind: WordType) -> Windows<'g> {
         let (mut windows, per_word) = (Windows::default(), self.bits.payload / 8);
         for index in blocks.iter().flatten().map(|byte| byte / per_word).collect::<BTreeSet<u32>>() {
             let (word, number) = (self.bits.words[index as usize], windows.words.len() as u32);
@@ -180,13 +180,13 @@ impl<'g> Source<'g> {
             let copies = (0..kind.bytes().max(size)).step_by(size as usize);
             windows.ranges.extend(copies.map(|at| (index * per_word..(index + 1) * per_word, (number, at))));
             windows.words[number as usize] =
-                windows.words[number as usize].repeated(Kind::vector(kind.bits.max(8 * size)));
+                windows.words[number as usize].repeated(WordType::vector(kind.bits.max(8 * size)));
         }
         windows
     }
 
     /// The fewest loads that give each block its bytes.
-    fn loaded(&self, blocks: &[BTreeSet<u32>], kind: Kind) -> Windows<'g> {
+    fn loaded(&self, blocks: &[BTreeSet<u32>], kind: WordType) -> Windows<'g> {
         let mut windows = Windows::default();
         let all: BTreeSet<u32> = blocks.iter().flatten().copied().collect();
         let can_cross = self.bits.words[0].graph.target.has(Capability::BytePermute);
@@ -196,7 +196,7 @@ impl<'g> Source<'g> {
             windows.add(self.read(start, kind.bytes(), kind), kind.bytes(), [start]);
         } else if kind.bytes() == BLOCK && size < BLOCK {
             let insert = |word: Word<'g>, (index, &start): (u32, &u32)| {
-                word.insert(index, self.read(start, size, Kind::scalar(8 * size)))
+                word.insert(index, self.read(start, size, WordType::scalar(8 * size)))
             };
             let empty = self.bits.words[0].graph.zero(kind).by(8 * size);
             windows.add((0..).zip(&everywhere).fold(empty, insert), size, everywhere);
@@ -213,7 +213,8 @@ impl<'g> Source<'g> {
             for round in 0..covers.iter().map(Vec::len).max().unwrap_or_default() {
                 let some = covers.iter().find_map(|cover| cover.get(round)).expect("a block has this many windows");
                 let starts: Vec<u32> = covers.iter().map(|cover| *cover.get(round).unwrap_or(some)).collect();
-                let mut parts: Words = starts.iter().map(|&start| self.read(start, BLOCK, Kind::vector(128))).collect();
+                let mut parts: Words =
+                    starts.iter().map(|&start| self.read(start, BLOCK, WordType::vector(128))).collect();
                 while parts.len() > 1 {
                     parts = parts.chunks(2).map(|pair| pair[0].joined(pair[1])).collect();
                 }
@@ -238,7 +239,7 @@ impl<'g> Source<'g> {
     }
 
     /// Where one load of a whole vector puts every byte in the block that needs it, as late as can be.
-    fn start_of_one_load(&self, blocks: &[BTreeSet<u32>], kind: Kind) -> Option<u32> {
+    fn start_of_one_load(&self, blocks: &[BTreeSet<u32>], kind: WordType) -> Option<u32> {
         let (mut earliest, mut latest) = (0, self.bytes.checked_sub(kind.bytes())?);
         for (offset, needs) in (0..).step_by(BLOCK as usize).zip(blocks) {
             if let Some((first, last)) = needs.first().zip(needs.last()) {
@@ -268,7 +269,7 @@ pub fn gather_slots<'g>(words: &[Word<'g>], picks: &[Pick<Slot>]) -> Word<'g> {
     let (graph, kind) = (words[0].graph, words[0].kind);
     let slot = |at: u32| if let Pick::From(slot) = picks[at as usize] { Some((at, slot)) } else { None };
     let Some((_, (first_word, _))) = (0..picks.len() as u32).find_map(slot) else {
-        return graph.zero(Kind::vector(8 * picks.len() as u32));
+        return graph.zero(WordType::vector(8 * picks.len() as u32));
     };
     // Only the words in use are copied, since a long vector has many.
     let mut used = vec![words[first_word as usize]];

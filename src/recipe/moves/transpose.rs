@@ -20,7 +20,7 @@ use crate::{
     lane::{Address, IndexMap},
     recipe::{
         Form, Job, Words,
-        carrier::{Kind, Word},
+        carrier::{Word, WordType},
         lanewise::{
             bits::{low_halves, swap_halves},
             lookup::by_nibbles,
@@ -54,15 +54,15 @@ pub enum Shuffles {
 }
 
 /// The task's map, with the order that it wants. Both are lengthened to fill a word.
-fn permutation(moves: &Moves) -> Option<(IndexMap, Kind)> {
-    let (site, operands) = (moves.site, &moves.site.task.operands);
-    let (Job::Move(map), bits) = (&site.task.job, operands[0].shape.bits()) else { return None };
+fn permutation(moves: &Moves) -> Option<(IndexMap, WordType)> {
+    let (cx, operands) = (moves.cx, &moves.cx.task.operands);
+    let (Job::Move(map), bits) = (&cx.task.job, operands[0].shape.bits()) else { return None };
     let is_dense = |shape: crate::lane::Shape| shape.width.is_power_of_two() && shape.bits() == bits;
-    need(site.task.form == Form::natural(site.shape()) && operands.iter().all(|operand| is_dense(operand.shape)))?;
+    need(cx.task.form == Form::natural(cx.shape()) && operands.iter().all(|operand| is_dense(operand.shape)))?;
     need(bits >= 8 && map.bits() == bits * operands.len() as u32)?;
     let mut map = map.as_index_map(bits)?;
-    map.index_bits.extend(map.index_bits.len() as u32..site.kind().bits.ilog2());
-    Some((map, site.kind()))
+    map.index_bits.extend(map.index_bits.len() as u32..cx.kind().bits.ilog2());
+    Some((map, cx.kind()))
 }
 
 /// In integers, swaps do it all.
@@ -81,7 +81,7 @@ pub fn in_integers<'g>(moves: &Moves<'_, 'g>) -> Option<Words<'g>> {
             .filter_map(|at| part(index * kind.bits + at))
             .reduce(|low, high| low | high)
     };
-    let words = (0..moves.site.word_count()).map(word).collect::<Option<_>>()?;
+    let words = (0..moves.cx.word_count()).map(word).collect::<Option<_>>()?;
     let mut matrix = Matrix { words, order: (0..map.index_bits.len() as u32).collect(), flips: map.first };
     for (position, &wanted) in map.index_bits.iter().enumerate() {
         matrix.swap(position, position_of(&matrix.order, wanted));
@@ -113,7 +113,7 @@ fn position_of(order: &[u32], index_bit: u32) -> usize {
 
 /// The order in which to swap: near the wanted one or the source's, with each index bit that is to enter the byte at a
 /// position that chooses a word or, when those run out, within an element.
-fn staging_order(wanted: &[u32], kind: Kind, shuffles: Shuffles) -> Order {
+fn staging_order(wanted: &[u32], kind: WordType, shuffles: Shuffles) -> Order {
     let entering: Vec<u32> = wanted[..IN_BYTE].iter().copied().filter(|&bit| bit as usize >= IN_BYTE).collect();
     let mut order: Order = (0..wanted.len() as u32).collect();
     if shuffles == Shuffles::Before {
@@ -148,7 +148,7 @@ fn staging_order(wanted: &[u32], kind: Kind, shuffles: Shuffles) -> Order {
 
 /// Takes bytes from one order to another, and complements the index bits in `flips`. No step has more than two words
 /// as operands: blocks change words first, each word is shuffled within itself, and then words are interleaved.
-fn shuffle_bytes<'g>(sources: &Sources<'g>, kind: Kind, [from, to]: [&Order; 2], flips: u32) -> Words<'g> {
+fn shuffle_bytes<'g>(sources: &Sources<'g>, kind: WordType, [from, to]: [&Order; 2], flips: u32) -> Words<'g> {
     let (in_word, mut order, mut steps) = (kind.bits.ilog2() as usize, from.clone(), Vec::new());
     for position in IN_BLOCK..in_word {
         let own = position_of(&order, to[position]);
@@ -180,7 +180,7 @@ fn shuffle_bytes<'g>(sources: &Sources<'g>, kind: Kind, [from, to]: [&Order; 2],
 }
 
 /// One gather for each word, from bytes in one order to bytes in the next.
-fn regather<'g>(sources: &Sources<'g>, kind: Kind, from: &[u32], (to, flips): &(Order, u32)) -> Words<'g> {
+fn regather<'g>(sources: &Sources<'g>, kind: WordType, from: &[u32], (to, flips): &(Order, u32)) -> Words<'g> {
     let in_source = |bit: &u32| (position_of(from, *bit) - IN_BYTE) as u32;
     let first = from[IN_BYTE..].iter().filter(|&&bit| flips >> bit & 1 == 1).map(|bit| 1 << in_source(bit)).sum();
     let map = IndexMap { index_bits: to[IN_BYTE..].iter().map(in_source).collect(), first };

@@ -11,7 +11,7 @@ use crate::{
         Op,
         Signedness::{self, Signed, Unsigned},
     },
-    recipe::carrier::{Code, Half, Kind, Special},
+    recipe::carrier::{Code, Half, Special, WordType},
 };
 
 fn elements(word: &[Bit], element: u32) -> Chunks<'_, Bit> {
@@ -24,13 +24,13 @@ pub fn at<'a>(words: &[&'a [Bit]], element: u32, index: u32) -> Vec<&'a [Bit]> {
 }
 
 /// The word whose elements are the low bits of these numbers, zero-extended.
-fn each(kind: Kind, element: u32, value: impl Fn(u32) -> Bits) -> Bits {
+fn each(kind: WordType, element: u32, value: impl Fn(u32) -> Bits) -> Bits {
     (0..kind.bits / element).flat_map(|index| resized(&value(index), element, Unsigned)).collect()
 }
 
 impl Circuit {
     /// The result of a node that is no input and no read.
-    pub fn encode(&self, code: &Code, x: &[&[Bit]], kind: Kind) -> Bits {
+    pub fn encode(&self, code: &Code, x: &[&[Bit]], kind: WordType) -> Bits {
         let integer = |bits: &[Bit]| resized(bits, kind.bits, Unsigned);
         match *code {
             Code::Constant(ref bytes) => bytes.iter().flat_map(|&byte| constant(byte.into(), 8)).collect(),
@@ -81,7 +81,7 @@ impl Circuit {
         }
     }
 
-    fn special(&self, special: Special, x: &[&[Bit]], kind: Kind) -> Bits {
+    fn special(&self, special: Special, x: &[&[Bit]], kind: WordType) -> Bits {
         let entries = |table: [u8; 16]| table.map(|entry| constant(entry.into(), 8));
         let joined_tables = |element: u32| x[1..].iter().flat_map(|table| elements(table, element)).collect::<Vec<_>>();
         match special {

@@ -9,15 +9,15 @@ use crate::{
         Op, Predicate,
         Signedness::{Signed, Unsigned},
     },
-    recipe::carrier::{Code, Graph, Half, Kind, Special, Word},
+    recipe::carrier::{Code, Graph, Half, Special, Word, WordType},
     target::Target,
 };
 
-const VECTOR: Kind = Kind { bits: 256, is_vector: true };
-const INTEGER: Kind = Kind { bits: 64, is_vector: false };
+const VECTOR: WordType = WordType { bits: 256, is_vector: true };
+const INTEGER: WordType = WordType { bits: 64, is_vector: false };
 
 /// Each operation, with the kinds of its operands and of its result.
-fn operations(random: &mut ChaCha8Rng) -> Vec<(Code, Vec<Kind>, Kind)> {
+fn operations(random: &mut ChaCha8Rng) -> Vec<(Code, Vec<WordType>, WordType)> {
     let alike = |code: Code, count: usize| (code, vec![VECTOR; count], VECTOR);
     let mut all = vec![alike(Code::And, 2), alike(Code::Or, 2), alike(Code::Xor, 2), alike(Code::Blend, 3)];
     all.extend([alike(Code::Opaque, 1), alike(Code::AndNot, 2), alike(Code::Repeat { bytes: 4 }, 1)]);
@@ -36,7 +36,7 @@ fn operations(random: &mut ChaCha8Rng) -> Vec<(Code, Vec<Kind>, Kind)> {
         all.push((Code::Insert { element, index: 2 }, vec![VECTOR, INTEGER], VECTOR));
         all.push((Code::Pick { element }, vec![INTEGER, VECTOR, VECTOR], INTEGER));
         for signedness in [Signed, Unsigned] {
-            all.push((Code::Resize { from: element, to: 32, signedness }, vec![VECTOR], Kind::vector(count * 32)));
+            all.push((Code::Resize { from: element, to: 32, signedness }, vec![VECTOR], WordType::vector(count * 32)));
         }
     }
     let specials = [
@@ -71,7 +71,7 @@ fn operations(random: &mut ChaCha8Rng) -> Vec<(Code, Vec<Kind>, Kind)> {
 }
 
 /// Random bytes, or small elements, or extreme ones.
-fn word(kind: Kind, element: u32, random: &mut ChaCha8Rng) -> Vec<u8> {
+fn word(kind: WordType, element: u32, random: &mut ChaCha8Rng) -> Vec<u8> {
     let style = random.random_range(0..3);
     let byte = |index: u32| match style {
         0 => random.random(),
@@ -82,7 +82,7 @@ fn word(kind: Kind, element: u32, random: &mut ChaCha8Rng) -> Vec<u8> {
 }
 
 /// Whether the gates give this result for these operands. `None` stands for poison.
-fn gates_give(code: &Code, operands: &[Vec<u8>], kind: Kind, expected: Option<&[u8]>) -> bool {
+fn gates_give(code: &Code, operands: &[Vec<u8>], kind: WordType, expected: Option<&[u8]>) -> bool {
     let circuit = Circuit::new();
     let bits =
         |bytes: &[u8]| -> Vec<bool> { (0..8 * bytes.len()).map(|bit| bytes[bit / 8] >> (bit % 8) & 1 == 1).collect() };
@@ -178,7 +178,7 @@ struct Traced<'g> {
 }
 
 impl<'g> Traced<'g> {
-    fn new(graph: &'g Graph, kind: Kind, random: &mut ChaCha8Rng) -> Traced<'g> {
+    fn new(graph: &'g Graph, kind: WordType, random: &mut ChaCha8Rng) -> Traced<'g> {
         Traced {
             words: (0..2).map(|number| graph.add(Code::Input(number), &[], kind)).collect(),
             values: (0..2).map(|_| (0..kind.bytes()).map(|_| random.random()).collect()).collect(),
@@ -208,7 +208,8 @@ impl<'g> Traced<'g> {
 fn simplified_graphs_compute_what_was_asked_for() {
     let (mut random, targets) = (ChaCha8Rng::seed_from_u64(1), Target::representatives());
     for round in 0..3000 {
-        let (graph, kind) = (Graph::new(targets[round % targets.len()].1), [Kind::vector(128), INTEGER][round % 4 / 3]);
+        let (graph, kind) =
+            (Graph::new(targets[round % targets.len()].1), [WordType::vector(128), INTEGER][round % 4 / 3]);
         let mut traced = Traced::new(&graph, kind, &mut random);
         for _ in 0..24 {
             let (code, operands) = random_step(&traced.words, &mut random).choose(&mut random).unwrap().clone();
@@ -223,7 +224,7 @@ fn a_lookup_of_flipped_bits_keeps_its_value() {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     for _ in 0..1000 {
         let graph = Graph::new(Target::representatives()[1].1);
-        let mut traced = Traced::new(&graph, Kind::vector(128), &mut random);
+        let mut traced = Traced::new(&graph, WordType::vector(128), &mut random);
         let (input, element) = (traced.words[0], *[8, 16].choose(&mut random).unwrap());
         let flip = input.splat(element, *[0xFFFF, 0x8888, 0x0F35].choose(&mut random).unwrap());
         let mut word = traced.add(Code::Xor, &[input, flip]);

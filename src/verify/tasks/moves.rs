@@ -1,4 +1,4 @@
-//! The moves for which every offer is checked: each format that a width comes in, and maps with no pattern.
+//! The moves for which every candidate is checked: each format that a width comes in, and maps with no pattern.
 
 use rand::{Rng, seq::SliceRandom};
 

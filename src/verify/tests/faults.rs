@@ -51,8 +51,12 @@ fn lanewise(cpu: &str, op: Op, width: u32, stride: u32, fill: Fill) -> Task {
 /// The claim of a recipe of the table.
 fn real(cpu: &str, task: &Task, recipe: &str) -> Claim {
     let catalog = Catalog::new(target(cpu));
-    let offer = catalog.offers(task).into_iter().find(|offer| offer.recipe.name == recipe).expect("it makes an offer");
-    Claim::of(&catalog, task, &offer)
+    let candidate = catalog
+        .candidates(task)
+        .into_iter()
+        .find(|candidate| candidate.recipe.name == recipe)
+        .expect("it makes an offer");
+    Claim::of(&catalog, task, &candidate)
 }
 
 /// The claim of a recipe on two words with `fill`.

@@ -19,14 +19,14 @@ fn sums_of_thousands_of_extreme_lanes_do_not_overflow() {
         for task in short.filter(|task| task.shape().lanes <= 3 && task.form.layout.stride <= 16) {
             let long = task.with_lanes(4500);
             let task = Task::new(catalog.target, long.job, &long.operands, long.result, long.form);
-            for offer in catalog.offers(&task) {
-                let claim = Claim::of(&catalog, &task, &offer);
-                assert_eq!(types::first_ill_typed(&claim), None, "{offer:?} for {task:?}");
+            for candidate in catalog.candidates(&task) {
+                let claim = Claim::of(&catalog, &task, &candidate);
+                assert_eq!(types::first_ill_typed(&claim), None, "{candidate:?} for {task:?}");
                 // The greatest unsigned lane, the least signed one and the greatest.
                 for extreme in [ones, |width| 1_u64 << (width - 1), |width| ones(width - 1)] {
                     let splat = |&value: &Value| trial::pack(value, &[extreme(value.shape.width); 4500], || 0xFF);
                     let operands: Vec<_> = claim.operands.iter().map(splat).collect();
-                    assert_eq!(trial::judge(&claim, &operands), Ok(()), "{offer:?} for {task:?}");
+                    assert_eq!(trial::judge(&claim, &operands), Ok(()), "{candidate:?} for {task:?}");
                 }
             }
         }

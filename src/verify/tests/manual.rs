@@ -9,12 +9,12 @@ use crate::{
     verify::{Subject, tasks},
 };
 
-/// The recipes that make an offer for a subject, at some widths that stand for all.
+/// The recipes that is a candidate for a subject, at some widths that stand for all.
 fn recipes(subject: Subject, catalogs: &[Catalog]) -> BTreeSet<&'static str> {
     let mut names = BTreeSet::new();
     for (catalog, width) in catalogs.iter().flat_map(|catalog| [1, 2, 4, 5, 8].map(|width| (catalog, width))) {
         let tasks = tasks::tasks(subject, width, catalog.target);
-        names.extend(tasks.iter().flat_map(|task| catalog.offers(task)).map(|offer| offer.recipe.name));
+        names.extend(tasks.iter().flat_map(|task| catalog.candidates(task)).map(|candidate| candidate.recipe.name));
     }
     names
 }

@@ -13,7 +13,7 @@ use crate::{
         Signedness::{self, Signed, Unsigned},
         ones,
     },
-    pass::graph::{LaneGraph, Node, NodeId, Way},
+    pass::graph::{Expr, LaneGraph, Node, NodeId},
     recipe::Job,
 };
 
@@ -30,7 +30,7 @@ impl LaneGraph {
     pub(super) fn find_idioms(&mut self, node: &mut Node, job: &Job, x: &[NodeId]) {
         let &Job::Lanes(op) = job else { return };
         if let Some(equal) = self.in_same_lanes(op, x) {
-            node.add(Way::Copy(equal));
+            node.add(Expr::Copy(equal));
             node.range = node.range.or_smaller(self[equal].range);
             node.lows.extend(self[equal].lows.clone());
         }
@@ -38,10 +38,10 @@ impl LaneGraph {
             if let Some((predicate, compared)) = self.as_compare(x[0]) {
                 // Some recipes give a relation for less than its inverse.
                 let inverse = self.lanewise(Op::Compare(predicate.inverted()), &compared);
-                node.add(Way::job(job.clone(), &[inverse, x[2], x[1]]));
+                node.add(Expr::job(job.clone(), &[inverse, x[2], x[1]]));
             }
             if let Some(factors) = self.as_product(x) {
-                node.add(Way::job(Job::Lanes(Op::Mul), &factors));
+                node.add(Expr::job(Job::Lanes(Op::Mul), &factors));
             }
         }
         if let Some(idiom) = self.in_wider_lanes(op, x) {

@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 use super::trace::Trace;
 use crate::{
     lane::{Address, BitMap, Op, Packing, Shape, Signedness, ones},
-    pass::graph::{LaneGraph, Node, NodeId, Way},
+    pass::graph::{Expr, LaneGraph, Node, NodeId},
     recipe::Job,
 };
 
@@ -74,7 +74,7 @@ impl LaneGraph {
         let (&Job::Lanes(op), &[a, b]) = (job, operands) else { return };
         let shape = self[a].shape;
         let is_wide = shape.packing() == Packing::Wide;
-        let way = match op {
+        let expr = match op {
             _ if !is_wide && (!shape.is_narrow() || shape.width.is_power_of_two()) => None,
             _ if op.is_bitwise() && is_wide => self.before_unpacking(op, [a, b]),
             _ if self.target.vector_bits.is_none() => None,
@@ -82,10 +82,10 @@ impl LaneGraph {
             Op::UMin | Op::UMax | Op::SMin | Op::SMax | Op::USubSat | Op::Distance => self.between_zeros(op, [a, b]),
             _ => None,
         };
-        way.into_iter().for_each(|way| node.add(way));
+        expr.into_iter().for_each(|expr| node.add(expr));
     }
 
-    fn before_unpacking(&mut self, op: Op, [a, b]: [NodeId; 2]) -> Option<Way> {
+    fn before_unpacking(&mut self, op: Op, [a, b]: [NodeId; 2]) -> Option<Expr> {
         let (one, other) = (self.trace(a)?, self.trace(b)?);
         let (&[first], &[second]) = (&one.roots[..], &other.roots[..]) else { return None };
         let packed = self[first].shape;
@@ -93,27 +93,27 @@ impl LaneGraph {
             return None;
         }
         let combined = self.exactly(Job::Lanes(op), &[first, second], packed);
-        Some(Way::Copy(self.move_bits(&[combined], one.map, self[a].shape)))
+        Some(Expr::Copy(self.move_bits(&[combined], one.map, self[a].shape)))
     }
 
     /// The bit of a byte at which each lane starts, if the lanes are in memory.
     fn offsets_in_memory(&self, node: NodeId) -> Option<Vec<u32>> {
         let (Trace { roots, map }, Shape { lanes, width }) = (self.trace(node)?, self[node].shape);
         let is_packed = |&root: &NodeId| {
-            matches!(self[root].original(), Way::Source { in_memory: true, .. }) && self[root].shape.width <= 8
+            matches!(self[root].original(), Expr::Source { in_memory: true, .. }) && self[root].shape.width <= 8
         };
         let offset = |lane: u32| Some(map.source(lane * width)?.bit % 8);
         roots.iter().all(is_packed).then(|| (0..lanes).map(offset).collect())?
     }
 
-    fn between_zeros(&mut self, op: Op, operands: [NodeId; 2]) -> Option<Way> {
+    fn between_zeros(&mut self, op: Op, operands: [NodeId; 2]) -> Option<Expr> {
         let shape = self[operands[0]].shape;
         let offsets = operands.iter().find_map(|&operand| self.offsets_in_memory(operand))?;
         let (element, groups) = (shape.width.next_power_of_two().max(16), if shape.is_narrow() { 2 } else { 1 });
         let place = (1..=groups).rev().find_map(|group| Placement::new(&offsets, shape.width, element, group))?;
         let elements = place.elements;
         // Each operand moves beside itself, which may be outside the loop.
-        let placed = operands.map(|x| self.at(self[x].spot, |graph| graph.move_bits(&[x], place.inward(), elements)));
+        let placed = operands.map(|x| self.at(self[x].point, |graph| graph.move_bits(&[x], place.inward(), elements)));
         let unsigned = match op {
             Op::SMin => Op::UMin,
             Op::SMax => Op::UMax,
@@ -128,20 +128,20 @@ impl LaneGraph {
             let [field, sign] = [ones(shape.width), sign].map(|bits| self.constant(elements, place.at(index, bits)));
             let isolated = placed.map(|x| {
                 self.expect_uses(x, place.group);
-                self.at(self[x].spot, |graph| {
+                self.at(self[x].point, |graph| {
                     let own =
                         if place.group > 1 { graph.exactly(Job::Lanes(Op::And), &[x, field], elements) } else { x };
                     graph.flipped(own, sign)
                 })
             });
             if matches!(op, Op::Compare(_)) {
-                return Some(Way::job(Job::Lanes(unsigned), &isolated));
+                return Some(Expr::job(Job::Lanes(unsigned), &isolated));
             }
             let result = self.exactly(Job::Lanes(unsigned), &isolated, elements);
             results.push(self.flipped(result, sign));
         }
         let joined = results.into_iter().reduce(|a, b| self.exactly(Job::Lanes(Op::Or), &[a, b], elements))?;
-        Some(Way::Copy(self.move_bits(&[joined], place.outward(), shape)))
+        Some(Expr::Copy(self.move_bits(&[joined], place.outward(), shape)))
     }
 
     fn flipped(&mut self, node: NodeId, bits: NodeId) -> NodeId {

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use crate::{
     lane::{Op, Shape, Signedness},
-    pass::graph::{LaneGraph, Node, NodeId, Way, node::Tabulation},
+    pass::graph::{Expr, LaneGraph, Node, NodeId, node::Tabulation},
     recipe::Job,
 };
 
@@ -69,7 +69,7 @@ impl LaneGraph {
             let width = tabulation.inputs.iter().map(|&input| self[input].shape.width).fold(node.shape.width, u32::max);
             if width <= MOST_WIDTH && tabulation.steps > 1 {
                 let sliced = self.sliced(node, &tabulation, node.shape.with_width(width));
-                node.add(Way::Copy(sliced));
+                node.add(Expr::Copy(sliced));
             }
         }
     }
@@ -139,9 +139,9 @@ impl LaneGraph {
     fn high_bits(&mut self, lanes: NodeId) -> NodeId {
         let shape = self[lanes].shape;
         let shifted = if shape.bits().is_multiple_of(16) { Shape::new(shape.bits() / 16, 16) } else { shape };
-        let whole = self.regroup(lanes, shifted);
+        let whole = self.bitcast(lanes, shifted);
         let moved = self.gate_with(Op::LShr, whole, 1);
-        self.regroup(moved, shape)
+        self.bitcast(moved, shape)
     }
 
     fn gate_with(&mut self, op: Op, node: NodeId, value: u64) -> NodeId {

@@ -12,7 +12,7 @@ use crate::{
         Signedness::{Signed, Unsigned},
         ones,
     },
-    pass::graph::{LaneGraph, Node, NodeId, Way},
+    pass::graph::{Expr, LaneGraph, Node, NodeId},
     recipe::{Job, Table},
     target::Capability,
 };
@@ -44,13 +44,13 @@ impl LaneGraph {
     /// The lane of `table` for each lane of `index`.
     pub fn look_up_in(&mut self, table: NodeId, index: NodeId) -> NodeId {
         let Shape { lanes, width } = self[table].shape;
-        if let Way::Constant(values) = self[table].original() {
+        if let Expr::Constant(values) = self[table].original() {
             let entries: Vec<u64> = values.iter().copied().cycle().take(lanes as usize).collect();
             return self.look_up(&entries, index, width);
         }
         let index = self.shortest_index(index);
         let count = 1 << self[index].shape.width;
-        let table = self.at(self[table].spot, |graph| graph.lanes_of(table, 0..count));
+        let table = self.at(self[table].point, |graph| graph.lanes_of(table, 0..count));
         self.apply(Job::Lookup(Table::Operand), &[index, table], self[index].shape.with_width(width))
     }
 
@@ -87,7 +87,7 @@ impl LaneGraph {
         } else if let (Entries::Constant(entries), false) = (entries, is_short) {
             equals.extend(self.by_runs(entries, index));
         }
-        equals.into_iter().for_each(|equal| node.add(Way::Copy(equal)));
+        equals.into_iter().for_each(|equal| node.add(Expr::Copy(equal)));
     }
 
     /// One byte of each lane's entry.
@@ -97,7 +97,7 @@ impl LaneGraph {
                 self.look_up(&entries.iter().map(|entry| entry >> (8 * byte)).collect::<Vec<_>>(), index, 8)
             }
             Entries::In(table) => {
-                let bytes = self.at(self[table].spot, |graph| {
+                let bytes = self.at(self[table].point, |graph| {
                     let moved = graph.with_constant(Op::LShr, table, (8 * byte).into());
                     graph.resize(moved, 8, Unsigned)
                 });
@@ -157,7 +157,7 @@ impl LaneGraph {
         for size in sizes {
             let join = |pair: &[NodeId]| {
                 let zipped = self.exact_shuffle(pair, interleaving(size).flat_map(|from| [from, lanes + from]));
-                self.regroup(zipped, Shape::new(lanes, 16 * size))
+                self.bitcast(zipped, Shape::new(lanes, 16 * size))
             };
             parts = parts.chunks(2).map(join).collect();
         }
@@ -200,7 +200,7 @@ impl LaneGraph {
         let bits = self[index].shape.width;
         let entry = |at: u32| match entries {
             Entries::Constant(entries) => self.constant(shape, [entries[at as usize]]),
-            Entries::In(table) => self.at(self[table].spot, |graph| {
+            Entries::In(table) => self.at(self[table].point, |graph| {
                 let lane = graph.exactly(Job::Extract(at), &[table], Shape::scalar(shape.width));
                 graph.exactly(Job::Splat, &[lane], shape)
             }),

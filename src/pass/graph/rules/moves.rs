@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::trace::{MOST_BITS, MOST_STEPS, Reach, Trace, Tracer, crosses_lanes, may_be_move, whole};
 use crate::{
     lane::{Address, BitMap, Packing, Shape, Signedness::Unsigned},
-    pass::graph::{LaneGraph, Node, NodeId, Way},
+    pass::graph::{Expr, LaneGraph, Node, NodeId},
     recipe::{Form, Job},
 };
 
@@ -26,7 +26,7 @@ impl LaneGraph {
     /// The bits that `map` takes from these operands, in a vector of `shape`.
     pub fn move_bits(&mut self, operands: &[NodeId], map: BitMap, shape: Shape) -> NodeId {
         let &[only] = operands else { return self.apply(Job::Move(map), operands, shape) };
-        let (Way::Constant(values), from) = (self[only].original().clone(), self[only].shape.width) else {
+        let (Expr::Constant(values), from) = (self[only].original().clone(), self[only].shape.width) else {
             return self.apply(Job::Move(map), operands, shape);
         };
         let bit = |Address { bit, .. }| values[(bit / from) as usize % values.len()] >> (bit % from) & 1;
@@ -50,14 +50,14 @@ impl LaneGraph {
             node.add(slice);
         }
         if let Some(shuffled) = self.shuffled_mask(nearest.as_ref().unwrap_or(&furthest), shape) {
-            node.add(Way::Copy(shuffled));
+            node.add(Expr::Copy(shuffled));
         }
         for trace in [furthest].into_iter().chain(nearest) {
             let is_only_one_bit = shape.width == 1
                 && !crosses_lanes(job)
                 && trace.roots.iter().all(|&root| self[root].shape.lanes == shape.lanes);
-            if !is_only_one_bit && let Some(way) = self.as_move(trace, shape) {
-                node.add(way);
+            if !is_only_one_bit && let Some(expr) = self.as_move(trace, shape) {
+                node.add(expr);
             }
         }
     }
@@ -94,31 +94,31 @@ impl LaneGraph {
     /// A mask that is computed in elements takes its order there, with one shuffle, before it becomes these bytes.
     fn shuffled_mask(&mut self, Trace { roots, map }: &Trace, shape: Shape) -> Option<NodeId> {
         let &[mask] = &roots[..] else { return None };
-        let is_computed = matches!(self[mask].original(), Way::Job(Job::Truncate { .. } | Job::Lanes(_), _));
+        let is_computed = matches!(self[mask].original(), Expr::Job(Job::Truncate { .. } | Job::Lanes(_), _));
         if !is_computed || self[mask].shape.width != 1 || shape.width < 8 || !shape.width.is_power_of_two() {
             return None;
         }
         let lanes: Vec<u32> = (0..shape.bits()).map(|bit| Some(map.source(bit)?.bit)).collect::<Option<_>>()?;
         let shuffled = self.exact_shuffle(&[mask], lanes);
-        Some(self.regroup(shuffled, shape))
+        Some(self.bitcast(shuffled, shape))
     }
 
-    fn as_move(&mut self, trace: Trace, shape: Shape) -> Option<Way> {
+    fn as_move(&mut self, trace: Trace, shape: Shape) -> Option<Expr> {
         let Trace { roots, map } = self.with_few_roots(trace)?;
         if roots.len() == 1 && self[roots[0]].shape == shape && map == whole(shape) {
-            return Some(Way::Copy(roots[0]));
+            return Some(Expr::Copy(roots[0]));
         }
         let (operands, maps): (SmallVec<[NodeId; 3]>, Vec<BitMap>) =
             (0..).zip(roots).map(|(operand, root)| self.as_operand_of_move(root, operand)).unzip();
-        Some(Way::Job(Job::Move(map.after(&maps)), operands))
+        Some(Expr::Job(Job::Move(map.after(&maps)), operands))
     }
 
     /// Narrow lanes that are computed in bytes are taken from there, so that they are not packed twice.
     fn as_operand_of_move(&mut self, root: NodeId, operand: u32) -> (NodeId, BitMap) {
         let shape = self[root].shape;
         let is_in_bytes = match self[root].original() {
-            Way::Source { form, .. } => *form != Form::natural(shape),
-            Way::Job(Job::Truncate { .. }, _) => true,
+            Expr::Source { form, .. } => *form != Form::natural(shape),
+            Expr::Job(Job::Truncate { .. }, _) => true,
             _ => !shape.width.is_power_of_two(),
         };
         let stride = if shape.packing() == Packing::Fields && is_in_bytes { 8 } else { shape.width };
@@ -127,7 +127,7 @@ impl LaneGraph {
             return (root, map);
         }
         let extend = |graph: &mut LaneGraph| graph.exactly(Job::Extend(Unsigned), &[root], shape.with_width(stride));
-        (self.at(self[root].spot, extend), map)
+        (self.at(self[root].point, extend), map)
     }
 
     fn with_few_roots(&mut self, Trace { roots, map }: Trace) -> Option<Trace> {
@@ -139,13 +139,13 @@ impl LaneGraph {
         if roots.len() > MOST_JOINED || !are_alike || !shape.bits().is_multiple_of(8) {
             return None;
         }
-        let bytes: Vec<NodeId> = roots.iter().map(|&root| self.regroup(root, Shape::new(shape.bytes(), 8))).collect();
+        let bytes: Vec<NodeId> = roots.iter().map(|&root| self.bitcast(root, Shape::new(shape.bytes(), 8))).collect();
         let map = map.readdressed(|from| Address::new(0, from.operand * shape.bits() + from.bit));
         Some(Trace { roots: [self.joined(&bytes)].into_iter().collect(), map })
     }
 
     /// If a map takes the bits whose indices have fixed values at some places, all such parts in turn are a transpose.
-    fn slice_of_transpose(&mut self, Trace { roots, map }: &Trace) -> Option<Way> {
+    fn slice_of_transpose(&mut self, Trace { roots, map }: &Trace) -> Option<Expr> {
         let shape = self[*roots.first()?].shape;
         let (total, length) = (shape.bits() * roots.len() as u32, map.bits());
         let is_regular = roots.len() <= 2 && roots.iter().all(|&root| self[root].shape == shape);
@@ -166,6 +166,6 @@ impl LaneGraph {
         let transpose = Job::Move((0..total).map(|bit| (Some(address(bit)), 1)).collect());
         let transposed = self.exactly(transpose, roots, Shape::new(total / 8, 8));
         self.expect_uses(transposed, total / length);
-        Some(Way::job(Job::Move(BitMap::copy(Address::new(0, part * length), length)), &[transposed]))
+        Some(Expr::job(Job::Move(BitMap::copy(Address::new(0, part * length), length)), &[transposed]))
     }
 }

@@ -13,7 +13,7 @@ use crate::{
         Op,
         Signedness::{self, Signed, Unsigned},
     },
-    pass::graph::{LaneGraph, Node, NodeId, Way},
+    pass::graph::{Expr, LaneGraph, Node, NodeId},
     recipe::Job,
 };
 
@@ -43,12 +43,12 @@ impl LaneGraph {
         for _ in 0..2 {
             match self[node].original() {
                 _ if self[node].shape == shape => break,
-                Way::Constant(lanes) => return self.constant(shape, lanes.to_vec()),
-                &Way::Job(Job::Extend(signedness), ref from) if self[from[0]].shape.width < width => {
+                Expr::Constant(lanes) => return self.constant(shape, lanes.to_vec()),
+                &Expr::Job(Job::Extend(signedness), ref from) if self[from[0]].shape.width < width => {
                     let from = from[0];
                     return self.apply(Job::Extend(signedness), &[from], shape);
                 }
-                Way::Job(Job::Extend(_) | Job::Truncate { .. }, from) => node = from[0],
+                Expr::Job(Job::Extend(_) | Job::Truncate { .. }, from) => node = from[0],
                 _ => break,
             }
         }
@@ -57,7 +57,7 @@ impl LaneGraph {
 
     /// An operand's low bits, made beside the operand, which may be outside the loop that uses them.
     pub(super) fn low_operand(&mut self, node: NodeId, width: u32) -> NodeId {
-        self.at(self[node].spot, |graph| graph.low(node, width))
+        self.at(self[node].point, |graph| graph.low(node, width))
     }
 
     /// The operand in lanes of `width` bits that extend to it, if it fits them.
@@ -91,7 +91,7 @@ impl LaneGraph {
                     };
                     let lows: SmallVec<[NodeId; 3]> = operands.iter().enumerate().map(low).collect();
                     match op {
-                        Op::Compare(_) => node.add(Way::Job(Job::Lanes(narrow_op), lows)),
+                        Op::Compare(_) => node.add(Expr::Job(Job::Lanes(narrow_op), lows)),
                         _ => node.lows.push(self.lanewise(narrow_op, &lows)),
                     }
                 }
@@ -105,7 +105,7 @@ impl LaneGraph {
         for low in node.lows.clone() {
             for signedness in [Unsigned, Signed] {
                 if node.range.fits(node.shape.width, self[low].shape.width, signedness) {
-                    node.add(Way::job(Job::Extend(signedness), &[low]));
+                    node.add(Expr::job(Job::Extend(signedness), &[low]));
                 }
             }
         }
@@ -117,11 +117,11 @@ impl LaneGraph {
             if self[low].shape.width < width {
                 node.lows.push(low);
             } else if self[low].shape.width == width {
-                node.add(Way::Copy(low));
+                node.add(Expr::Copy(low));
             } else {
                 for fits in [None, Some(Unsigned), Some(Signed)] {
                     if fits.is_none_or(|signedness| self.fits(from, width, signedness)) {
-                        node.add(Way::job(Job::Truncate { fits }, &[low]));
+                        node.add(Expr::job(Job::Truncate { fits }, &[low]));
                     }
                 }
             }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use crate::{
     lane::{Op, Shape, Signedness::Unsigned, ones},
-    pass::graph::{LaneGraph, Node, NodeId, Way},
+    pass::graph::{Expr, LaneGraph, Node, NodeId},
     recipe::Job,
 };
 
@@ -30,7 +30,7 @@ impl LaneGraph {
             return operands[side];
         }
         match (self[operands[0]].original().clone(), operands.len()) {
-            (Way::Constant(values), 1) => {
+            (Expr::Constant(values), 1) => {
                 self.constant(shape, mask.iter().map(|from| values[from.unwrap_or(0) as usize % values.len()]))
             }
             _ => self.apply(Job::Shuffle(mask.into()), operands, shape),
@@ -78,7 +78,7 @@ impl LaneGraph {
         }
         equals.extend(self.composed(mask, operands));
         for equal in equals {
-            node.add(Way::Copy(equal));
+            node.add(Expr::Copy(equal));
             // The lanes that a mask leaves open may be outside the range that the other's narrower nodes count on.
             if !mask.contains(&None) {
                 node.lows.extend(self[equal].lows.clone().into_iter().take(2));
@@ -130,9 +130,9 @@ impl LaneGraph {
 
     fn starts_narrow(&self, node: NodeId, moves: u32) -> bool {
         match self[node].original() {
-            Way::Constant(_) => true,
+            Expr::Constant(_) => true,
             _ if self[node].shape.is_narrow() && self[node].shape.width > 1 => true,
-            Way::Job(job, operands) if job.is_lanewise() && moves > 0 => {
+            Expr::Job(job, operands) if job.is_lanewise() && moves > 0 => {
                 operands.iter().all(|&operand| self.starts_narrow(operand, moves - 1))
             }
             _ => false,
@@ -142,7 +142,7 @@ impl LaneGraph {
     fn with_shuffled_inputs(&mut self, node: NodeId, mask: &[Option<u32>]) -> NodeId {
         let shape = self[node].shape;
         match self[node].original().clone() {
-            Way::Job(job, operands) if job.is_lanewise() && !(shape.is_narrow() && shape.width > 1) => {
+            Expr::Job(job, operands) if job.is_lanewise() && !(shape.is_narrow() && shape.width > 1) => {
                 let moved: SmallVec<[NodeId; 3]> =
                     operands.iter().map(|&x| self.with_shuffled_inputs(x, mask)).collect();
                 self.apply(job, &moved, Shape::new(mask.len() as u32, shape.width))
@@ -165,7 +165,7 @@ impl LaneGraph {
             return None;
         }
         let count = lanes / per_byte;
-        let sources: SmallVec<[NodeId; 2]> = operands.iter().map(|&x| self.regroup(x, Shape::new(count, 8))).collect();
+        let sources: SmallVec<[NodeId; 2]> = operands.iter().map(|&x| self.bitcast(x, Shape::new(count, 8))).collect();
         let bytes = self.exact_shuffle(&sources, picks.iter().map(|&(byte, _)| byte));
         let mut shifted: SmallVec<[NodeId; 2]> = SmallVec::new();
         if let [field] = fields[..] {
@@ -173,9 +173,9 @@ impl LaneGraph {
         } else {
             let words = Shape::new((picks.len() / SHIFTED_BYTES) as u32, 8 * SHIFTED_BYTES as u32);
             let amounts = self.constant(words, picks.chunks(SHIFTED_BYTES).map(|run| (run[0].1 * width).into()));
-            let operands = [self.regroup(bytes, words), amounts];
+            let operands = [self.bitcast(bytes, words), amounts];
             let moved = self.exactly(Job::Lanes(Op::LShr), &operands, words);
-            shifted.push(self.regroup(moved, self[bytes].shape));
+            shifted.push(self.bitcast(moved, self[bytes].shape));
 
             fields.sort_unstable();
             fields.dedup();
@@ -199,7 +199,7 @@ impl LaneGraph {
         let [low, high] = if first == 0 { [a, b] } else { [b, a] }.map(|half| self.resize(half, 2 * width, Unsigned));
         let moved = self.with_constant(Op::Shl, high, width.into());
         let joined = self.lanewise(Op::Or, &[low, moved]);
-        Some(self.regroup(joined, Shape::new(2 * lanes, width)))
+        Some(self.bitcast(joined, Shape::new(2 * lanes, width)))
     }
 
     /// Each lane several times over is a lane that many times as wide.
@@ -210,7 +210,7 @@ impl LaneGraph {
             .find(|&times| mask.len() as u32 == times * lanes && follows(mask, |lane| lane / times))?;
         let wide = self.resize(only, times * width, Unsigned);
         let product = self.with_constant(Op::Mul, wide, ones(times * width) / ones(width));
-        Some(self.regroup(product, Shape::new(times * lanes, width)))
+        Some(self.bitcast(product, Shape::new(times * lanes, width)))
     }
 
     /// Every second, fourth or eighth lane is a part of lanes that many times as wide.
@@ -219,7 +219,7 @@ impl LaneGraph {
         let step = [2, 4, 8].into_iter().find(|step| step * count == lanes * operands.len() as u32)?;
         let part = (0..step).find(|&part| follows(mask, |lane| lane * step + part))?;
         let whole = self.joined(operands);
-        let groups = self.regroup(whole, Shape::new(count, step * width));
+        let groups = self.bitcast(whole, Shape::new(count, step * width));
         let moved = self.with_constant(Op::LShr, groups, (part * width).into());
         Some(self.low(moved, width))
     }

@@ -13,7 +13,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::{
     lane::{Op, Predicate, Shape, Signedness, ones},
     pass::graph::{
-        LaneGraph, Node, NodeId, Way,
+        Expr, LaneGraph, Node, NodeId,
         node::{TABULATED_BITS, Tabulation},
         range::Range,
     },
@@ -58,14 +58,14 @@ impl LaneGraph {
             let fits_byte = |signedness: Signedness| node.range.fits(width, 8, signedness);
             if width <= 8 {
                 let index = self.index(&tabulation);
-                node.add(Way::job(Job::Lookup(Table::Constant(entries.into())), &[index]));
-                self.by_nibbles(index, entries, width).into_iter().for_each(|equal| node.add(Way::Copy(equal)));
+                node.add(Expr::job(Job::Lookup(Table::Constant(entries.into())), &[index]));
+                self.by_nibbles(index, entries, width).into_iter().for_each(|equal| node.add(Expr::Copy(equal)));
             } else if is_total && (fits_byte(Signedness::Unsigned) || fits_byte(Signedness::Signed)) {
                 let index = self.index(&tabulation);
                 node.lows.push(self.look_up(entries, index, 8));
             } else if matches!(width, 16 | 32) && tabulation.steps >= FEWEST_STEPS_FOR_WIDE_ENTRIES {
                 let index = self.index(&tabulation);
-                node.add(Way::Copy(self.look_up(entries, index, width)));
+                node.add(Expr::Copy(self.look_up(entries, index, width)));
             }
         }
     }
@@ -75,11 +75,11 @@ impl LaneGraph {
         let [input] = tabulation.inputs[..] else { return false };
         if let [no, yes] = *entries {
             let [yes, no] = [yes, no].map(|entry| self.constant(node.shape, [entry]));
-            node.add(Way::job(Job::Lanes(Op::Select), &[input, yes, no]));
+            node.add(Expr::job(Job::Lanes(Op::Select), &[input, yes, no]));
         }
         let is_index = entries.iter().copied().eq(0..entries.len() as u64);
         if is_index && self[input].shape == node.shape {
-            node.add(Way::Copy(input));
+            node.add(Expr::Copy(input));
         } else if is_index {
             node.lows.push(input);
         }
@@ -112,9 +112,9 @@ impl LaneGraph {
         }
         let entry = |nibble: usize, at: u32| entries[nibble >> at & ones(bits) as usize] << (2 * at);
         let bytes = (0..16).map(|nibble| (0..4).step_by(bits as usize).map(|at| entry(nibble, at)).sum()).collect();
-        let nibbles = self.regroup(index, Shape::new(lanes * bits / 4, 4));
+        let nibbles = self.bitcast(index, Shape::new(lanes * bits / 4, 4));
         let bytes = self.exactly(Job::Lookup(Table::Constant(bytes)), &[nibbles], self[nibbles].shape.with_width(8));
-        Some(self.regroup(bytes, Shape::new(lanes, width)))
+        Some(self.bitcast(bytes, Shape::new(lanes, width)))
     }
 
     pub(super) fn can_look_up(&self) -> bool {

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::{
     lane::{Address, BitMap, Op, Predicate, Shape, Signedness::Unsigned, ones},
-    pass::graph::{LaneGraph, NodeId, Way},
+    pass::graph::{Expr, LaneGraph, NodeId},
     recipe::{Form, Job},
 };
 
@@ -35,7 +35,7 @@ pub struct Tracer<'a> {
 }
 
 pub fn crosses_lanes(job: &Job) -> bool {
-    matches!(job, Job::Move(_) | Job::Regroup | Job::Shuffle(_))
+    matches!(job, Job::Move(_) | Job::Bitcast | Job::Shuffle(_))
 }
 
 pub fn may_be_move(job: &Job) -> bool {
@@ -82,7 +82,7 @@ impl<'a> Tracer<'a> {
         moved.unwrap_or_else(|| {
             // One source may have a node for each shape that it is read in.
             let source = |id: NodeId| match *graph[id].original() {
-                Way::Source { source, form, .. } if form == Form::natural(graph[id].shape) => {
+                Expr::Source { source, form, .. } if form == Form::natural(graph[id].shape) => {
                     Some((source, graph[id].shape.bits()))
                 }
                 _ => None,
@@ -118,7 +118,7 @@ fn step(graph: &LaneGraph, job: &Job, operands: &[NodeId], shape: Shape) -> Opti
     let lanes = || 0..shape.lanes;
     let map = match job {
         Job::Move(map) => map.clone(),
-        Job::Regroup => whole(shape),
+        Job::Bitcast => whole(shape),
         // A poison lane takes some real one, and so stays in the operand's range.
         Job::Shuffle(mask) => {
             let picks = (0..).zip(mask.iter()).map(|(lane, pick)| pick.unwrap_or(lane % from.lanes));
@@ -137,7 +137,7 @@ fn step(graph: &LaneGraph, job: &Job, operands: &[NodeId], shape: Shape) -> Opti
 fn lanewise_step(graph: &LaneGraph, op: Op, operands: &[NodeId]) -> Option<(BitMap, SmallVec<[NodeId; 3]>)> {
     let Shape { lanes, width } = graph[operands[operands.len() - 1]].shape;
     let constant = |index: usize| match graph[operands[index]].original() {
-        Way::Constant(values) => Some(move |lane: u32| values[lane as usize % values.len()]),
+        Expr::Constant(values) => Some(move |lane: u32| values[lane as usize % values.len()]),
         _ => None,
     };
     let bit = |operand: u32, lane: u32, bit: u32| Some(Address::new(operand, lane * width + bit));

@@ -1,4 +1,4 @@
-//! Webs of minima, maxima, ands and ors. A repeated term changes none of these, so a scalar enters as a splat.
+//! Accumulators of minima, maxima, ands and ors. A repeated term changes none of these, so a scalar enters as a splat.
 
 use super::{Member, Members, Search, inputs};
 use crate::{
@@ -10,11 +10,14 @@ use crate::{
 impl<'m> Search<'_, 'm> {
     pub(super) fn find_extremes(&self, members: &mut Members<'m>) {
         for op in [Op::UMin, Op::UMax, Op::SMin, Op::SMax, Op::And, Op::Or] {
-            for web in self.scalar_webs(op, |value| self.total(value, op).is_some()) {
-                if let Some(link) = self.link(&web, op).filter(|_| !web.iter().any(|value| members.contains_key(value)))
+            for accumulator in self.scalar_accumulators(op, |value| self.total(value, op).is_some()) {
+                if let Some(link) =
+                    self.link(&accumulator, op).filter(|_| !accumulator.iter().any(|value| members.contains_key(value)))
                 {
                     let total_of = |value: Value<'m>| self.total(value, op).and_then(|total| total.total_of);
-                    members.extend(web.into_iter().map(|value| (value, Member { total_of: total_of(value), ..link })));
+                    members.extend(
+                        accumulator.into_iter().map(|value| (value, Member { total_of: total_of(value), ..link })),
+                    );
                 }
             }
         }
@@ -37,7 +40,7 @@ impl<'m> Search<'_, 'm> {
         };
         let vector = total.operand(0);
         (op == on_lanes).then_some(Member {
-            web: value,
+            accumulator: value,
             op,
             partials: shape_of(vector.ty())?,
             reading,
@@ -45,18 +48,18 @@ impl<'m> Search<'_, 'm> {
         })
     }
 
-    /// A step or a phi of a web, if its totals are alike and all else that enters it fits their lanes.
-    fn link(&self, web: &[Value<'m>], step: Op) -> Option<Member<'m>> {
-        let mut totals = web.iter().filter_map(|&value| self.total(value, step));
-        let (first, width) = (totals.next()?, web[0].ty().int_bits()?);
+    /// A step or a phi of an accumulator, if its totals are alike and all else that enters it fits their lanes.
+    fn link(&self, accumulator: &[Value<'m>], step: Op) -> Option<Member<'m>> {
+        let mut totals = accumulator.iter().filter_map(|&value| self.total(value, step));
+        let (first, width) = (totals.next()?, accumulator[0].ty().int_bits()?);
         let Member { partials: Shape { width: lane_width, .. }, reading, .. } = first;
-        let is_inside: rustc_hash::FxHashSet<Value> = web.iter().copied().collect();
+        let is_inside: rustc_hash::FxHashSet<Value> = accumulator.iter().copied().collect();
         let fits = |entry: Value<'m>| {
             let is_extended = |bits: u64| reading.read(bits, lane_width) as u64 & ones(width) == bits;
             lane_width == width || is_inside.contains(&entry) || entry.as_int().is_some_and(is_extended)
         };
         let is_alike = totals.all(|other| (other.partials, other.reading) == (first.partials, reading));
-        (is_alike && web.iter().flat_map(|&value| inputs(value, step)).all(fits))
+        (is_alike && accumulator.iter().flat_map(|&value| inputs(value, step)).all(fits))
             .then_some(Member { total_of: None, ..first })
     }
 }

@@ -8,7 +8,7 @@
 //!                                                     %next = call @llvm.vector.reduce.add(%more)
 //! ```
 //!
-//! Reductions by one operation flow into *links*: phis, and scalar steps of that operation. A web is a connected set of
+//! Reductions by one operation flow into *links*: phis, and scalar steps of that operation. An accumulator is a connected set of
 //! those reductions and links. Each of its members is held as a vector of partial results, which is reduced only where
 //! something outside uses it.
 
@@ -25,13 +25,13 @@ use crate::{
     target::Target,
 };
 
-/// A phi with more operands joins no web. Each of them asks about it, and each answer looks at them all.
+/// A phi with more operands joins no accumulator. Each of them asks about it, and each answer looks at them all.
 const MOST_INCOMING: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Member<'m> {
-    /// One member of its web, which stands for the whole.
-    pub web: Value<'m>,
+    /// One member of its accumulator, which stands for the whole.
+    pub accumulator: Value<'m>,
     pub op: Op,
     pub partials: Shape,
     /// How lanes extend to the member's own width.
@@ -42,7 +42,7 @@ pub struct Member<'m> {
 
 pub type Members<'m> = FxHashMap<Value<'m>, Member<'m>>;
 
-/// What the search for webs knows of a function.
+/// What the search for accumulators knows of a function.
 pub struct Search<'a, 'm> {
     pub instructions: &'a [Value<'m>],
     pub region: &'a Region<'m>,
@@ -52,38 +52,42 @@ pub struct Search<'a, 'm> {
 }
 
 impl<'m> Search<'_, 'm> {
-    /// The members of the webs that are worth holding as vectors.
+    /// The members of the accumulators that are worth holding as vectors.
     pub fn members(&self) -> Members<'m> {
         let mut members = Members::default();
         if self.target.vector_bits.is_some() {
             self.find_sums(&mut members);
             self.find_extremes(&mut members);
-            // No code fits between a phi's total and the partial results that another web makes from it.
+            // No code fits between a phi's total and the partial results that another accumulator makes from it.
             let feeds_other = |(value, member): &(&Value<'m>, &Member<'m>)| {
                 value.is(Opcode::Phi)
                     && value.users().any(|user| {
-                        members.get(&user).is_some_and(|other| other.web != member.web && other.total_of.is_none())
+                        members
+                            .get(&user)
+                            .is_some_and(|other| other.accumulator != member.accumulator && other.total_of.is_none())
                     })
             };
-            let feeding: FxHashSet<Value> = members.iter().filter(feeds_other).map(|(_, member)| member.web).collect();
-            members.retain(|_, member| !feeding.contains(&member.web));
+            let feeding: FxHashSet<Value> =
+                members.iter().filter(feeds_other).map(|(_, member)| member.accumulator).collect();
+            members.retain(|_, member| !feeding.contains(&member.accumulator));
         }
         members
     }
 
-    /// The scalar webs of `op` that take totals more often than they are used, or take anything else.
-    fn scalar_webs(&self, op: Op, is_total: impl Fn(Value<'m>) -> bool) -> Vec<Vec<Value<'m>>> {
+    /// The scalar accumulators of `op` that take totals more often than they are used, or take anything else.
+    fn scalar_accumulators(&self, op: Op, is_total: impl Fn(Value<'m>) -> bool) -> Vec<Vec<Value<'m>>> {
         let later_links = |value: Value<'m>| value.users().filter(|&user| is_link(user, op)).collect::<Vec<_>>();
-        let feeds_web = |&found: &Value<'m>| is_total(found) && !later_links(found).is_empty();
-        let linked = reach(&self.instructions.iter().copied().filter(feeds_web).collect::<Vec<_>>(), later_links);
+        let feeds_link = |&found: &Value<'m>| is_total(found) && !later_links(found).is_empty();
+        let linked = reach(&self.instructions.iter().copied().filter(feeds_link).collect::<Vec<_>>(), later_links);
 
         let is_linked: FxHashSet<Value> = linked.iter().copied().collect();
         let is_outside = |other: &Value<'m>| !is_linked.contains(other);
-        let pays = |web: &Vec<Value<'m>>| {
-            let saved: f64 = web.iter().copied().filter(|&value| !is_link(value, op)).map(self.weight).sum();
-            let exits =
-                web.iter().flat_map(|value| value.users().filter(|user| is_outside(user) || !is_link(*user, op)));
-            let entries = web.iter().flat_map(|&value| inputs(value, op).filter(is_outside));
+        let pays = |accumulator: &Vec<Value<'m>>| {
+            let saved: f64 = accumulator.iter().copied().filter(|&value| !is_link(value, op)).map(self.weight).sum();
+            let exits = accumulator
+                .iter()
+                .flat_map(|value| value.users().filter(|user| is_outside(user) || !is_link(*user, op)));
+            let entries = accumulator.iter().flat_map(|&value| inputs(value, op).filter(is_outside));
             exits.chain(entries.filter(|entry| entry.is_instruction())).map(self.weight).sum::<f64>() < saved
         };
         // No code fits between a phi's total and a vector that is made from it.
@@ -91,7 +95,10 @@ impl<'m> Search<'_, 'm> {
             value.is(Opcode::Phi)
                 && value.users().any(|user| shape_of(user.ty()).is_some() || self.region.contains_key(&user))
         };
-        components(linked, op).into_iter().filter(|web| pays(web) && !web.iter().any(is_spread)).collect()
+        components(linked, op)
+            .into_iter()
+            .filter(|accumulator| pays(accumulator) && !accumulator.iter().any(is_spread))
+            .collect()
     }
 }
 
@@ -118,12 +125,12 @@ fn components<'m>(values: Vec<Value<'m>>, op: Op) -> Vec<Vec<Value<'m>>> {
         if !unvisited.contains(&start) {
             return None;
         }
-        let web = reach(&[start], |value| {
+        let accumulator = reach(&[start], |value| {
             let neighbours = value.users().filter(|&user| is_link(user, op)).chain(inputs(value, op));
             neighbours.filter(|other| unvisited.contains(other)).collect()
         });
-        web.iter().for_each(|value| _ = unvisited.remove(value));
-        Some(web)
+        accumulator.iter().for_each(|value| _ = unvisited.remove(value));
+        Some(accumulator)
     };
     values.into_iter().filter_map(component).collect()
 }

@@ -1,4 +1,4 @@
-//! Webs of sums. Any lane may take any term, so one word of partial sums serves vectors of all sizes.
+//! Accumulators of sums. Any lane may take any term, so one word of partial sums serves vectors of all sizes.
 
 use rustc_hash::FxHashSet;
 
@@ -20,26 +20,28 @@ const SEARCH_LIMIT: usize = 32;
 impl<'m> Search<'_, 'm> {
     pub(super) fn find_sums(&self, members: &mut Members<'m>) {
         let total_of = |value: Value<'m>| total_of(value, self.region);
-        for web in self.scalar_webs(Op::Add, |value| total_of(value).is_some()) {
-            let bits = web.iter().filter_map(|&value| data_bits(total_of(value)?.0, self.region, self.target)).max();
-            let Some(link) =
-                bits.zip(web[0].ty().int_bits()).map(|(bits, width)| link(web[0], width, bits, self.target))
+        for accumulator in self.scalar_accumulators(Op::Add, |value| total_of(value).is_some()) {
+            let bits =
+                accumulator.iter().filter_map(|&value| data_bits(total_of(value)?.0, self.region, self.target)).max();
+            let Some(link) = bits
+                .zip(accumulator[0].ty().int_bits())
+                .map(|(bits, width)| link(accumulator[0], width, bits, self.target))
             else {
                 continue;
             };
             let total = |(vector, reading): (Value<'m>, Signedness)| Member { total_of: Some(vector), reading, ..link };
-            members.extend(web.into_iter().map(|value| (value, total_of(value).map_or(link, total))));
+            members.extend(accumulator.into_iter().map(|value| (value, total_of(value).map_or(link, total))));
         }
-        members.extend(vector_webs(self));
+        members.extend(vector_accumulators(self));
     }
 }
 
 /// An add or a phi, for totals of `width` bits over this much data.
-fn link(web: Value<'_>, width: u32, data_bits: u32, target: Target) -> Member<'_> {
+fn link(accumulator: Value<'_>, width: u32, data_bits: u32, target: Target) -> Member<'_> {
     let element = width.next_power_of_two().max(32);
     let bits = data_bits.next_power_of_two().clamp(128, target.vector_bits.unwrap_or(128));
     Member {
-        web,
+        accumulator,
         op: Op::Add,
         partials: Shape::new(bits / element, element),
         reading: Signedness::Unsigned,
@@ -48,7 +50,7 @@ fn link(web: Value<'_>, width: u32, data_bits: u32, target: Target) -> Member<'_
 }
 
 /// Wide accumulators whose lanes are only ever added up. Which lane a term goes to then makes no difference.
-fn vector_webs<'m>(&Search { instructions, region, target, .. }: &Search<'_, 'm>) -> Members<'m> {
+fn vector_accumulators<'m>(&Search { instructions, region, target, .. }: &Search<'_, 'm>) -> Members<'m> {
     let is_total = |value: &Value<'m>| region.get(value) == Some(&Operation::Reduce(Op::Add));
     let width = |value: &Value<'m>| shape_of(value.ty()).map_or(0, |shape| shape.width);
     let is_wide_link = |value: &Value<'m>| region.contains_key(value) && is_link(*value, Op::Add) && width(value) >= 32;
@@ -69,11 +71,11 @@ fn vector_webs<'m>(&Search { instructions, region, target, .. }: &Search<'_, 'm>
     let carried: FxHashSet<Value> = reach(&starts, later_links).into_iter().collect();
     links.retain(|link| carried.contains(link) && !needs_lanes.contains(link));
 
-    let members = |web: Vec<Value<'m>>| {
-        let terms = web.iter().flat_map(|link| link.operands()).filter(|term| !carried.contains(term));
+    let members = |accumulator: Vec<Value<'m>>| {
+        let terms = accumulator.iter().flat_map(|link| link.operands()).filter(|term| !carried.contains(term));
         let bits = terms.filter_map(|term| data_bits(term, region, target)).max().unwrap_or_default();
-        let member = link(web[0], width(&web[0]), bits, target);
-        web.into_iter().map(move |link| (link, member))
+        let member = link(accumulator[0], width(&accumulator[0]), bits, target);
+        accumulator.into_iter().map(move |link| (link, member))
     };
     components(links, Op::Add).into_iter().flat_map(members).collect()
 }

@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use super::{Kind, Packer};
+use super::{Likeness, Packer};
 use crate::{
     llvm::{Block, Builder, Opcode, Value},
     pass::{
@@ -80,7 +80,7 @@ impl<'a, 'm> Packer<'a, 'm> {
             if let Some(vector) = self.pack_with_identities(bundle, &groups, point, depth) {
                 return Some(vector);
             }
-            let is_loose = |group: &mut Vec<Value<'m>>| group.len() == 1 || self.kinds[&group[0]] == Kind::Other;
+            let is_loose = |group: &mut Vec<Value<'m>>| group.len() == 1 || self.kinds[&group[0]] == Likeness::Other;
             let loose: Vec<Value> = groups.extract_if(.., is_loose).flatten().collect();
             if groups.is_empty() {
                 return None;
@@ -89,16 +89,16 @@ impl<'a, 'm> Packer<'a, 'm> {
             return Some(self.pack_in_groups(bundle, &groups, point, depth));
         }
         match self.kind(bundle[0]) {
-            Kind::Constant | Kind::Other => None,
-            Kind::Extract(_) => Some(self.pack_extracts(bundle, point, depth)),
-            Kind::Shuffle(_) => Some(self.pack_shuffles(bundle, point, depth)),
-            Kind::Entry(table, ..) => self.pack_entries(bundle, table, point, depth),
-            Kind::Lookup(table) => {
+            Likeness::Constant | Likeness::Other => None,
+            Likeness::Extract(_) => Some(self.pack_extracts(bundle, point, depth)),
+            Likeness::Shuffle(_) => Some(self.pack_shuffles(bundle, point, depth)),
+            Likeness::Entry(table, ..) => self.pack_entries(bundle, table, point, depth),
+            Likeness::Lookup(table) => {
                 let indices = self.pack(&column(bundle, 1), point, depth);
                 Some(lookup::build(&Builder::before(point), table, indices))
             }
-            Kind::Load(..) => self.pack_loads(bundle, point, depth),
-            Kind::Lanewise { .. } => {
+            Likeness::Load(..) => self.pack_loads(bundle, point, depth),
+            Likeness::Lanewise { .. } => {
                 let mut rows: Vec<Vec<Value>> = bundle.iter().copied().map(inputs).collect();
                 if bundle[0].is_commutative() && !self.joins_turns {
                     self.align_operands(&mut rows);

@@ -5,7 +5,7 @@
 //! %s2 = fadd float %s1, %t1           %s2 = fadd float %s1, (extractelement %terms, 1)
 //! ```
 
-use super::{FEWEST_SCALARS, Kind, MOST_SCALARS, Packer, Phase};
+use super::{FEWEST_SCALARS, Likeness, MOST_SCALARS, Packer, Phase};
 use crate::{
     llvm::{Builder, Opcode, Value},
     pass::vectorize::{
@@ -59,7 +59,8 @@ impl<'m> Packer<'_, 'm> {
             let bundle: Vec<Value> = rows.iter().map(|row| row[factor]).collect();
             // An extract costs as much as these do.
             let is_cheap = bundle.iter().all(|&value| {
-                matches!(self.kind(value), Kind::Constant | Kind::Load(..) | Kind::Extract(_)) || value == bundle[0]
+                matches!(self.kind(value), Likeness::Constant | Likeness::Load(..) | Likeness::Extract(_))
+                    || value == bundle[0]
             });
             (!is_cheap).then(|| self.pack(&bundle, root, 0))
         };

@@ -18,7 +18,7 @@ const LIKENESS_DEPTH: u32 = 3;
 
 /// Values of one type and one kind have one vector form.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Kind<'a, 'm> {
+pub enum Likeness<'a, 'm> {
     Constant,
     /// An `extractelement` of a constant lane, from a vector of this type.
     Extract(Type<'m>),
@@ -41,28 +41,29 @@ pub enum Kind<'a, 'm> {
 }
 
 impl<'a, 'm> Packer<'a, 'm> {
-    pub(super) fn kind(&mut self, value: Value<'m>) -> Kind<'a, 'm> {
+    pub(super) fn kind(&mut self, value: Value<'m>) -> Likeness<'a, 'm> {
         if let Some(&kind) = self.kinds.get(&value) {
             return kind;
         }
-        let kind = if value.is_constant() { Kind::Constant } else { self.classify(value).unwrap_or(Kind::Other) };
+        let kind =
+            if value.is_constant() { Likeness::Constant } else { self.classify(value).unwrap_or(Likeness::Other) };
         self.kinds.insert(value, kind);
         kind
     }
 
-    fn classify(&self, value: Value<'m>) -> Option<Kind<'a, 'm>> {
+    fn classify(&self, value: Value<'m>) -> Option<Likeness<'a, 'm>> {
         let opcode = value.opcode().filter(|_| has_lanes(value.ty()))?;
         if let Some(read) = self.tables.read(value) {
-            return read.ok().map(|(table, index)| Kind::Entry(table, index.ty(), value.block()));
+            return read.ok().map(|(table, index)| Likeness::Entry(table, index.ty(), value.block()));
         }
         match opcode {
-            Opcode::ExtractElement => constant_lane(value).map(|_| Kind::Extract(value.operand(0).ty())),
-            Opcode::ShuffleVector => Some(Kind::Shuffle(value.operand(0).ty())),
-            Opcode::Load => self.place(value).map(|place| Kind::Load(place.base, value.block())),
-            Opcode::Call if lookup::is_lookup(value) => Some(Kind::Lookup(value.operand(0))),
+            Opcode::ExtractElement => constant_lane(value).map(|_| Likeness::Extract(value.operand(0).ty())),
+            Opcode::ShuffleVector => Some(Likeness::Shuffle(value.operand(0).ty())),
+            Opcode::Load => self.place(value).map(|place| Likeness::Load(place.base, value.block())),
+            Opcode::Call if lookup::is_lookup(value) => Some(Likeness::Lookup(value.operand(0))),
             _ if has_vector_form(value) => {
                 let (predicate, callee) = (value.predicate_number(), value.callee());
-                Some(Kind::Lanewise { opcode, predicate, callee, operand: value.operand(0).ty() })
+                Some(Likeness::Lanewise { opcode, predicate, callee, operand: value.operand(0).ty() })
             }
             _ => None,
         }
@@ -89,8 +90,8 @@ impl<'a, 'm> Packer<'a, 'm> {
             return 0;
         }
         let below = match kind {
-            Kind::Extract(_) => u32::from(one.operand(0) == other.operand(0)),
-            Kind::Lanewise { .. } if depth > 0 => {
+            Likeness::Extract(_) => u32::from(one.operand(0) == other.operand(0)),
+            Likeness::Lanewise { .. } if depth > 0 => {
                 let pairs = inputs(one).into_iter().zip(inputs(other));
                 pairs.map(|(one, other)| self.likeness_within(one, other, depth - 1)).sum()
             }

@@ -15,13 +15,13 @@ const WIDEST_SPACING: i64 = 4;
 
 /// The bytes that a load or store accesses.
 #[derive(Clone, Copy)]
-pub struct Place<'a, 'm> {
+pub struct Access<'a, 'm> {
     pub base: Evolution<'a, 'm>,
     pub offset: i64,
     pub size: i64,
 }
 
-impl Place<'_, '_> {
+impl Access<'_, '_> {
     pub fn end(self) -> i64 {
         self.offset + self.size
     }
@@ -40,20 +40,20 @@ pub enum Motion {
 }
 
 impl<'a, 'm> Packer<'a, 'm> {
-    pub(super) fn place(&self, access: Value<'m>) -> Option<Place<'a, 'm>> {
+    pub(super) fn place(&self, access: Value<'m>) -> Option<Access<'a, 'm>> {
         let (ty, address) = plain_access(access)?;
         let (base, offset) = self.tables.analyses.evolution(address)?.split_offset();
-        (offset.unsigned_abs() < 1 << 48).then_some(Place { base, offset, size: unpadded_bytes(ty)? })
+        (offset.unsigned_abs() < 1 << 48).then_some(Access { base, offset, size: unpadded_bytes(ty)? })
     }
 
     /// The place of an access that is known to have one.
-    pub(super) fn known_place(&self, access: Value<'m>) -> Place<'a, 'm> {
+    pub(super) fn known_place(&self, access: Value<'m>) -> Access<'a, 'm> {
         self.place(access).expect("the access was grouped by its base")
     }
 
     /// Splits accesses of one base and type into runs of adjacent ones, each in the order of their addresses.
     pub(super) fn adjacent_runs(&self, accesses: &[Value<'m>]) -> Vec<Vec<Value<'m>>> {
-        let mut placed: Vec<(Value, Place)> =
+        let mut placed: Vec<(Value, Access)> =
             accesses.iter().map(|&access| (access, self.known_place(access))).collect();
         placed.sort_by_key(|(_, place)| place.offset);
         let runs = placed.chunk_by(|(_, one), (_, next)| one.end() == next.offset);

@@ -31,7 +31,7 @@ pub use kind::plain_access;
 
 use super::table::Tables;
 use crate::llvm::{Block, Opcode, Value};
-use kind::Kind;
+use kind::Likeness;
 
 /// The fewest scalars that make a seed, and the most.
 const FEWEST_SCALARS: usize = 4;
@@ -55,7 +55,7 @@ pub struct Packer<'a, 'm> {
     tables: Tables<'a, 'm>,
     /// The order of the reachable instructions. Those of a seed that is still on trial have no entry.
     positions: FxHashMap<Value<'m>, u64>,
-    kinds: FxHashMap<Value<'m>, Kind<'a, 'm>>,
+    kinds: FxHashMap<Value<'m>, Likeness<'a, 'm>>,
     /// The vector of each bundle that has been packed for use in a block.
     packed: FxHashMap<(Block<'m>, Vec<Value<'m>>), Value<'m>>,
     /// The bundles packed for the seed on trial.

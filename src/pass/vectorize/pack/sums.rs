@@ -8,7 +8,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{FEWEST_SCALARS, Kind, MOST_SCALARS, Packer, bit_fields, bundle::group_by};
+use super::{FEWEST_SCALARS, Likeness, MOST_SCALARS, Packer, bit_fields, bundle::group_by};
 use crate::{
     llvm::{Builder, Opcode, Value},
     pass::vectorize::{
@@ -120,7 +120,7 @@ impl<'a, 'm> Packer<'a, 'm> {
 
     /// Groups terms by the kinds of their factors.
     fn like_terms(&mut self, terms: Vec<Term<'m>>) -> Vec<Vec<Term<'m>>> {
-        let mut numbers: FxHashMap<Kind, usize> = FxHashMap::default();
+        let mut numbers: FxHashMap<Likeness, usize> = FxHashMap::default();
         let mut key = |packer: &mut Self, term: &Term<'m>| {
             let mut number = |&factor: &Value<'m>| {
                 let next = numbers.len();
@@ -168,14 +168,14 @@ impl<'a, 'm> Packer<'a, 'm> {
             for _ in 0..SEARCH_LIMIT {
                 let (found, next) = (pending.pop()?, bases.len() + vectors.len());
                 match self.kind(found) {
-                    Kind::Load(base, _) => {
+                    Likeness::Load(base, _) => {
                         return Some((*bases.entry(base).or_insert(next), self.known_place(found).offset));
                     }
-                    Kind::Extract(_) => {
+                    Likeness::Extract(_) => {
                         return Some((*vectors.entry(found.operand(0)).or_insert(next), constant_lane(found)?.into()));
                     }
-                    Kind::Entry(..) => pending.push(self.tables.read(found)?.ok()?.1),
-                    Kind::Lanewise { .. } => pending.extend(inputs(found).into_iter().rev()),
+                    Likeness::Entry(..) => pending.push(self.tables.read(found)?.ok()?.1),
+                    Likeness::Lanewise { .. } => pending.extend(inputs(found).into_iter().rev()),
                     _ => {}
                 }
             }

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::{
     lane::Signedness::{Signed, Unsigned},
-    recipe::carrier::{Kind, Special},
+    recipe::carrier::{Special, WordType},
     target::{
         Architecture, Capability, Isa, Target,
         TargetIntrinsic::{self, *},
@@ -22,7 +22,7 @@ pub enum Spelling {
 
 impl Special {
     /// `None` where the target lacks the instruction for words of `kind`.
-    pub fn spelling(self, target: Target, kind: Kind) -> Option<Spelling> {
+    pub fn spelling(self, target: Target, kind: WordType) -> Option<Spelling> {
         let is_register = match self {
             Special::Deposit | Special::Compress => !kind.is_vector,
             _ => kind.is_vector && (128..=target.vector_bits?).contains(&kind.bits),
@@ -36,7 +36,7 @@ impl Special {
         }
     }
 
-    fn on_x86(self, target: Target, kind: Kind) -> Option<Spelling> {
+    fn on_x86(self, target: Target, kind: WordType) -> Option<Spelling> {
         use Capability::*;
         let has = |capability| target.has(capability);
         // From the narrowest register that has the instruction, by doubling.

@@ -25,7 +25,7 @@ pub use intrinsics::Spelling;
 
 use smallvec::SmallVec;
 
-use super::{Code, Graph, Id, Node, Place, Special, read_bits};
+use super::{Code, Graph, Id, Node, ProgramPoint, Special, read_bits};
 use crate::target::{MachineOp, Target};
 
 /// Machine operations, each with its count.
@@ -34,7 +34,7 @@ type Sequence = SmallVec<[(u32, MachineOp); 3]>;
 /// A node as the target computes it.
 pub struct Instruction {
     pub node: Node,
-    pub place: Place,
+    pub place: ProgramPoint,
     pub spelling: Spelling,
     machine_ops: Sequence,
 }
@@ -90,7 +90,7 @@ impl Selection {
         self.instructions.len()
     }
 
-    pub fn move_to(&mut self, id: Id, place: Place) {
+    pub fn move_to(&mut self, id: Id, place: ProgramPoint) {
         self.instructions[id.index()].as_mut().expect("it is selected").place = place;
     }
 

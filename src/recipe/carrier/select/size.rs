@@ -2,7 +2,7 @@
 
 use super::{Instruction, Selection};
 use crate::{
-    recipe::carrier::{Code, Kind, read_bits},
+    recipe::carrier::{Code, WordType, read_bits},
     target::{Architecture, Capability, MachineOp},
 };
 
@@ -31,12 +31,12 @@ impl Selection {
     }
 
     /// A load of `bytes`, in as many pieces as they and their alignment need.
-    pub fn load_size(&self, kind: Kind, bytes: u32, alignment: u32) -> f32 {
+    pub fn load_size(&self, kind: WordType, bytes: u32, alignment: u32) -> f32 {
         let pieces = self.pieces(bytes, alignment);
         (3.0 * pieces - 2.0) * self.partial_overhead(kind, bytes)
     }
 
-    pub fn store_size(&self, kind: Kind, bytes: u32, alignment: u32) -> f32 {
+    pub fn store_size(&self, kind: WordType, bytes: u32, alignment: u32) -> f32 {
         let pieces = self.pieces(bytes, alignment);
         (2.0 * pieces - 1.0) * self.partial_overhead(kind, bytes.min(kind.bytes()))
     }
@@ -52,7 +52,7 @@ impl Selection {
     }
 
     /// Part of a vector is moved through an integer or by a lane, and the rest is cleared.
-    fn partial_overhead(&self, kind: Kind, bytes: u32) -> f32 {
+    fn partial_overhead(&self, kind: WordType, bytes: u32) -> f32 {
         match self.target.architecture {
             _ if !kind.is_vector || bytes == kind.bytes() => 1.0,
             Architecture::X86 => {
@@ -83,7 +83,7 @@ impl Selection {
         }
     }
 
-    fn word_constant(&self, value: u64, kind: Kind) -> f32 {
+    fn word_constant(&self, value: u64, kind: WordType) -> f32 {
         let signed = if kind.bits == 32 { i64::from(value as i32) } else { value as i64 };
         let fits = |bits: u32| (-1 << (bits - 1)..1 << (bits - 1)).contains(&signed);
         match self.target.architecture {

@@ -5,7 +5,7 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::{
     lane::Predicate,
-    recipe::carrier::{Code, Graph, Kind, Node, Word},
+    recipe::carrier::{Code, Graph, Node, Word, WordType},
     target::Target,
 };
 
@@ -13,7 +13,7 @@ fn graph_for(cpu: &str) -> Graph {
     Graph::new(Target::representatives().into_iter().find(|&(name, _)| name == cpu).unwrap().1)
 }
 
-fn read(graph: &Graph, source: u32, bytes: u32, kind: Kind) -> Word<'_> {
+fn read(graph: &Graph, source: u32, bytes: u32, kind: WordType) -> Word<'_> {
     graph.add(Code::Read { source, offset: 0, bytes }, &[], kind)
 }
 
@@ -55,7 +55,7 @@ fn words_fuse_only_where_the_target_has_the_instruction() {
     ];
     for (cpu, and_not, rotation) in cases {
         let graph = graph_for(cpu);
-        let [a, b] = [0, 1].map(|source| read(&graph, source, 8, Kind::scalar(64)));
+        let [a, b] = [0, 1].map(|source| read(&graph, source, 8, WordType::scalar(64)));
         assert_eq!(selected(!a & b), and_not);
         assert_eq!(selected(a & !b), and_not);
         assert_eq!(selected(a << 5 | a >> 59), rotation);
@@ -66,8 +66,8 @@ fn words_fuse_only_where_the_target_has_the_instruction() {
 
 #[test]
 fn loads_extend_and_repeat() {
-    let (graph, wide) = (graph_for("x86-64-v3"), Kind::vector(256));
-    let (byte, block) = (read(&graph, 0, 1, Kind::scalar(32)), read(&graph, 1, 16, Kind::vector(128)));
+    let (graph, wide) = (graph_for("x86-64-v3"), WordType::vector(256));
+    let (byte, block) = (read(&graph, 0, 1, WordType::scalar(32)), read(&graph, 1, 16, WordType::vector(128)));
     assert_eq!(selected((byte << 24).shift_right_signed(24)), ["sext-byte"]);
     assert_eq!(selected((byte << 25).shift_right_signed(25)).len(), 2);
     assert_eq!(selected(byte.broadcast(8, wide)), ["repeat.8"]);
@@ -83,7 +83,7 @@ fn loads_extend_and_repeat() {
 #[test]
 fn a_selection_prints_its_prices() {
     let graph = graph_for("aarch64");
-    let [a, b] = [0, 1].map(|source| read(&graph, source, 16, Kind::vector(128)));
+    let [a, b] = [0, 1].map(|source| read(&graph, source, 16, WordType::vector(128)));
     let word = a.compare(Predicate::Ult, b).blend(a, b & b.splat(8, 0x0F));
     assert_eq!(selected(word), ["icmp.ult.8", "and", "select.8"]);
     let expected = "\

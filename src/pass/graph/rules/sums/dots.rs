@@ -17,7 +17,7 @@ use crate::{
         Signedness::{Signed, Unsigned},
     },
     pass::graph::{
-        LaneGraph, Node, NodeId, Way,
+        Expr, LaneGraph, Node, NodeId,
         range::{contains, product},
     },
     recipe::Job,
@@ -79,7 +79,7 @@ impl LaneGraph {
         if node.shape.width == SUM_BITS
             && let Some(pairs) = self.pairs([weights, other])
         {
-            node.add(Way::Copy(self.widened_pairs(pairs)));
+            node.add(Expr::Copy(self.widened_pairs(pairs)));
         }
         let (instruction, greatest) = match node.shape.width {
             // Beyond this, a pair of products may saturate.
@@ -91,7 +91,7 @@ impl LaneGraph {
         }
         for parts in self.differences(weights.0, greatest) {
             let dots = parts.map(|part| self.exactly(Job::Dot(Unsigned, Signed), &[part, other.0], node.shape));
-            node.add(Way::job(Job::Lanes(Op::Sub), &dots));
+            node.add(Expr::job(Job::Lanes(Op::Sub), &dots));
         }
     }
 

@@ -18,7 +18,7 @@ use crate::{
         Op, Shape,
         Signedness::{self, Signed, Unsigned},
     },
-    pass::graph::{LaneGraph, Node, NodeId, Way, build::as_logic, range},
+    pass::graph::{Expr, LaneGraph, Node, NodeId, build::as_logic, range},
     recipe::{Job, Term},
 };
 use pieces::{Piece, SUM_BITS};
@@ -33,7 +33,7 @@ impl LaneGraph {
         let width = self[vector].shape.width;
         match if width == 1 { as_logic(op) } else { op } {
             Op::Add => self.sum(vector, Unsigned, width, Shape::scalar(width.next_power_of_two().max(32))),
-            op => self.plain(Way::job(Job::Reduce(op), &[vector]), Shape::scalar(width)),
+            op => self.plain(Expr::job(Job::Reduce(op), &[vector]), Shape::scalar(width)),
         }
     }
 
@@ -53,7 +53,7 @@ impl LaneGraph {
         Shape::new(bits / SUM_BITS, SUM_BITS)
     }
 
-    fn by_normal_form(&mut self, vector: products::Numbers, bits: u32, result: Shape) -> Option<Way> {
+    fn by_normal_form(&mut self, vector: products::Numbers, bits: u32, result: Shape) -> Option<Expr> {
         if result.width != SUM_BITS || self.target.vector_bits.is_none() {
             return None;
         }
@@ -83,11 +83,11 @@ impl LaneGraph {
         let mut totals = vec![self.signed_total(&apart)];
         totals.extend(self.added_in_halfwords(&pieces, &apart, bits).map(|parts| self.signed_total(&parts)));
 
-        let mut total = self.sum_node(Way::Copy(totals[0]), bits, partials);
-        totals.into_iter().for_each(|equal| total.add(Way::Copy(equal)));
+        let mut total = self.sum_node(Expr::Copy(totals[0]), bits, partials);
+        totals.into_iter().for_each(|equal| total.add(Expr::Copy(equal)));
         total.credit("normal-form");
         let total = self.push(total);
-        Some(if result.is_scalar() { Way::job(Job::Sum(Term::Lane(Unsigned)), &[total]) } else { Way::Copy(total) })
+        Some(if result.is_scalar() { Expr::job(Job::Sum(Term::Lane(Unsigned)), &[total]) } else { Expr::Copy(total) })
     }
 
     fn signed_total(&mut self, parts: &[(NodeId, bool)]) -> NodeId {
@@ -126,7 +126,7 @@ impl LaneGraph {
         }
         let partials = self[apart[0].0].shape;
         for sum in halfwords {
-            let widened = self.sum_node(Way::job(Job::Sum(Term::Lane(Signed)), &[sum]), bits, partials);
+            let widened = self.sum_node(Expr::job(Job::Sum(Term::Lane(Signed)), &[sum]), bits, partials);
             parts.push((self.push(widened), false));
         }
         (parts.len() < apart.len()).then_some(parts)
@@ -140,7 +140,7 @@ impl LaneGraph {
             Some(scales) if group == lanes => {
                 let unscaled = self.sum_of_piece(&Piece { scales: None, ..piece.clone() }, bits, partials);
                 let scale = self.spread_scales(scales, partials.lanes, SUM_BITS);
-                self.sum_node(Way::job(Job::Lanes(Op::Mul), &[unscaled, scale]), bits, partials)
+                self.sum_node(Expr::job(Job::Lanes(Op::Mul), &[unscaled, scale]), bits, partials)
             }
             _ => {
                 let scales = piece.scales.map(|scales| (self.spread_scales(scales, lanes, SUM_BITS), Signed));
@@ -154,10 +154,10 @@ impl LaneGraph {
         };
         if let Some(pairs) = self.pair_sums(piece) {
             match piece.scales {
-                None => node.add(Way::job(Job::Sum(Term::Lane(Signed)), &[pairs])),
+                None => node.add(Expr::job(Job::Sum(Term::Lane(Signed)), &[pairs])),
                 Some(scales) if self.fits(scales, 16, Signed) => {
                     let scales = self.spread_scales(scales, lanes / 2, 16);
-                    node.add(Way::job(Job::Sum(Term::Product(Signed, Signed)), &[pairs, scales]));
+                    node.add(Expr::job(Job::Sum(Term::Product(Signed, Signed)), &[pairs, scales]));
                 }
                 Some(_) => {}
             }
@@ -167,15 +167,15 @@ impl LaneGraph {
                 let scales = self.spread_scales(scales, self[words].shape.lanes, SUM_BITS);
                 words = self.exactly(Job::Lanes(Op::Mul), &[words, scales], self[words].shape);
             }
-            node.add(Way::job(Job::Sum(Term::Lane(Unsigned)), &[words]));
+            node.add(Expr::job(Job::Sum(Term::Lane(Unsigned)), &[words]));
         }
         node.credit("dot");
         self.push(node)
     }
 
     /// Sums that differ in `bits` are not equal, so this one is never shared.
-    fn sum_node(&self, way: Way, bits: u32, result: Shape) -> Node {
-        let mut node = Node::new(result, way, self.spot, 1);
+    fn sum_node(&self, expr: Expr, bits: u32, result: Shape) -> Node {
+        let mut node = Node::new(result, expr, self.point, 1);
         node.total_bits = Some(bits);
         node
     }

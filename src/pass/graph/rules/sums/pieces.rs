@@ -97,7 +97,7 @@ impl LaneGraph {
         let shape = Shape { lanes: lanes.len() as u32, ..self[vector].shape };
         match self[vector].original().as_job() {
             Some((Job::Splat, &[scalar])) => {
-                self.at(self[vector].spot, |graph| graph.apply(Job::Splat, &[scalar], shape))
+                self.at(self[vector].point, |graph| graph.apply(Job::Splat, &[scalar], shape))
             }
             Some((&Job::Extend(reading), &[narrower])) => {
                 let narrower = self.view(narrower, lanes);
@@ -111,7 +111,7 @@ impl LaneGraph {
     pub(super) fn factor_in(&mut self, (vector, reading): Numbers, width: u32) -> Option<Numbers> {
         let bounds = self.bounds(vector, reading);
         let fits = [Unsigned, Signed].into_iter().find(|fits| contains(fits.limits(width), bounds))?;
-        Some((self.at(self[vector].spot, |graph| graph.resize(vector, width, reading)), fits))
+        Some((self.at(self[vector].point, |graph| graph.resize(vector, width, reading)), fits))
     }
 
     /// Joins pairs of like pieces until they fill the target's vectors.

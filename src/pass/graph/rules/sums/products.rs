@@ -10,7 +10,7 @@ use crate::{
         Op,
         Signedness::{self, Signed, Unsigned},
     },
-    pass::graph::{LaneGraph, NodeId, Way, range::contains},
+    pass::graph::{Expr, LaneGraph, NodeId, range::contains},
     recipe::{Job, Term},
 };
 
@@ -81,11 +81,11 @@ impl Expansion<'_> {
         let whole = |lane: u32| {
             Some(smallvec![Product { coefficient: 1, factors: smallvec![Factor { vector: (id, reading), lane }] }])
         };
-        if let Way::Constant(lanes) = graph[id].original() {
+        if let Expr::Constant(lanes) = graph[id].original() {
             let coefficient = reading.read(lanes[lane as usize % lanes.len()], width) as u64;
             return Some(smallvec![Product { coefficient, factors: SmallVec::new() }]);
         }
-        if let (Way::Job(Job::Sum(Term::Lane(terms)), x), Some(bits)) = (graph[id].original(), graph[id].total_bits)
+        if let (Expr::Job(Job::Sum(Term::Lane(terms)), x), Some(bits)) = (graph[id].original(), graph[id].total_bits)
             && graph[id].shape.is_scalar()
             && bits >= self.bits
         {
@@ -102,7 +102,7 @@ impl Expansion<'_> {
         let Some((job, x)) = job else { return whole(lane) };
         match *job {
             Job::Splat => match graph[x[0]].original() {
-                &Way::Job(Job::Extract(lane), ref from) => self.lane((from[0], reading), lane, is_factor, depth + 1),
+                &Expr::Job(Job::Extract(lane), ref from) => self.lane((from[0], reading), lane, is_factor, depth + 1),
                 _ => whole(0),
             },
             Job::Insert(at) if at != lane && graph[x[1]].total_bits.is_some() => {

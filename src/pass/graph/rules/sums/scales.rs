@@ -10,7 +10,7 @@
 use super::products::Numbers;
 use crate::{
     lane::{Shape, Signedness::Signed},
-    pass::graph::{LaneGraph, NodeId, Way},
+    pass::graph::{Expr, LaneGraph, NodeId},
     recipe::Job,
 };
 
@@ -25,14 +25,14 @@ impl LaneGraph {
         let mut equals = vec![self.low(spread, width)];
 
         let (source, lanes) = self.origin_of(scales);
-        if !matches!(self[source.0].original(), Way::Constant(_) | Way::Job(Job::Splat, _)) {
+        if !matches!(self[source.0].original(), Expr::Constant(_) | Expr::Job(Job::Splat, _)) {
             let (source, lanes) = self.own_fields(source, lanes);
-            let all = self.at(self[source.0].spot, |graph| graph.resize(source.0, width, source.1));
+            let all = self.at(self[source.0].point, |graph| graph.resize(source.0, width, source.1));
             self.expect_uses(all, self[all].shape.lanes.div_ceil(groups));
             let wanted: Vec<u32> = (0..count).map(|part| lanes[group_of(part) as usize]).collect();
             equals.push(self.within_blocks(all, &wanted, groups).unwrap_or_else(|| self.exact_shuffle(&[all], wanted)));
         }
-        self.any_of(equals.into_iter().map(Way::Copy), Shape::new(count, width))
+        self.any_of(equals.into_iter().map(Expr::Copy), Shape::new(count, width))
     }
 
     /// The vector that a node takes its lanes from, through extensions and shuffles, and which lanes those are.
@@ -61,7 +61,7 @@ impl LaneGraph {
             return ((vector, reading), lanes);
         }
         let fields =
-            self.at(self[vector].spot, |graph| graph.lanes_of(vector, (field..count).step_by(per_byte as usize)));
+            self.at(self[vector].point, |graph| graph.lanes_of(vector, (field..count).step_by(per_byte as usize)));
         ((fields, reading), lanes.into_iter().map(|lane| lane / per_byte).collect())
     }
 

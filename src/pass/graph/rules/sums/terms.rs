@@ -7,7 +7,7 @@ use crate::{
         Op, Shape,
         Signedness::{self, Signed, Unsigned},
     },
-    pass::graph::{LaneGraph, Node, NodeId, Way, range},
+    pass::graph::{Expr, LaneGraph, Node, NodeId, range},
     recipe::{Job, Term},
 };
 
@@ -24,7 +24,7 @@ impl LaneGraph {
                 let part = self.sum_of_terms(product, signedness, bits, result);
                 self.push(part)
             });
-            node.add(Way::job(Job::Lanes(op), &sums));
+            node.add(Expr::job(Job::Lanes(op), &sums));
             node.credit("distribute");
         }
         node
@@ -48,7 +48,7 @@ impl LaneGraph {
 
     fn sum_of_terms(&mut self, vector: NodeId, signedness: Signedness, bits: u32, result: Shape) -> Node {
         let width = self[vector].shape.width;
-        let mut node = self.sum_node(Way::job(Job::Sum(Term::Lane(signedness)), &[vector]), bits, result);
+        let mut node = self.sum_node(Expr::job(Job::Sum(Term::Lane(signedness)), &[vector]), bits, result);
         let mut equals = vec![(vector, signedness)];
         for &low in &self[vector].lows {
             let keeps_number = |&reading: &Signedness| {
@@ -65,7 +65,7 @@ impl LaneGraph {
     }
 
     fn add_terms(&mut self, node: &mut Node, vector: NodeId, reading: Signedness, may_wrap: bool) {
-        let mut add = |term: Term, operands: &[NodeId]| node.add(Way::job(Job::Sum(term), operands));
+        let mut add = |term: Term, operands: &[NodeId]| node.add(Expr::job(Job::Sum(term), operands));
         let width = self[vector].shape.width;
         add(Term::Lane(reading), &[vector]);
 
@@ -95,7 +95,7 @@ impl LaneGraph {
             let product = range::product(self.bounds(a.0, a.1), self.bounds(b.0, b.1));
             if limits.is_none_or(|limits| range::contains(limits, product)) {
                 let (a, b) = if self[a.0].shape.width <= self[b.0].shape.width { (a, b) } else { (b, a) };
-                node.add(Way::job(Job::Sum(Term::Product(a.1, b.1)), &[a.0, b.0]));
+                node.add(Expr::job(Job::Sum(Term::Product(a.1, b.1)), &[a.0, b.0]));
             }
         }
     }

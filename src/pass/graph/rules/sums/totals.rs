@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     lane::{Op, Shape, Signedness::Signed},
-    pass::graph::{LaneGraph, Node, NodeId, Way},
+    pass::graph::{Expr, LaneGraph, Node, NodeId},
     recipe::{Job, Term},
 };
 
@@ -51,7 +51,7 @@ impl LaneGraph {
         let partials: Vec<NodeId> =
             vectors.iter().map(|&(vector, reading)| self.sum(vector, reading, SUM_BITS, shape)).collect();
         let all = self.joined(&partials);
-        node.add(Way::Copy(self.totals(all, shape.lanes, lanes)));
+        node.add(Expr::Copy(self.totals(all, shape.lanes, lanes)));
 
         let mut expansion = Expansion::new(self, SUM_BITS);
         let groups = vectors.iter().map(|&vector| expansion.lanes(vector, 0..self[vector.0].shape.lanes));
@@ -62,7 +62,7 @@ impl LaneGraph {
 
     /// Additions of a vector's lanes to each other, such as `p.even + p.odd`.
     pub(in super::super) fn find_group_sums(&mut self, node: &mut Node, job: &Job, operands: &[NodeId]) {
-        let shrinks = |&operand: &NodeId| matches!(self[operand].original(), Way::Job(Job::Shuffle(_), from) if self[from[0]].shape.lanes > node.shape.lanes);
+        let shrinks = |&operand: &NodeId| matches!(self[operand].original(), Expr::Job(Job::Shuffle(_), from) if self[from[0]].shape.lanes > node.shape.lanes);
         let Shape { lanes, width } = node.shape;
         if *job != Job::Lanes(Op::Add) || !matches!(width, 16 | SUM_BITS) || !operands.iter().any(shrinks) {
             return;
@@ -92,7 +92,7 @@ impl LaneGraph {
         if let Some(total) =
             sums.into_iter().reduce(|total, next| self.exactly(Job::Lanes(Op::Add), &[total, next], node.shape))
         {
-            node.add(Way::Copy(total));
+            node.add(Expr::Copy(total));
         }
     }
 
@@ -136,7 +136,7 @@ impl LaneGraph {
                 let scales = self.low(scales, width);
                 totals = self.lanewise(Op::Mul, &[totals, scales]);
             }
-            equals.push(Way::Copy(totals));
+            equals.push(Expr::Copy(totals));
         }
         (!equals.is_empty()).then(|| self.any_of(equals, result))
     }

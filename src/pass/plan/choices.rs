@@ -1,4 +1,4 @@
-//! For each way of a node, all the forms that it can give, and at what price.
+//! For each expression of a node, all the forms that it can give, and at what price.
 
 use std::rc::Rc;
 
@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::forms::{FormBook, FormId};
 use crate::{
     lane::{Packing, Shape},
-    pass::graph::{LaneGraph, Node, Way},
+    pass::graph::{Expr, LaneGraph, Node},
     recipe::{Form, Job, Operand, Recipe, Task},
 };
 
@@ -35,42 +35,42 @@ impl Choice {
     }
 }
 
-pub type Menu = Rc<[Choice]>;
+pub type Choices = Rc<[Choice]>;
 
-/// All that a node's menu depends on: its job, its operands and its shape.
+/// All that a node's choices depend on: its job, its operands and its shape.
 type Likeness = (Option<Job>, SmallVec<[Operand; 3]>, Shape);
 
-/// Makes menus, and shares them among the nodes that are alike.
-pub struct Menus<'c> {
+/// Lists choices, and shares them among the nodes that are alike.
+pub struct ChoiceCache<'c> {
     pub book: FormBook<'c>,
     force_pack: bool,
-    known: FxHashMap<Likeness, Menu>,
+    known: FxHashMap<Likeness, Choices>,
 }
 
-impl<'c> Menus<'c> {
-    pub fn new(book: FormBook<'c>, force_pack: bool) -> Menus<'c> {
-        Menus { book, force_pack, known: FxHashMap::default() }
+impl<'c> ChoiceCache<'c> {
+    pub fn new(book: FormBook<'c>, force_pack: bool) -> ChoiceCache<'c> {
+        ChoiceCache { book, force_pack, known: FxHashMap::default() }
     }
 
-    pub fn of(&mut self, graph: &LaneGraph, node: &Node, way: &Way) -> Menu {
+    pub fn of(&mut self, graph: &LaneGraph, node: &Node, expr: &Expr) -> Choices {
         let forms = self.book.of(node.shape);
-        let key = match way {
-            Way::Source { form, .. } => return forms.id(*form).into_iter().map(Choice::free).collect(),
-            Way::Job(job, operands) => {
+        let key = match expr {
+            Expr::Source { form, .. } => return forms.id(*form).into_iter().map(Choice::free).collect(),
+            Expr::Job(job, operands) => {
                 let operands = operands.iter().map(|&operand| job.relevant(graph[operand].as_operand()));
                 (Some(job.clone()), operands.collect(), node.shape)
             }
             _ => (None, SmallVec::new(), node.shape),
         };
-        if let Some(menu) = self.known.get(&key) {
-            return menu.clone();
+        if let Some(choices) = self.known.get(&key) {
+            return choices.clone();
         }
-        let menu: Menu = match &key.0 {
+        let choices: Choices = match &key.0 {
             Some(job) => self.price(job, &key.1, node.shape).into(),
             None => (0..forms.all.len()).map(Choice::free).collect(),
         };
-        self.known.insert(key, menu.clone());
-        menu
+        self.known.insert(key, choices.clone());
+        choices
     }
 
     fn price(&mut self, job: &Job, operands: &[Operand], shape: Shape) -> Vec<Choice> {
@@ -81,11 +81,11 @@ impl<'c> Menus<'c> {
             let task = Task::new(catalog.target, job.clone(), operands, shape, form);
             let Some(result) = results.id(task.result_form()) else { continue };
             let penalty = if self.force_pack && is_unpacked(&task) { UNPACKED_PENALTY } else { 1.0 };
-            for offer in catalog.offers(&task) {
-                let ids = offer.operands.iter().zip(&operand_forms).map(|(&form, forms)| forms.id(form));
+            for candidate in catalog.candidates(&task) {
+                let ids = candidate.operands.iter().zip(&operand_forms).map(|(&form, forms)| forms.id(form));
                 let Some(operands) = ids.collect() else { continue };
-                let cost = f64::from(offer.cost) * penalty + (penalty - 1.0);
-                let choice = Choice { result, operands, cost, recipe: Some((offer.recipe, form)) };
+                let cost = f64::from(candidate.cost) * penalty + (penalty - 1.0);
+                let choice = Choice { result, operands, cost, recipe: Some((candidate.recipe, form)) };
                 match choices.iter_mut().find(|other| other.result == result && other.operands == choice.operands) {
                     Some(other) if other.cost <= cost => {}
                     Some(other) => *other = choice,

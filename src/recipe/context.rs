@@ -3,7 +3,7 @@
 use super::{
     Catalog, Fill, Form, Job, Layout, Task, Words,
     bits::Bits,
-    carrier::{Graph, Kind, Word},
+    carrier::{Graph, Word, WordType},
     fields::Fields,
 };
 use crate::{
@@ -14,14 +14,14 @@ use crate::{
 /// Gives an operand's words in a form. A recipe asks for each operand at most once.
 pub type Supply<'a, 'g> = &'a dyn Fn(usize, Form) -> Words<'g>;
 
-pub struct Site<'a, 'g> {
+pub struct TaskContext<'a, 'g> {
     pub catalog: &'g Catalog,
     pub graph: &'g Graph,
     pub task: &'a Task,
     pub supply: Supply<'a, 'g>,
 }
 
-impl<'g> Site<'_, 'g> {
+impl<'g> TaskContext<'_, 'g> {
     pub fn has(&self, capability: Capability) -> bool {
         self.graph.target.has(capability)
     }
@@ -38,7 +38,7 @@ impl<'g> Site<'_, 'g> {
         self.task.form.fill
     }
 
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> WordType {
         self.task.kind
     }
 
@@ -118,7 +118,7 @@ impl<'g> Site<'_, 'g> {
     ) -> Option<Words<'g>> {
         let shapes: Vec<_> = operands.iter().map(|&(shape, _)| shape.into()).collect();
         let task = Task::new(self.graph.target, job, &shapes, result, form);
-        let offer = self.catalog.cheapest(&task)?;
-        Some(self.catalog.build(self.graph, &task, offer.recipe, &|index, _| operands[index].1.to_vec()))
+        let candidate = self.catalog.cheapest(&task)?;
+        Some(self.catalog.build(self.graph, &task, candidate.recipe, &|index, _| operands[index].1.to_vec()))
     }
 }
