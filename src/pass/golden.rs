@@ -16,7 +16,8 @@ fn dump(kernel: &Path, stage: Stage) -> String {
     let context = Context::create();
     let module = io::parse_for(&context, &fs::read(kernel).unwrap(), "kernel", &Machine::default()).unwrap();
     let inspection = Inspection { dump: Some(stage), check_rules: true };
-    rewrite(&module, Options { inspection, no_unroll: true, ..Options::default() }, true).unwrap().1.dump
+    let options = Options { inspection, no_unroll: true, ..Options::default() };
+    rewrite(&module, |module| super::run(module, options), true).unwrap().1.dump
 }
 
 #[test]
