@@ -5,7 +5,7 @@ use rand::Rng;
 
 use super::{
     annotation::{self, Given},
-    eval::{Cure, Kind, MOST_WORK, Memory, Notes, Object, AlignedAddress, Program, Stop, bytes_of},
+    eval::{AlignedAddress, Cure, Kind, MOST_WORK, Memory, Notes, Object, Program, Stop, bytes_of},
     image::{Buffer, Field, Image, Role},
     inputs::{self, Pattern},
     job::{Plan, Tally},

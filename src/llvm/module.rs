@@ -17,13 +17,6 @@ impl<'m> From<&'m inkwell::module::Module<'_>> for Module<'m> {
 }
 
 impl<'m> Module<'m> {
-    /// # Safety
-    ///
-    /// The module outlives the handle and all that come from it.
-    pub unsafe fn from_raw(module: LLVMModuleRef) -> Module<'m> {
-        Module::new(module)
-    }
-
     pub fn context(self) -> Context<'m> {
         Context::new(unsafe { LLVMGetModuleContext(self.0) })
     }

@@ -65,11 +65,6 @@ impl Subject {
             None => Subject::all().filter(|subject| subject.to_string().starts_with(&format!("{name}."))).collect(),
         }
     }
-
-    /// Whether each lane of the result comes from the same lane of the operands.
-    pub fn is_lanewise(self) -> bool {
-        matches!(self, Lanes(_) | Extend(_) | Truncate | Table | Convert)
-    }
 }
 
 impl fmt::Display for Subject {

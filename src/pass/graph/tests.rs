@@ -28,7 +28,7 @@ fn fault(mut graph: LaneGraph, node: NodeId, expr: Expr) -> String {
     assert!(graph.check().is_ok());
     graph.nodes[node.index()].add(expr);
     graph.nodes[node.index()].credit("planted");
-    graph.check().err().expect("the fault goes unnoticed").to_string()
+    graph.check().expect_err("the fault goes unnoticed").to_string()
 }
 
 /// `b < 4 ? 1 << b : 15`, and `b`.

@@ -33,13 +33,16 @@ struct Outcome {
     fields: Vec<(Range<usize>, Formula)>,
 }
 
+/// A result, and the place of one of its bits.
+type BitOfResult = (Rc<[Bit]>, usize);
+
 #[derive(Default)]
 pub struct Sums {
     numbers: Numbers,
     memory: Memory,
     factors: Factors,
-    /// Earlier results, by the signature of one of their bits, each with that bit's place.
-    results: FxHashMap<u64, Vec<(Rc<[Bit]>, usize)>>,
+    /// Earlier results, by the signature of one of their bits.
+    results: FxHashMap<u64, Vec<BitOfResult>>,
 }
 
 impl Sums {

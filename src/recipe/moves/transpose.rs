@@ -150,8 +150,8 @@ fn staging_order(wanted: &[u32], kind: WordType, shuffles: Shuffles) -> Order {
 /// as operands: blocks change words first, each word is shuffled within itself, and then words are interleaved.
 fn shuffle_bytes<'g>(sources: &Sources<'g>, kind: WordType, [from, to]: [&Order; 2], flips: u32) -> Words<'g> {
     let (in_word, mut order, mut steps) = (kind.bits.ilog2() as usize, from.clone(), Vec::new());
-    for position in IN_BLOCK..in_word {
-        let own = position_of(&order, to[position]);
+    for (position, &bit) in to.iter().enumerate().take(in_word).skip(IN_BLOCK) {
+        let own = position_of(&order, bit);
         if own >= in_word {
             order.swap(position, own);
             steps.push((order.clone(), 0));

@@ -68,7 +68,7 @@ impl<'m> Sum<'m> {
             sum.steps.iter().filter(|&&step| is_total(step)).map(|total| total.operand(1)).collect();
         let in_register = (register_bits(tables.target) / u64::from(width(phi.ty()))).max(1) as u32;
         sum.lanes = vectors.iter().map(|vector| count(vector.ty())).min()?.min(in_register);
-        let fits = vectors.iter().all(|vector| count(vector.ty()) % sum.lanes == 0);
+        let fits = vectors.iter().all(|vector| count(vector.ty()).is_multiple_of(sum.lanes));
         (fits && vectors.iter().any(|&vector| tables.derived.contains(vector))).then_some(sum)
     }
 
