@@ -54,11 +54,11 @@ pub struct Terms {
     inputs: RefCell<BTreeMap<Input, Bit>>,
     /// By the gate.
     origins: RefCell<FxHashMap<usize, Origin>>,
-    results: RefCell<FxHashMap<Application, Bits>>,
+    results: RefCell<FxHashMap<Call, Bits>>,
 }
 
 /// A function, by its name, and its arguments.
-type Application = (Rc<str>, Vec<Bits>);
+type Call = (Rc<str>, Vec<Bits>);
 
 /// What an input gate stands for, unless it is an arbitrary value.
 #[derive(Clone)]
