@@ -1,7 +1,7 @@
 //! The module pass: a type legalizer for whole functions.
 //!
 //! ```text
-//! IR -> prepare -> lift -> lane graph -> plan -> recipes -> carrier graph -> emit -> IR
+//! IR -> vectorize -> prepare -> lift -> lane graph -> plan -> carrier graph -> select -> emit -> IR
 //! ```
 
 mod builtins;
