@@ -44,6 +44,8 @@ pub struct Request<'a> {
     /// From the least demanding.
     pub levels: &'a [Level],
     pub options: pass::Options,
+    /// Whether to stop, with no products, if an instruction stays narrow.
+    pub strict: bool,
     pub output: &'a Path,
     pub header: Option<&'a Path>,
     /// The exit code of the process if LLVM crashes.
@@ -105,6 +107,9 @@ pub fn build(request: &Request, notes: &mut Notes) -> Result<Vec<Product>> {
         let report = pass::pipeline::optimize(module, request.options);
         io::verify(&owner).map_err(crate::Error::Internal)?;
         notes.left_narrow.extend(left_narrow(&report, levels));
+        if request.strict && !notes.left_narrow.is_empty() {
+            return Ok(Vec::new());
+        }
         runtime::add_float_conversions(&context, module, platform)?;
         products.extend(output::make(&context, module, kind, request)?);
         Ok(products)

@@ -57,7 +57,11 @@ pub fn make(context: &Context, module: Module, kind: Kind, request: &Request) ->
     let Request { platform, output, .. } = *request;
     let compile = |file_type| codegen::compile(module, file_type).map(|compiled| compiled.file).map_err(Error::msg);
     let bytes = match kind {
-        Kind::Assembly => [assembly_preamble(module, platform).into_bytes(), compile(FileType::Assembly)?].concat(),
+        Kind::Assembly => {
+            // GNU as refuses the `.file` directives of LLVM's debug info.
+            module.drop_debug_info();
+            [assembly_preamble(module, platform).into_bytes(), compile(FileType::Assembly)?].concat()
+        }
         Kind::Object => compile(FileType::Object)?,
         Kind::StaticLibrary => {
             let member = output.with_extension(if platform.system == System::Windows { "obj" } else { "o" });

@@ -71,6 +71,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         platform: &platform,
         levels: &Level::list(&platform, &arguments.cpus)?,
         options: arguments.pass.options(),
+        strict: arguments.strict,
         output: &arguments.output,
         header: arguments.header.as_deref(),
         crash_code: BAD_INPUT,

@@ -216,7 +216,7 @@ fn a_signature_is_refused_only_if_it_differs_between_levels() {
     for (source, message) in refused {
         folder.write("k.c", &format!("{VECTORS}{source}"));
         let problem = folder.complaint(&format!("lanepack build k.c -o k.o --cpus sse2,avx2 {X86}"), 2);
-        assert_contains(&problem, &[message, "on 'avx2' than on 'sse2'"]);
+        assert_contains(&problem, &[message, "on 'sse2' than on 'avx2'"]);
     }
     let accepted = [
         ("v8 twice(v8 x) { return x + x; }", "avx2,avx512"),
