@@ -143,6 +143,19 @@ impl Parameters {
         };
         self.0.iter().filter_map(bound).collect()
     }
+
+    /// Likewise for each count, when its values lay a stride apart.
+    pub fn strided_bounds(&self, steps: usize, strides: &[usize]) -> Vec<String> {
+        let bound = |((index, all), &stride): ((usize, RangeInclusive<i128>), &usize)| {
+            let parameter: &Parameter = &self.0[index];
+            let free = parameter.free_bits.expect("it is a count");
+            let (first, greatest) = parameter.range().unwrap_or((all.start() << free, all.end() << free));
+            let stride = (stride as i128) << free;
+            let last = first + ((greatest - first) / stride).min(steps as i128 - 1) * stride;
+            format!("{} = {first}..{last} in steps of {stride}", parameter.label)
+        };
+        self.counts().into_iter().zip(strides).map(bound).collect()
+    }
 }
 
 impl Parameter {

@@ -33,6 +33,15 @@ const ENOUGH_GATES: usize = 6 << 20;
 const MOST_RUNS: usize = 150;
 /// The most lanes that one run may compute.
 const MOST_WORK: usize = 1 << 22;
+/// The limits of the search for a count's stride.
+const LONGEST_STRIDE: usize = 4096;
+const MOST_PROBED_WORK: usize = 1 << 17;
+
+/// The values that a count takes in turn.
+struct Sweep {
+    range: RangeInclusive<i128>,
+    stride: usize,
+}
 
 /// Why a proof does not go on.
 enum Halt {
@@ -110,36 +119,80 @@ fn halt(side: Side, stop: Stop) -> Halt {
 impl<'m> Proof<'_, 'm> {
     fn for_all_counts(&mut self) -> Result<Verdict, Halt> {
         self.admit_zeros()?;
-        self.source.forget_runs();
-        self.target.forget_runs();
-        self.is_defined = false;
-        let ranges: Vec<RangeInclusive<i128>> = self.parameters.counts().into_iter().map(|(_, range)| range).collect();
-        let (mut steps, mut runs, mut entered, mut steps_to_enter) = (0, 0, 0, 0);
+        (self.source.coverage, self.target.coverage, self.is_defined) = Default::default();
+        let counts = self.parameters.counts().into_iter();
+        let mut sweeps: Vec<Sweep> = counts.map(|(_, range)| Sweep { range, stride: 1 }).collect();
+        let (steps, mut last) = self.sweep(&sweeps)?;
+        let mut bounds = self.parameters.bounds(steps);
+        if self.source.turns().any(|turns| turns < 2) {
+            for position in 0..sweeps.len() {
+                sweeps[position].stride = self.stride(&sweeps[position].range, &last, position)?;
+            }
+        }
+        if sweeps.iter().any(|sweep| sweep.stride > 1) {
+            let steps;
+            (steps, last) = self.sweep(&sweeps)?;
+            let strides: Vec<usize> = sweeps.iter().map(|sweep| sweep.stride).collect();
+            bounds.push(format!("and for {}", self.parameters.strided_bounds(steps, &strides).join(" with ")));
+        }
+        let verdict = self.verdict(bounds);
+        if self.target.instructions().any(reads_address) {
+            self.for_overlaps(&last)?;
+        }
+        Ok(verdict)
+    }
+
+    /// Proves the counts' first values, until the loops have gone round. Gives the number of steps, and the last values.
+    fn sweep(&mut self, sweeps: &[Sweep]) -> Result<(usize, Vec<i128>), Halt> {
+        let (mut steps, mut runs, mut entered, mut steps_to_enter, mut last) = (0, 0, 0, 0, Vec::new());
         loop {
-            let shell = shell(&ranges, steps);
+            let mut shell = shell(sweeps, steps);
             if shell.is_empty() || steps >= 2 && runs + shell.len() > MOST_RUNS {
-                break;
+                return Ok((steps, last));
             }
             shell.iter().try_for_each(|values| self.for_counts(values, None))?;
             (steps, runs) = (steps + 1, runs + shell.len());
-            let loops: Vec<(bool, bool)> = self.source.loops().chain(self.target.loops()).collect();
-            let now_entered = loops.iter().filter(|&&(is_entered, _)| is_entered).count();
+            last = shell.pop().expect("it is not empty");
+            let loops: Vec<usize> = self.source.turns().chain(self.target.turns()).collect();
+            let now_entered = loops.iter().filter(|&&turns| turns > 0).count();
             if now_entered > entered {
                 (entered, steps_to_enter) = (now_entered, steps);
             }
             // The loop for the remainder of two joined turns never goes round.
             let has_had_time = entered == loops.len() && steps >= 2 * steps_to_enter;
-            let has_gone_round = has_had_time || loops.iter().all(|&(_, is_repeated)| is_repeated);
+            let has_gone_round = has_had_time || loops.iter().all(|&turns| turns > 1);
             let is_enough = has_gone_round || self.solver.size() > ENOUGH_GATES;
             if steps >= FEWEST_STEPS && is_enough || steps == MOST_STEPS {
-                break;
+                return Ok((steps, last));
             }
         }
-        let verdict = self.verdict(self.parameters.bounds(steps));
-        if self.target.instructions().any(reads_address) {
-            self.for_overlaps(shell(&ranges, steps - 1).last().expect("it was run"))?;
+    }
+
+    /// The least stride of one count, two of which take the source to a first or second turn that it has not had.
+    ///
+    /// Each bit of `n` steers `for (i = 0; i < n; i += 64)`, so neighbouring values would never give a second turn.
+    fn stride(&mut self, range: &RangeInclusive<i128>, last: &[i128], position: usize) -> Result<usize, Halt> {
+        let progress = |source: &Executor| source.turns().map(|turns| turns.min(2)).sum::<usize>();
+        let (before, proved) = (progress(&self.source), self.source.coverage.clone());
+        let mut values = last.to_vec();
+        for stride in (1..=LONGEST_STRIDE.ilog2()).map(|power| 1 << power) {
+            values[position] = range.start() + 2 * stride as i128;
+            if values[position] <= last[position] {
+                continue;
+            } else if !range.contains(&values[position]) {
+                break;
+            }
+            let run = self.run_source(&values, None, MOST_PROBED_WORK).map(drop);
+            let has_progressed = progress(&self.source) > before;
+            self.source.coverage = proved.clone();
+            match run {
+                Ok(()) if has_progressed => return Ok(stride),
+                Ok(()) => {}
+                Err(Stop::Steered(inputs)) => return Err(Halt::Steered(inputs)),
+                Err(_) => break,
+            }
         }
-        Ok(verdict)
+        Ok(1)
     }
 
     /// A count with no annotation starts at zero, unless the source then takes longer than it does for one.
@@ -226,7 +279,7 @@ impl<'m> Proof<'_, 'm> {
         if !self.is_defined {
             return Verdict::not_proved("no input was found on which the source has no undefined behaviour");
         }
-        if !bounds.is_empty() && self.source.loops().any(|(is_entered, _)| !is_entered) {
+        if !bounds.is_empty() && self.source.turns().any(|turns| turns == 0) {
             return Verdict::not_proved(format!(
                 "a loop is never entered for {}; an annotation can give other values",
                 bounds.join(", ")
@@ -240,7 +293,11 @@ impl<'m> Proof<'_, 'm> {
             (self.solver.has_regrouped_floats(), "floats up to the regrouping that their flags allow"),
             (self.source.objects.all.values().any(is_writable), "variables as initialized"),
             (
-                !bounds.is_empty() && self.target.loops().any(|(is_entered, _)| !is_entered),
+                !bounds.is_empty() && self.source.turns().any(|turns| turns == 1),
+                "with only one turn of a loop of the source",
+            ),
+            (
+                !bounds.is_empty() && self.target.turns().any(|turns| turns == 0),
                 "without entering one of the target's loops",
             ),
         ];
@@ -249,17 +306,17 @@ impl<'m> Proof<'_, 'm> {
     }
 }
 
-/// The combinations in which some count is `step` past its first value, and none is further.
-fn shell(ranges: &[RangeInclusive<i128>], step: usize) -> Vec<Vec<i128>> {
+/// The combinations in which some count is `step` strides past its first value, and none is further.
+fn shell(sweeps: &[Sweep], step: usize) -> Vec<Vec<i128>> {
     let mut all = vec![Vec::new()];
-    for range in ranges {
+    for Sweep { range, stride } in sweeps {
         let extended = |values: &Vec<i128>| {
-            range.clone().take(step + 1).map(|value| [&values[..], &[value]].concat()).collect::<Vec<_>>()
+            let own = range.clone().step_by(*stride).take(step + 1);
+            own.map(|value| [&values[..], &[value]].concat()).collect::<Vec<_>>()
         };
         all = all.iter().flat_map(extended).collect();
     }
-    all.retain(|values| {
-        step == 0 || values.iter().zip(ranges).any(|(value, range)| value - range.start() == step as i128)
-    });
+    let is_furthest = |(value, sweep): (&i128, &Sweep)| value - sweep.range.start() == (step * sweep.stride) as i128;
+    all.retain(|values| step == 0 || values.iter().zip(sweeps).any(is_furthest));
     all
 }

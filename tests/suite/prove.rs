@@ -92,6 +92,28 @@ fn the_bounds_of_a_loop_are_stated() {
 }
 
 #[test]
+fn a_loop_that_counts_lanes_is_proved_beyond_its_first_turn() {
+    let folder = scratch();
+    let write = |name: &str, test: &str, offset: &str| {
+        let source = format!(
+            "#include <lanepack.h>
+            void f(uint8_t *restrict out, const uint8_t *restrict in, size_t n) {{
+              for (size_t i = 0; {test}; i += 64) lp_store(out + i / 2, lp_load(lp_u4x64, in + {offset}) + 1);
+            }}"
+        );
+        std::fs::write(folder.path().join(name), source).unwrap();
+        folder.path().join(name)
+    };
+    for test in ["i < n", "i + 64 <= n"] {
+        let (right, wrong) = (write("right.c", test, "i / 2"), write("wrong.c", test, "0"));
+        assert_eq!(verify(&right, &["--against", wrong.to_str().unwrap()], 1)["refuted"], 1);
+        let bounds = verify(&right, &[], 0)["functions"][0]["bounds"].to_string();
+        assert!(!bounds.contains("one turn"), "{bounds}");
+        assert_contains(&verify(&right, &["--arg", "n=64"], 0).to_string(), &["only one turn"]);
+    }
+}
+
+#[test]
 fn an_unrolled_loop_is_run_until_it_has_gone_round() {
     let entry = verdict(&LOOP.replace("TURNS", "add i32 %n, 0"), &[], 0);
     let last: u32 = entry["bounds"][0].as_str().unwrap().strip_prefix("%n = 0..").unwrap().parse().unwrap();

@@ -6,7 +6,6 @@ use std::fmt;
 pub enum Element {
     Integer(u32),
     Half,
-    BFloat,
     Float,
     Double,
     /// Only steps that know it for one use such a value.
@@ -45,7 +44,7 @@ impl Shape {
     pub fn width(self) -> u32 {
         match self.element {
             Element::Integer(width) => width,
-            Element::Half | Element::BFloat => 16,
+            Element::Half => 16,
             Element::Float => 32,
             Element::Double | Element::Pointer => 64,
         }
@@ -103,7 +102,6 @@ impl fmt::Display for Shape {
             (Some(lanes), _) => write!(out, "<{lanes} x {}>", self.lane()),
             (None, Element::Integer(width)) => write!(out, "i{width}"),
             (None, Element::Half) => out.write_str("half"),
-            (None, Element::BFloat) => out.write_str("bfloat"),
             (None, Element::Pointer) => out.write_str("ptr"),
             (None, Element::Float) => out.write_str("float"),
             (None, Element::Double) => out.write_str("double"),

@@ -41,7 +41,8 @@ pub fn read<'a, 'm>(tables: Tables<'a, 'm>, gather: Value<'m>) -> Option<Read<'a
     if !is_vector(indices.ty()) || !tables.derived.contains(indices) || !(1..=64).contains(&stride) {
         return None;
     }
-    let position = addresses.operands().position(|operand| operand == indices)?;
+    // The stride is that of the last variable index, and the same value may stand earlier too.
+    let (position, _) = addresses.operands().enumerate().filter(|&(_, operand)| operand == indices).last()?;
     let scalar = |(at, operand): (usize, Value<'m>)| match () {
         () if at == position => Some(element(operand.ty()).zero()),
         () if is_vector(operand.ty()) => splatted(operand),

@@ -19,6 +19,8 @@ pub struct Block<'m> {
     pub steps: Vec<Step<'m>>,
     /// The last block that goes back to this one, if this one heads a loop.
     pub last_latch: Option<usize>,
+    /// The heads of the loops that this block may go back to.
+    pub heads: Vec<usize>,
 }
 
 pub struct Step<'m> {
@@ -56,12 +58,16 @@ impl<'m> Routine<'m> {
                 phis,
                 steps: others.into_iter().map(|instruction| step(instruction, &numbers, layout)).collect(),
                 last_latch: None,
+                heads: Vec::new(),
             }
         };
         let mut blocks: Vec<Block> = labels.iter().map(block).collect();
         for (from, label) in labels.iter().enumerate() {
             let targets = inspect::successors(label.terminator()).into_iter().map(|target| numbers[&target]);
-            targets.filter(|&to| to <= from).for_each(|to| blocks[to].last_latch = Some(from));
+            for to in targets.filter(|&to| to <= from) {
+                blocks[to].last_latch = Some(from);
+                blocks[from].heads.push(to);
+            }
         }
         Routine { blocks }
     }

@@ -42,9 +42,15 @@ pub struct Executor<'t, 'm> {
     pub objects: Objects<'t>,
     constants: Constants<'m>,
     routines: FxHashMap<Function<'m>, Rc<Routine<'m>>>,
-    /// The blocks that some run has entered, and those that one has gone back to.
+    pub coverage: Coverage<'m>,
+}
+
+/// What the runs so far have reached.
+#[derive(Clone, Default)]
+pub struct Coverage<'m> {
     entered: FxHashSet<Block<'m>>,
-    repeated: FxHashSet<Block<'m>>,
+    /// By its head, the most turns of a loop that reached a latch. A test at the top is not yet a turn.
+    turns: FxHashMap<Block<'m>, usize>,
 }
 
 /// The runs that have come the same way, as far as it matters.
@@ -73,8 +79,8 @@ impl<'t, 'm> Executor<'t, 'm> {
         let pointers =
             function.parameters().enumerate().filter(|(_, parameter)| parameter.ty().kind() == TypeKind::Pointer);
         let objects = Objects { terms, side, all: pointers.map(|(index, _)| (index, Object::Buffer)).collect() };
-        let (layout, (routines, entered, repeated)) = (Layout::of(function.module()), Default::default());
-        Executor { function, layout, objects, constants: Constants::new(layout), routines, entered, repeated }
+        let (layout, (routines, coverage)) = (Layout::of(function.module()), Default::default());
+        Executor { function, layout, objects, constants: Constants::new(layout), routines, coverage }
     }
 
     /// Stops once it has computed `most_work` lanes.
@@ -86,12 +92,6 @@ impl<'t, 'm> Executor<'t, 'm> {
         Ok(Outcome { result, memory, effects: run.effects, work: run.work })
     }
 
-    /// Forgets which blocks the runs so far have entered.
-    pub fn forget_runs(&mut self) {
-        self.entered.clear();
-        self.repeated.clear();
-    }
-
     /// Makes the variable with this name one of the objects, though no run may have named it.
     pub fn add_variable(&mut self, name: &str) -> Result<(), Stop> {
         let variable = harness::find_global(self.function.module(), name);
@@ -99,16 +99,16 @@ impl<'t, 'm> Executor<'t, 'm> {
         self.constants.value(variable, &mut self.objects).map(drop)
     }
 
-    /// The heads of the loops in the functions that have been called, each with whether it was entered and repeated.
-    pub fn loops(&self) -> impl Iterator<Item = (bool, bool)> {
+    /// For each loop in the functions that have been called, the most turns that it took.
+    pub fn turns(&self) -> impl Iterator<Item = usize> {
         let heads =
             self.routines.values().flat_map(|routine| &routine.blocks).filter(|block| block.last_latch.is_some());
-        heads.map(|head| (self.entered.contains(&head.label), self.repeated.contains(&head.label)))
+        heads.map(|head| self.coverage.turns.get(&head.label).copied().unwrap_or(0))
     }
 
     /// The instructions of the blocks that some run has entered.
     pub fn instructions(&self) -> impl Iterator<Item = Value<'m>> {
-        self.entered.iter().flat_map(|block| block.instructions())
+        self.coverage.entered.iter().flat_map(|block| block.instructions())
     }
 }
 
@@ -134,20 +134,26 @@ impl<'m> Run<'_, '_, 'm> {
 
         // A path that goes round a loop waits for the rest of the loop's body. Returns come after all blocks.
         let (exit, mut pending) = ((usize::MAX, 0, 0), BTreeMap::from([((0, 0, 0), entry)]));
-        let mut settled: FxHashMap<usize, usize> = FxHashMap::default();
+        // By each loop's head, the conditions that earlier turns have settled, and the number of this turn.
+        let [mut settled, mut turns]: [FxHashMap<usize, usize>; 2] = Default::default();
         while let Some((key @ (_, turn, number), mut path)) = pending.pop_first() {
             if key == exit {
                 let result = path.values.remove(&function.value()).expect("a path that returns has a result");
                 return Ok((result, path.memory));
             }
             let block = &routine.blocks[number];
-            self.executor.entered.insert(block.label);
+            self.executor.coverage.entered.insert(block.label);
             if block.last_latch.is_some() {
                 let before = settled.insert(number, path.conditions.len()).unwrap_or(0);
+                let count = turns.entry(number).or_default();
+                *count = if turn > 0 { *count + 1 } else { 1 };
                 if turn > 0 {
-                    self.executor.repeated.insert(block.label);
                     self.check_turn(path.conditions.get(before..).unwrap_or_default())?;
                 }
+            }
+            for head in &block.heads {
+                let most = self.executor.coverage.turns.entry(routine.blocks[*head].label).or_default();
+                *most = turns.get(head).copied().unwrap_or(0).max(*most);
             }
             let (guard, (last, body)) =
                 (self.all(&path.conditions), block.steps.split_last().expect("a block has a terminator"));

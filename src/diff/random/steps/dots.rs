@@ -63,9 +63,18 @@ const FLOAT: Shape = Shape { count: None, element: Element::Float };
 /// `total + scale * sum`, with one or two scales from memory.
 fn add_scaled(b: &mut Builder, total: Value, sum: Value, flags: &str) -> Value {
     let scale = |b: &mut Builder| {
-        let element = b.one_of(&[Element::Half, Element::Half, Element::BFloat, Element::Float]);
+        let element = b.one_of(&[Element::Half, Element::Half, Element::Integer(16), Element::Float]);
         let scale = b.load(Shape { element, ..FLOAT });
-        if element == Element::Float { scale } else { b.cast("fpext", scale, FLOAT) }
+        match element {
+            Element::Half => b.cast("fpext", scale, FLOAT),
+            // A bfloat, by its bits: WebAssembly's back end cannot load one.
+            Element::Integer(_) => {
+                let wide = b.resize(scale, 32, false);
+                let top = b.emit(wide.shape, format!("shl {wide}, 16"));
+                b.cast("bitcast", top, FLOAT)
+            }
+            _ => scale,
+        }
     };
     let multiply = format!("fmul {flags}");
     let mut factor = scale(b);

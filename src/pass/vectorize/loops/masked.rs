@@ -17,7 +17,7 @@ use crate::{
     pass::vectorize::{
         pack::plain_access,
         table::Tables,
-        vectors::{concatenate, is_vector, repeated, unpadded_bytes},
+        vectors::{concatenate, is_vector, repeated, unpadded_bytes, width},
     },
     target::Isa,
 };
@@ -35,7 +35,8 @@ pub struct Guarded<'m> {
 /// Whether each turn accesses the next scalar, from an address that is known before the loop.
 pub fn is_consecutive<'m>(tables: Tables<'_, 'm>, found: &Loop<'m>, access: Value<'m>) -> bool {
     let is_consecutive = || {
-        let (ty, address) = plain_access(access).filter(|&(ty, _)| !is_vector(ty))?;
+        // LLVM spaces the lanes of a masked access by their allocation size, so `i48` would take eight bytes.
+        let (ty, address) = plain_access(access).filter(|&(ty, _)| !is_vector(ty) && width(ty).is_power_of_two())?;
         let (start, step) = tables.analyses.evolution(address)?.start_and_step(found.header())?;
         Some(step.as_constant() == unpadded_bytes(ty) && start.is_available_before(found.preheader?.terminator()))
     };

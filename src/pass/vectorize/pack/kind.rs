@@ -2,7 +2,7 @@
 
 use super::Packer;
 use crate::{
-    llvm::{Block, Evolution, Function, Opcode, Type, Value},
+    llvm::{Block, Evolution, Function, Opcode, Type, TypeKind, Value},
     pass::{
         lookup,
         vectorize::{
@@ -11,6 +11,7 @@ use crate::{
             vectors::{constant_lane, has_lanes, is_vector, unpadded_bytes},
         },
     },
+    target::Architecture,
 };
 
 /// How deep to compare two values' operands.
@@ -61,12 +62,20 @@ impl<'a, 'm> Packer<'a, 'm> {
             Opcode::ShuffleVector => Some(Likeness::Shuffle(value.operand(0).ty())),
             Opcode::Load => self.place(value).map(|place| Likeness::Load(place.base, value.block())),
             Opcode::Call if lookup::is_lookup(value) => Some(Likeness::Lookup(value.operand(0))),
-            _ if has_vector_form(value) => {
+            _ if has_vector_form(value) && !self.would_flush(value) => {
                 let (predicate, callee) = (value.predicate_number(), value.callee());
                 Some(Likeness::Lanewise { opcode, predicate, callee, operand: value.operand(0).ty() })
             }
             _ => None,
         }
+    }
+
+    /// Whether a scalar operation would lose subnormals as a vector, as on 32-bit Arm's NEON.
+    fn would_flush(&self, value: Value<'m>) -> bool {
+        self.tables.target.architecture == Architecture::Arm
+            && !value.allows_reassociation()
+            && !matches!(value.opcode(), Some(Opcode::Select | Opcode::BitCast | Opcode::Freeze))
+            && inputs(value).iter().any(|input| input.ty().kind() == TypeKind::Float { bits: 32 })
     }
 
     /// Swaps the first two operands in those rows where that makes them more like the row before.
