@@ -86,6 +86,23 @@ fn the_padding_of_a_short_mask_is_not_trusted_after_optimization() {
 }
 
 #[test]
+fn scales_may_fill_part_of_a_block() {
+    succeed(lanepack().arg("diff").arg(project("diff/scales.ll")).args(["--cpu", "native"]), "");
+}
+
+#[test]
+fn a_poison_lane_of_a_short_vector_spoils_no_other_after_optimization() {
+    let through_memory = "define <2 x i4> @f(i8 %a) {
+        %slot = alloca <2 x i8>
+        %half = insertelement <2 x i8> poison, i8 %a, i32 0
+        store <2 x i8> %half, ptr %slot
+        %loaded = load <2 x i8>, ptr %slot
+        %r = trunc <2 x i8> %loaded to <2 x i4>
+        ret <2 x i4> %r }";
+    succeed(lanepack().args(["diff", "-", "--optimize"]), through_memory);
+}
+
+#[test]
 fn random_programs_on_the_host() {
     let text = random(600, &[]);
     assert!(count(&text, "poison") > 0 && count(&text, "lanes compared") > 5 * count(&text, "poison"), "{text}");

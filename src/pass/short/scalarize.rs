@@ -186,7 +186,9 @@ impl<'m> Scalarizer<'_, 'm> {
             let load = |offset: u64| {
                 let (address, alignment) =
                     (build.offset(old.operand(0), offset), alignment_at(old.alignment(), offset));
-                inherit(build.load(build.context().int(8 * size), address, alignment), old)
+                let loaded = inherit(build.load(build.context().int(8 * size), address, alignment), old);
+                // An ordinary lane may be poison on its own, and is about to share a word with others.
+                if whole.is_narrow() { loaded } else { build.freeze(loaded) }
             };
             (0..whole.bytes().into()).step_by(size as usize).map(load).collect()
         };

@@ -65,12 +65,12 @@ impl LaneGraph {
         ((fields, reading), lanes.into_iter().map(|lane| lane / per_byte).collect())
     }
 
-    /// These lanes of a vector, if they lie in one block and fill more than one. `groups` of them are distinct.
+    /// These lanes of a vector, if they lie in one block and fill several. `groups` of them are distinct.
     fn within_blocks(&mut self, vector: NodeId, wanted: &[u32], groups: u32) -> Option<NodeId> {
         let Shape { lanes, width } = self[vector].shape;
         let (block, word) = (BLOCK_BITS / width, (self.target.vector_bits? / width).min(wanted.len() as u32));
         let start = wanted[0] / block * block;
-        if word <= block || wanted.iter().any(|lane| lane / block * block != start) {
+        if word <= block || !word.is_multiple_of(block) || wanted.iter().any(|lane| lane / block * block != start) {
             return None;
         }
         let repeated = self.exact_shuffle(&[vector], (0..word).map(|at| (start + at % block).min(lanes - 1)));
