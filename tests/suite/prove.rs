@@ -83,7 +83,7 @@ const LOOP: &str = "define void @f(ptr %p, i32 %n) {
 #[test]
 fn the_bounds_of_a_loop_are_stated() {
     let bound = |turns: &str, flags: &[&str]| {
-        verdict(&LOOP.replace("TURNS", turns), &[flags, &["--no-unroll"]].concat(), 0)["bounds"][0].take()
+        verdict(&LOOP.replace("TURNS", turns), &[flags, &["--no-unroll"]].concat(), 0)["bounds"][0].clone()
     };
     assert_eq!(bound("add i32 %n, 0", &[]), "%n = 0..4");
     assert_eq!(bound("add i32 %n, 0", &["--arg", "n=2..3"]), "%n = 2..3");

@@ -30,7 +30,10 @@ fn every_spelling_reaches_the_dot_instructions() {
         assert_eq!(functions.len(), 15);
         for function in functions {
             let is_short = instructions(function).len() <= longest;
-            assert!(is_short && wanted.iter().any(|name| function.contains(name)), "{back_end:?}: {function}");
+            // Signed bytes times signed bytes are exact only in wider lanes, on x86 without VNNI.
+            let is_dot = wanted.iter().any(|name| function.contains(name))
+                || function.starts_with("signed_table") && function.contains("pmaddwd");
+            assert!(is_short && is_dot, "{back_end:?}: {function}");
         }
     }
 }

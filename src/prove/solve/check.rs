@@ -195,9 +195,12 @@ impl Solver<'_> {
             }
         }
         let case = claim.first_failure(&columns, all_of(&columns, assumptions));
-        case.map_or(Doubt::Unconfirmed, |case| {
-            Doubt::Fails(Model(columns.iter().map(|column| column.at(case)).collect()))
-        })
+        match case {
+            Some(case) => Doubt::Fails(Model(columns.iter().map(|column| column.at(case)).collect())),
+            // The values were found with floats opaque, so the plain samples may do better.
+            None if !values.is_empty() => self.complete(claim, &[], assumptions),
+            None => Doubt::Unconfirmed,
+        }
     }
 }
 
