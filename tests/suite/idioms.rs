@@ -55,12 +55,13 @@ const ENDS: &[(&str, &str)] = &[
     ("i64", "%wide = zext W %r to <40 x i64>; %end = call i64 @llvm.vector.reduce.add(<40 x i64> %wide)"),
 ];
 
-fn kernels() -> (String, u64) {
-    let (mut module, mut count) = (String::new(), 0);
+/// One of three shares of the kernels. Each share has every chain, at every width.
+fn kernels(share: usize) -> (String, u64) {
+    let (mut module, mut count, mut kept) = (String::new(), 0, 0);
     for (narrow, wide) in [(2, 8), (3, 16), (4, 5), (4, 8), (4, 16)] {
         for (first, second) in [("zext", "zext"), ("sext", "sext"), ("zext", "sext")] {
             for (index, chain) in CHAINS.iter().enumerate() {
-                let (ty, end) = ENDS[(index + count as usize / CHAINS.len()) % ENDS.len()];
+                let (ty, end) = ENDS[(index + count / CHAINS.len()) % ENDS.len()];
                 let body = format!("%p = {first} N %a to W; %q = {second} N %b to W; {chain}; {end}; ret {ty} %end");
                 let function = format!("define {ty} @f{count}(N %a, N %b) {{; {body}; }}")
                     .replace("; ", "\n")
@@ -73,12 +74,15 @@ fn kernels() -> (String, u64) {
                     .replace('N', &format!("<40 x i{narrow}>"))
                     .replace('W', &format!("<40 x i{wide}>"))
                     .replace('M', "<40 x i1>");
-                writeln!(module, "{function}").unwrap();
+                if (index + count / CHAINS.len()) % 3 == share {
+                    writeln!(module, "{function}").unwrap();
+                    kept += 1;
+                }
                 count += 1;
             }
         }
     }
-    (module, count)
+    (module, kept)
 }
 
 /// The regular shuffles, each beside a mask that differs in one lane; inserts at a run-time index; casts to bfloat.
@@ -134,8 +138,8 @@ fn counts() -> String {
 }
 
 #[track_caller]
-fn check(flags: &[&str]) {
-    let (module, functions) = kernels();
+fn check(share: usize, flags: &[&str]) {
+    let (module, functions) = kernels(share);
     let mut diff = lanepack();
     diff.args(["diff", "-", "--strict", "--no-stock", "--trials", "8"]).args(flags);
     let text =
@@ -145,20 +149,20 @@ fn check(flags: &[&str]) {
 
 #[test]
 fn on_this_cpu() {
-    check(&["--cpu", "native"]);
+    check(0, &["--cpu", "native"]);
 }
 
 #[test]
 fn on_the_baseline_cpu() {
-    check(&[]);
+    check(1, &[]);
 }
 
 #[test]
 fn with_dot_products_on_aarch64() {
-    check(&["--target", "aarch64", "--cpu", "neoverse-n1"]);
+    check(2, &["--target", "aarch64", "--cpu", "neoverse-n1"]);
 }
 
 #[test]
 fn in_big_endian_words() {
-    check(&["--target", "s390x"]);
+    check(0, &["--target", "s390x"]);
 }

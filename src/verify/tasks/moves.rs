@@ -43,7 +43,8 @@ impl List {
         let (bytes, width) = (Shape::new(shape.bytes(), 8), shape.width);
         let job = Job::Move(each_bit(shape.bits(), |bit| Some(Address::new(0, in_stream(bit, width, is_high_first)))));
         let planes = Layout { stride: 8, base: width.next_power_of_two().min(8) };
-        let layouts = [Form::plain(shape).layout, planes, Layout::in_order(16), Layout::in_order(32)];
+        let mut layouts = vec![Form::plain(shape).layout, planes, Layout::in_order(16), Layout::in_order(32)];
+        layouts.extend(matches!(width, 2 | 4).then(|| Layout::in_order(8)));
         for form in Form::all(&layouts, width) {
             self.add(&job, &[in_memory(bytes)], shape, form);
             self.add(&job, &[bytes.into()], shape, form);

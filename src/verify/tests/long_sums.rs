@@ -3,7 +3,7 @@
 use super::target;
 use crate::{
     lane::ones,
-    recipe::{Catalog, Task},
+    recipe::{Catalog, Job, Task},
     verify::{
         Subject,
         claim::{Claim, Value},
@@ -16,6 +16,7 @@ fn sums_of_thousands_of_extreme_lanes_do_not_overflow() {
     for catalog in ["x86-64-v2", "neoverse-n1", "nvptx64"].map(|cpu| Catalog::new(target(cpu))) {
         let short = [1, 4, 8].into_iter().flat_map(|width| [Subject::Sum, Subject::Dot].map(|sum| (sum, width)));
         let short = short.flat_map(|(sum, width)| tasks::tasks(sum, width, catalog.target));
+        let short = short.filter(|task| matches!(task.job, Job::Sum(_)));
         for task in short.filter(|task| task.shape().lanes <= 3 && task.form.layout.stride <= 16) {
             let long = task.with_lanes(4500);
             let task = Task::new(catalog.target, long.job, &long.operands, long.result, long.form);

@@ -62,7 +62,11 @@ impl LaneGraph {
                 self.by_nibbles(index, entries, width).into_iter().for_each(|equal| node.add(Expr::Copy(equal)));
             } else if is_total && (fits_byte(Signedness::Unsigned) || fits_byte(Signedness::Signed)) {
                 let index = self.index(&tabulation);
-                node.lows.push(self.look_up(entries, index, 8));
+                // Only a poison lane can reach an entry outside the range, and it must stay inside too.
+                let inside =
+                    |&entry: &u64| if node.range.holds(entry, width) { entry } else { node.range.some_value() };
+                let entries: Vec<u64> = entries.iter().map(inside).collect();
+                node.lows.push(self.look_up(&entries, index, 8));
             } else if matches!(width, 16 | 32) && tabulation.steps >= FEWEST_STEPS_FOR_WIDE_ENTRIES {
                 let index = self.index(&tabulation);
                 node.add(Expr::Copy(self.look_up(entries, index, width)));
