@@ -45,10 +45,10 @@ fn the_manual_lists_every_recipe_of_every_operation() {
     let page = fs::read_to_string(path).unwrap();
     let (before, _) = page.split_once(HEADING).expect("the page ends with the table");
     let expected = [before, HEADING, &rows.into_iter().map(row).collect::<String>()].concat();
-    if std::env::var_os("LANEPACK_BLESS").is_some() {
+    if std::env::var_os("UPDATE_EXPECT").is_some() {
         return fs::write(path, expected).unwrap();
     }
-    assert!(page == expected, "docs/operations.md is stale; `LANEPACK_BLESS=1 scripts/test manual` refreshes it");
+    assert!(page == expected, "docs/operations.md is stale; `UPDATE_EXPECT=1 scripts/test manual` refreshes it");
 }
 
 #[test]
