@@ -9,10 +9,10 @@ use crate::{
     verify::{Subject, tasks},
 };
 
-/// The recipes that is a candidate for a subject, at some widths that stand for all.
+/// The recipes that are candidates for a subject, at some widths that stand for all.
 fn recipes(subject: Subject, catalogs: &[Catalog]) -> BTreeSet<&'static str> {
     let mut names = BTreeSet::new();
-    for (catalog, width) in catalogs.iter().flat_map(|catalog| [1, 2, 4, 5, 8].map(|width| (catalog, width))) {
+    for (catalog, width) in catalogs.iter().flat_map(|catalog| [1, 2, 4, 5, 8, 16].map(|width| (catalog, width))) {
         let tasks = tasks::tasks(subject, width, catalog.target);
         names.extend(tasks.iter().flat_map(|task| catalog.candidates(task)).map(|candidate| candidate.recipe.name));
     }
@@ -34,9 +34,8 @@ fn the_manual_lists_every_recipe_of_every_operation() {
             None => rows.push((vec![name], recipes)),
         }
     }
-    for recipe in TABLE {
-        assert!(rows.iter().any(|(_, names)| names.contains(recipe.name)), "tasks.rs has no task for {recipe:?}");
-    }
+    let is_listed = |name: &&str| rows.iter().any(|(_, names)| names.contains(name));
+    let missing: Vec<&str> = TABLE.iter().map(|recipe| recipe.name).filter(|name| !is_listed(name)).collect();
     let row = |(names, recipes): (Vec<String>, BTreeSet<&str>)| {
         format!("| {} | {} |\n", names.join(", "), Vec::from_iter(recipes).join(", "))
     };
@@ -46,9 +45,11 @@ fn the_manual_lists_every_recipe_of_every_operation() {
     let (before, _) = page.split_once(HEADING).expect("the page ends with the table");
     let expected = [before, HEADING, &rows.into_iter().map(row).collect::<String>()].concat();
     if std::env::var_os("UPDATE_EXPECT").is_some() {
-        return fs::write(path, expected).unwrap();
+        fs::write(path, expected).unwrap();
+    } else {
+        assert!(page == expected, "docs/operations.md is stale; `UPDATE_EXPECT=1 scripts/test manual` refreshes it");
     }
-    assert!(page == expected, "docs/operations.md is stale; `UPDATE_EXPECT=1 scripts/test manual` refreshes it");
+    assert!(missing.is_empty(), "tasks.rs has no task for {missing:?}");
 }
 
 #[test]
