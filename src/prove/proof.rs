@@ -125,8 +125,8 @@ impl<'m> Proof<'_, 'm> {
         let (steps, mut last) = self.sweep(&sweeps)?;
         let mut bounds = self.parameters.bounds(steps);
         if self.source.turns().any(|turns| turns < 2) {
-            for position in 0..sweeps.len() {
-                sweeps[position].stride = self.stride(&sweeps[position].range, &last, position)?;
+            for (position, sweep) in sweeps.iter_mut().enumerate() {
+                sweep.stride = self.stride(&sweep.range, &last, position)?;
             }
         }
         if sweeps.iter().any(|sweep| sweep.stride > 1) {
