@@ -159,7 +159,7 @@ impl LaneGraph {
             Op::UMin | Op::SMin => (a.0.min(b.0), a.1.min(b.1)),
             Op::UMax | Op::SMax => (a.0.max(b.0), a.1.max(b.1)),
             Op::Abs => (0, a.1.max(-a.0)),
-            Op::USubSat => (0, a.1),
+            Op::USubSat => (0, (a.1 - b.0).max(0)),
             Op::Distance | Op::AverageDown | Op::AverageUp => (0, a.1.max(b.1)),
             Op::Ctpop | Op::Ctlz | Op::Cttz => (0, width.into()),
             _ => return None,

@@ -84,7 +84,10 @@ impl<'m> Lifter<'m> {
             Operation::Extract => self.extract(operand(0), operand(1)),
             Operation::Insert => self.insert(operand(0), operand(1), operand(2)),
             Operation::Shuffle => self.shuffle(instruction),
-            Operation::Splat(scalar) => self.splat(scalar, shape(instruction)),
+            Operation::Splat(scalar) => {
+                let splat = self.splat(scalar, shape(instruction));
+                self.with_known_zeros(splat, scalar, instruction)
+            }
             Operation::Reduce(op) => {
                 let vector = self.input(operand(0));
                 self.graph().reduce(op, vector)
@@ -154,6 +157,25 @@ impl<'m> Lifter<'m> {
         let source = self.scalar(scalar, width);
         let narrow = self.graph().at(point, |graph| graph.apply(Job::Splat, &[source], shape.with_width(width)));
         self.graph().resize(narrow, shape.width, signedness)
+    }
+
+    /// Gives a splat the range that LLVM knows for its scalar. A frozen poison could lie outside that, so it takes a
+    /// mask, which is worth it only where a loop compares with the splat.
+    fn with_known_zeros(&mut self, splat: NodeId, scalar: Value<'m>, instruction: Value<'m>) -> NodeId {
+        let (Shape { width, .. }, point) = (shape(instruction), self.lifted.graph.point);
+        let is_hot_compare = |user: Value<'m>| {
+            user.is(Opcode::ICmp) && self.region.contains_key(&user) && self.point_of(user).is_hotter_than(point)
+        };
+        if shape(instruction).is_narrow() || !instruction.users().any(is_hot_compare) {
+            return splat;
+        }
+        let bits = width - instruction.block().function().module().leading_zeros(scalar);
+        // The usual widths have their range already, as they are spread narrow and extended.
+        if bits == 0 || bits >= 4 && bits.is_power_of_two() {
+            return splat;
+        }
+        let mask = self.graph().constant(shape(instruction), [ones(bits)]);
+        self.graph().lanewise(Op::And, &[splat, mask])
     }
 
     /// The narrowest of the usual widths that holds a scalar, and how it extends.

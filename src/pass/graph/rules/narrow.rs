@@ -83,6 +83,7 @@ impl LaneGraph {
                 }
             }
             Job::Lanes(op) => {
+                self.compare_as_signed(node, op, operands);
                 for width in narrower_widths(node.origins, self[operands[op.arity() - 1]].shape.width) {
                     let Some(narrow_op) = self.narrowed(op, operands, width) else { continue };
                     let low = |(index, &operand): (usize, &NodeId)| match (op, index) {
@@ -97,6 +98,18 @@ impl LaneGraph {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// Elements whose top bits are clear compare alike in both readings, and x86 before AVX-512 has only the signed.
+    fn compare_as_signed(&self, node: &mut Node, op: Op, operands: &[NodeId]) {
+        let Op::Compare(predicate) = op else { return };
+        let shape = self[operands[0]].shape;
+        if predicate != predicate.signed()
+            && !shape.is_narrow()
+            && operands.iter().all(|&operand| self.fits(operand, shape.width - 1, Unsigned))
+        {
+            node.add(Expr::job(Job::Lanes(Op::Compare(predicate.signed())), operands));
         }
     }
 
