@@ -81,11 +81,7 @@ LP_ORDINARY_VECTORS_(256) LP_NARROW_VECTORS_(256)
   }))
 
 /* Reads the first `count` lanes, and makes the rest zero. A count beyond the type's lanes reads them all. */
-#define lp_load_first(type, from, count)                                  \
-  (__extension__({                                                        \
-    uint8_t lp_padded_[lp_bytes(type)];                                   \
-    lp_load(type, lp_pad_(lp_padded_, (from), LP_SHAPE_(type), (count))); \
-  }))
+#define lp_load_first(type, from, count) LP_READ_FIRST_(from, LP_SHAPE_(type), count, lp_load(type, lp_source_))
 
 /* Writes the first `count` lanes, or all if there are fewer, and keeps the other bits of the last byte. */
 #define lp_store_first(to, count, ...)                                                            \
@@ -295,11 +291,8 @@ LP_ORDINARY_VECTORS_(256) LP_NARROW_VECTORS_(256)
     lp_unpacked_;                                                                                 \
   }))
 
-#define LP_UNPACK_TAIL_(type, bits, high_first, from, count)                                                      \
-  (__extension__({                                                                                                \
-    uint8_t lp_padded_[lp_bytes(type)];                                                                           \
-    LP_UNPACK_(type, bits, high_first, lp_pad_(lp_padded_, (from), LP_STREAM_(type, bits, high_first), (count))); \
-  }))
+#define LP_UNPACK_TAIL_(type, bits, high_first, from, count)                                                    \
+  LP_READ_FIRST_(from, LP_STREAM_(type, bits, high_first), count, LP_UNPACK_(type, bits, high_first, lp_source_))
 
 #define LP_PACK_(to, bits, high_first, count, vector)                                                              \
   (__extension__({                                                                                                 \
@@ -310,7 +303,28 @@ LP_ORDINARY_VECTORS_(256) LP_NARROW_VECTORS_(256)
     LP_WRITE_FIRST_(to, lp_stream_, count, lp_pack_(lp_whole_, lp_stream_, &lp_vector_, LP_SHAPE_(lp_vector_t_))); \
   }))
 
-/* Tails. A whole vector is read or written in place, and a part of one in a buffer. */
+/* Tails. A whole vector is read or written in place, and a part of one by way of a local copy. */
+
+/* Gives `read`, which takes a whole vector from lp_source_, as if the lanes at `from` were zero from `count` on.
+ *
+ * A load that spans several fresh stores has to wait for them all. So up to 64 bytes are put together from words, in a
+ * variable that stays in registers, as no function sees its address. More than that go through a buffer. */
+#define LP_READ_FIRST_(from, shape, count, read)                                                                   \
+  (__extension__({                                                                                                 \
+    const void *const lp_start_ = (from);                                                                          \
+    const size_t lp_wanted_ = (count);                                                                             \
+    uint8_t lp_buffer_[LP_SHAPE_BYTES_(shape)];                                                                    \
+    LP_SHAPE_BYTES_(shape) > 64 ? LP_READ_AT_(lp_pad_(lp_buffer_, lp_start_, shape, lp_wanted_), read)             \
+    : __builtin_expect(lp_wanted_ >= LP_SHAPE_LANES_(shape), 1) ? LP_READ_AT_(lp_start_, read) : ({                \
+      const size_t lp_end_ = lp_wanted_ * LP_SHAPE_BITS_(shape);                                                   \
+      const uint64_t lp_last_ = lp_last_word_(lp_start_, shape, lp_end_);                                          \
+      const uint64_t lp_padded_ __attribute__((ext_vector_type(8))) = {                                            \
+          LP_WORD_(0), LP_WORD_(1), LP_WORD_(2), LP_WORD_(3), LP_WORD_(4), LP_WORD_(5), LP_WORD_(6), LP_WORD_(7)}; \
+      LP_READ_AT_(&lp_padded_, read);                                                                              \
+    });                                                                                                            \
+  }))
+#define LP_READ_AT_(source, read) ({ const void *const lp_source_ = source; read; })
+#define LP_WORD_(at) lp_word_(lp_start_, lp_end_, lp_last_, at)
 
 /* Runs `write`, which fills the bytes at lp_whole_, so that only `count` lanes reach `to`. */
 #define LP_WRITE_FIRST_(to, shape, count, write)                  \
@@ -357,6 +371,38 @@ LP_HELPER_ void lp_copy_first_(void *to, const void *from, uint32_t shape, size_
     const unsigned kept = LP_SHAPE_IS_HIGH_FIRST_(shape) ? 255u >> bits % 8 : 255u << bits % 8;
     *last = (uint8_t)((*last & kept) | (((const uint8_t *)from)[bits / 8] & ~kept));
   }
+}
+
+/* The number that `size` bytes make, low byte first. */
+LP_HELPER_ uint64_t lp_read_word_(const uint8_t *from, size_t size) {
+  uint64_t word = 0;
+  __builtin_memcpy(&word, from, size);
+  return LP_BIG_ENDIAN_ ? __builtin_bswap64(word) : word;
+}
+
+/* The word in which the first `bits` bits of a stream end, with zeros after them. Loads overlap to fit any length. */
+LP_HELPER_ uint64_t lp_last_word_(const void *stream, uint32_t shape, size_t bits) {
+  const uint8_t *const from = (const uint8_t *)stream;
+  const size_t size = (bits + 7) / 8, used = bits % 64;
+  uint64_t word = 0;
+  if (size >= 8)
+    word = lp_read_word_(from + size - 8, 8) >> (0 - 8 * size) % 64;
+  else if (size >= 4)
+    word = lp_read_word_(from, 4) | lp_read_word_(from + size - 4, 4) << 8 * (size - 4);
+  else if (size >= 2)
+    word = lp_read_word_(from, 2) | lp_read_word_(from + size - 2, 2) << 8 * (size - 2);
+  else if (size == 1)
+    word = *from;
+  word &= LP_SHAPE_IS_HIGH_FIRST_(shape) ? ~__builtin_bswap64(UINT64_MAX >> used) : ~(UINT64_MAX << used);
+  return LP_BIG_ENDIAN_ ? __builtin_bswap64(word) : word;
+}
+
+/* Word `at` of a stream that ends after `bits` bits, in the word `last`. */
+LP_HELPER_ uint64_t lp_word_(const void *from, size_t bits, uint64_t last, size_t at) {
+  uint64_t word = at == bits / 64 ? last : 0;
+  if (at < bits / 64)
+    __builtin_memcpy(&word, (const uint8_t *)from + 8 * at, 8);
+  return word;
 }
 
 /* Where to read a whole vector whose lanes are zero from `count` on. */

@@ -15,15 +15,26 @@ impl<'m> Module<'m> {
         let function = Function::new(unsafe { LLVMAddFunction(self.0, name.as_ptr(), signature(result, parameters)) });
         // The value 0 of `memory` is `memory(none)`.
         for key in ["memory", "nocallback", "nofree", "nosync", "nounwind", "speculatable", "willreturn"] {
-            unsafe {
-                let kind = LLVMGetEnumAttributeKindForName(key.as_ptr().cast(), key.len());
-                let attribute = LLVMCreateEnumAttribute(self.context().0, kind, 0);
-                LLVMAddAttributeAtIndex(function.0, LLVMAttributeFunctionIndex, attribute);
-            }
+            function.add_flag(key);
         }
         // The inliner would charge for a real call. This is its price for one instruction.
         function.set_attribute("call-inline-cost", "5");
         function
+    }
+}
+
+impl Function<'_> {
+    /// Keeps calls in different branches from becoming one call of a `phi`.
+    pub fn keep_calls_apart(self) {
+        self.add_flag("nomerge");
+    }
+
+    fn add_flag(self, key: &str) {
+        unsafe {
+            let kind = LLVMGetEnumAttributeKindForName(key.as_ptr().cast(), key.len());
+            let attribute = LLVMCreateEnumAttribute(self.module().context().0, kind, 0);
+            LLVMAddAttributeAtIndex(self.0, LLVMAttributeFunctionIndex, attribute);
+        }
     }
 }
 

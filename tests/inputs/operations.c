@@ -199,6 +199,7 @@ static bool passes(const test *t) {
   WIDTH(X, lp_i8x32, 1) WIDTH(X, lp_u4x32, 3) WIDTH(X, lp_u8x32, 6) WIDTH(X, lp_i16x16, 12) WIDTH(X, lp_u32x8, 16) \
   WIDTH(X, lp_i32x8, 31) WIDTH(X, u16x4, 5)                                                                        \
   TAIL(X, , false, lp_i16x16, 11) TAIL(X, _high_first, true, lp_u8x16, 3)                                          \
+  TAIL(X, _high_first, true, lp_u32x16, 31) TAIL(X, , false, lp_u32x32, 17)                                        \
   PARTS(X, lp_u1x32) PARTS(X, lp_u2x128) PARTS(X, lp_i4x32) PARTS(X, lp_u32x64)                                     \
   FIELD(X, lp_u4x32, lp_u4x64, 0, 1) FIELD(X, lp_i16x16, lp_i2x32, 0, 2) FIELD(X, lp_u8x32, lp_u1x256, 0, 7)       \
   MAP(X, sum_groups, SUM_GROUPS, lp_i32x8, lp_i4x32, lp_i32x8)                                                     \

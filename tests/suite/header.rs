@@ -153,10 +153,58 @@ fn misuse_is_an_error_in_plain_words() {
     }
 }
 
+/// The C code under a heading of the header's page.
+fn code_in_manual(heading: &str) -> String {
+    let manual = fs::read_to_string(project("docs/header.md")).unwrap();
+    let code = manual.split(heading).nth(1).and_then(|section| section.split("```c\n").nth(1)?.split("```").next());
+    code.expect(heading).to_owned()
+}
+
+#[test]
+fn the_manuals_dot_product_is_right_and_multiplies_bytes() {
+    let code = code_in_manual("## A quantized dot product");
+    assert_contains(&succeed(to_ir(&mut clang()).args(["-O2", "-includelanepack.h"]), &code), &["pmadd.ub.sw"]);
+    // The sums are exact, so their order does not matter.
+    let main = "int main(void) {
+        static uint8_t nibbles[5 * 16];
+        static int8_t values[5 * 32];
+        static float scales[5] = {1, -0.5, 2, 0.25, 3}, expected;
+        for (int at = 0; at < 5 * 32; at++) {
+          nibbles[at / 2] |= (at * at + 3) % 17 % 16 << at % 2 * 4, values[at] = (int8_t)(at * 37 + 128);
+          expected += scales[at / 32] * ((nibbles[at / 2] >> at % 2 * 4) - 8) * values[at];
+        }
+        volatile size_t groups = 5;
+        return dot(nibbles, scales, values, groups) != expected;
+      }";
+    let folder = scratch();
+    succeed(clang().current_dir(&folder).args(["-O2", "-includelanepack.h", "-xc", "-", "-o", "dot"]), code + main);
+    succeed(&mut Command::new(folder.path().join("dot")), "");
+}
+
+#[test]
+fn a_short_tail_is_read_into_registers() {
+    for read in ["lp_load_first(lp_u2x256, from, count)", "lp_unpack_tail(lp_u16x16, 12, from, count)"] {
+        let source = format!("void f(void *to, void *from, size_t count) {{ lp_store(to, {read}); }}");
+        let ir = succeed(to_ir(&mut clang()).args(["-O2", "-includelanepack.h"]), source);
+        assert!(ir.contains("@f(") && !ir.contains("alloca"), "{ir}");
+    }
+}
+
+#[test]
+fn a_bound_with_known_zeros_takes_the_signed_compare() {
+    let source = "void f(uint32_t *to, const uint8_t *from, uint16_t bound, size_t count) {
+        for (size_t at = 0; at < count; at++)
+          to[at] = lp_bitmask(lp_unpack(lp_u16x32, 12, from + 48 * at) < (uint16_t)(bound & 4095));
+      }";
+    let ir = succeed(to_ir(&mut clang()).args(["-O2", "-includelanepack.h"]), source);
+    let is_compare = |line: &&str| line.contains("icmp") && line.contains("x i16>");
+    let compares: Vec<&str> = ir.lines().filter(is_compare).collect();
+    assert!(!compares.is_empty() && compares.iter().all(|line| line.contains("icmp s")), "{ir}");
+}
+
 #[test]
 fn the_manuals_helper_is_inlined_into_each_clone() {
-    let manual = fs::read_to_string(project("docs/header.md")).unwrap();
-    let code = manual.split("```c\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+    let code = code_in_manual("## Helpers under `target_clones`");
     let ir = succeed(to_ir(&mut clang()).args(["-march=x86-64", "-O2", "-Werror", "-includelanepack.h"]), code);
     assert!(ir.contains("dim_all.avx2") && !ir.contains("@dim("), "{ir}");
     assert_eq!(narrow_lines(&ir), [""; 0]);

@@ -85,7 +85,12 @@ fn apply<'m>(builder: &Builder<'m>, builtin: Builtin, operands: &[Value<'m>]) ->
         _ => builtin.to_string(),
     };
     let parameters: Vec<_> = operands.iter().map(|operand| operand.ty()).collect();
-    builder.call(builder.module().declare_pure(&name, result, &parameters), operands)
+    let function = builder.module().declare_pure(&name, result, &parameters);
+    if operation == Operation::Unpack {
+        // Unpacking is cheapest beside its load, which can then be split into windows.
+        function.keep_calls_apart();
+    }
+    builder.call(function, operands)
 }
 
 /// `length` entries are known to be there. If it is 0, only those that the indices name may be read.
