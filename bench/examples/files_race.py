@@ -28,7 +28,8 @@ def library_in(package: str, pattern: str) -> ctypes.CDLL:
 
 
 class Track:
-    def __init__(self, scratch: Path, plugin: Path) -> None:
+    def __init__(self, scratch: Path, plugin: Path, lengths: list[int]) -> None:
+        self.lengths = lengths
         sources = [str(ROOT / "examples" / source) for source in SOURCES]
         flags = ["-march=x86-64-v3", f"-fpass-plugin={plugin.resolve()}", "-Wl,-Bsymbolic"]
         self.kernels = load(scratch, HERE / "files_rivals.c", *flags, *sources)
@@ -37,7 +38,7 @@ class Track:
         for name, function in (rivals | {"arrow_unpack": arrow[ARROW_UNPACK]}).items():
             ctypes.c_void_p.in_dll(self.kernels, name).value = ctypes.cast(function, ctypes.c_void_p).value
         self.kernels.ns_per_call.restype = ctypes.c_double
-        self.data = random.Random(1).randbytes(4 * max(LENGTHS) + 256)
+        self.data = random.Random(1).randbytes(4 * max(lengths) + 256)
         self.text = base64.b64encode(self.data)
         self.memory = ctypes.create_string_buffer(len(self.data) + 64)
         self.out = (ctypes.addressof(self.memory) + 63) & ~63
@@ -59,15 +60,22 @@ class Track:
         return float(ours / theirs)
 
     def row(self, job: str, details: range) -> dict[str, float]:
-        return {f"{n:,}": statistics.geometric_mean(self.ratio(job, n, each) for each in details) for n in LENGTHS}
+        mean = statistics.geometric_mean
+        return {f"{length:,}": mean(self.ratio(job, length, each) for each in details) for length in self.lengths}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench files", description=__doc__)
     parser.add_argument("--plugin", type=Path, required=True, help="the plugin to measure [default: this checkout's]")
+    parser.add_argument(
+        "lengths", nargs="*", type=int, default=LENGTHS, metavar="LENGTH", help="[default: %(default)s]"
+    )
     options = parser.parse_args()
+    # base64 comes in fours, and the genome must hold the pattern.
+    if any(length % 4 or not 20 <= length <= 1 << 26 for length in options.lengths):
+        parser.error(f"each length must be a multiple of 4, from 20 to {1 << 26}")
     with tempfile.TemporaryDirectory() as scratch:
-        track = Track(Path(scratch), options.plugin)
+        track = Track(Path(scratch), options.plugin, options.lengths)
         table: Table = {
             "base64 encode, over libbase64": track.row("encode", range(1)),
             "base64 decode, over libbase64": track.row("decode", range(1)),
