@@ -1,4 +1,7 @@
-"""Races the dot products of examples/gguf against ggml's, and prints lanepack's time over ggml's."""
+"""Races the dot products of examples/gguf against ggml's, and prints lanepack's time over ggml's.
+
+With --build, it prints the time of `lanepack build`'s library over that of the plugin's build instead.
+"""
 
 import argparse
 import ctypes
@@ -17,6 +20,8 @@ GGML_CPUS = {
     "x86-64-v3": "-DGGML_NATIVE=OFF -DGGML_AVX2=ON -DGGML_FMA=ON -DGGML_F16C=ON",
     "native": "-DGGML_NATIVE=ON",
 }
+# The flags with which `lanepack build` picks that CPU's level on this machine.
+LEVELS = {"x86-64-v3": ["--cpus", "sse2,ssse3,avx2"], "native": []}
 # Each format's activations.
 FORMATS = {"q4_0": "q8_0", "q4_1": "q8_1", "q5_0": "q8_0", "q5_1": "q8_1"}
 FORMATS |= dict.fromkeys(["q2_K", "q3_K", "q4_K", "q5_K", "q6_K", "iq4_xs", "tq2_0"], "q8_K")
@@ -31,7 +36,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--plugin", type=Path, required=True, help="the plugin to measure [default: this checkout's]")
     parser.add_argument("--cpu", choices=GGML_CPUS, default="x86-64-v3", help="for both sides [default: %(default)s]")
     parser.add_argument("--megabytes", type=int, default=512, help="the size of the matrix [default: %(default)s]")
-    parser.add_argument("--estimate", metavar="CPU", help="time nothing; give llvm-mca's cycles for this AArch64 CPU")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--build", action="store_true", help="race `lanepack build` and gcc against the plugin")
+    mode.add_argument("--estimate", metavar="CPU", help="time nothing; give llvm-mca's cycles for this AArch64 CPU")
     options = parser.parse_args()
     if unknown := set(options.formats) - FORMATS.keys():
         parser.error(f"there is no format {', '.join(sorted(unknown))}")
@@ -64,11 +71,21 @@ def ggml_source() -> Path:
     return next(folder.glob("**/include/ggml-cpu.h")).parent.parent
 
 
+def load_built(scratch: Path, options: argparse.Namespace) -> ctypes.CDLL:
+    """The kernels as a library's user gets them, from the command that lies beside the plugin."""
+    built, library = scratch / "built.o", scratch / "built.so"
+    run(options.plugin.with_name("lanepack"), "build", KERNELS, "-o", built, *LEVELS[options.cpu])
+    run("gcc", "-shared", built, "-o", library)
+    return ctypes.CDLL(str(library))
+
+
 class Track:
     """A matrix of equal rows, and one row of activations."""
 
     def __init__(self, scratch: Path, options: argparse.Namespace) -> None:
-        self.ggml = load_ggml(options.cpu)
+        # With --build it only makes the data, which any of its builds can.
+        self.ggml = load_ggml("x86-64-v3" if options.build else options.cpu)
+        self.built = load_built(scratch, options) if options.build else None
         self.ours = load(scratch, KERNELS, f"-march={options.cpu}", f"-fpass-plugin={options.plugin.resolve()}")
         self.timer = load(scratch, HERE / "gguf_timer.c").ns_per_row
         self.timer.restype = ctypes.c_double
@@ -93,19 +110,23 @@ class Track:
 
     def race(self, name: str) -> dict[str, float]:
         stride, sums = self.fill(name), [ctypes.c_float(), ctypes.c_float()]
-        kernels = [self.ours[f"dot_{name}"], self.ggml[f"ggml_vec_dot_{name}_{FORMATS[name]}"]]
+        if self.built:
+            kernels = [self.built[f"dot_{name}"], self.ours[f"dot_{name}"]]
+        else:
+            kernels = [self.ours[f"dot_{name}"], self.ggml[f"ggml_vec_dot_{name}_{FORMATS[name]}"]]
 
         def time(side: int, stride: int, rows: int) -> float:
-            result = ctypes.byref(sums[side])
-            return float(self.timer(kernels[side], side, ROW, result, self.weights, stride, rows, self.activations))
+            result, is_ggml = ctypes.byref(sums[side]), side == 1 and not self.built
+            return float(self.timer(kernels[side], is_ggml, ROW, result, self.weights, stride, rows, self.activations))
 
         def ratio(rounds: int, stride: int, rows: int) -> float:
             ours, theirs = zip(*((time(0, stride, rows), time(1, stride, rows)) for _ in range(rounds)))
-            return float(min(ours) / min(theirs))
+            # Not the very best of many: under a hypervisor, a thread's clock now and then loses a short turn.
+            return float(sorted(ours)[rounds // 100] / sorted(theirs)[rounds // 100])
 
         ratios = {"in cache": ratio(300, 0, 200), "from memory": ratio(5, stride, self.size // stride)}
         if not abs(sums[0].value - sums[1].value) <= 1e-4 * abs(sums[1].value) + 2e-3:
-            sys.exit(f"error: {name} gives {sums[0].value}, and ggml {sums[1].value}")
+            sys.exit(f"error: {name} gives {sums[0].value}, and its rival {sums[1].value}")
         return ratios
 
 
