@@ -108,6 +108,7 @@ pub static TABLE: &[Recipe] = table! {
     "minmax.pairs" => Family(Op::is_min_or_max, pairs::min_or_max),
     "minmax.biased" => Family(of!(Op: SMin | SMax), native::biased_min_or_max),
     "minmax.by-byte" => Family(Op::is_min_or_max, bytewise::min_or_max),
+    "minmax.by-exchange" => Family(Op::is_min_or_max, bytewise::min_or_max_of_nibbles),
 
     "uadd.sat.swar" => Binary(Op::UAddSat, saturate::unsigned_add),
     "uadd.sat.by-byte" => Family(of!(Op: UAddSat), bytewise::unsigned_add),
@@ -213,6 +214,7 @@ pub static TABLE: &[Recipe] = table! {
     "dot.pairs" => Whole(of!(Job: Sum(_)), sum::pair_dot),
     "dot.widening" => Whole(of!(Job: Sum(_)), sum::widening_dot),
     "dot.byte-pairs" => Whole(of!(Job: Dot(..)), dot::byte_pairs),
+    "dot.signed-byte-pairs" => Whole(of!(Job: Dot(..)), dot::signed_byte_pairs),
     "dot.byte-quads" => Whole(of!(Job: Dot(..)), dot::byte_quads),
     "dot.halfword-pairs" => Whole(of!(Job: Dot(..)), dot::halfword_pairs),
     "dot.widening-pairs" => Whole(of!(Job: Dot(..)), dot::widening_pairs),

@@ -82,6 +82,8 @@ pub enum Fact {
     Small(u32),
     /// Every lane is the sign extension of this many bits, which are fewer than it has. Only sums and dot products ask for this.
     SmallSigned(u32),
+    /// No lane is the least signed value, so each has a negation. Only dot products ask for this.
+    Negatable,
     /// It comes straight from memory, so reading a part of it is cheap.
     InMemory,
 }
@@ -147,7 +149,7 @@ impl Job {
             }
             (Job::Move(_), Fact::InMemory) => true,
             (Job::Lanes(op), Fact::Small(_)) => width <= 8 && op.gains_from_small_operands(),
-            (Job::Dot(..), Fact::Splat(_) | Fact::Small(_) | Fact::SmallSigned(_)) => width == 8,
+            (Job::Dot(..), Fact::Splat(_) | Fact::Small(_) | Fact::SmallSigned(_) | Fact::Negatable) => width == 8,
             (Job::Sum(Term::Lane(Signedness::Signed)), Fact::SmallSigned(_) | Fact::Small(_)) => width == 16,
             (Job::Lookup(Table::Operand), Fact::InMemory) => true,
             (Job::Convert(_) | Job::Extract(_) | Job::Splat | Job::Sum(Term::Product(..)), Fact::InMemory) => true,

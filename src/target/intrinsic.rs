@@ -57,6 +57,8 @@ target_intrinsics! {
     Psadbw128 = "x86.sse2.psad.bw",
     Psadbw256 = "x86.avx2.psad.bw",
     Psadbw512 = "x86.avx512.psad.bw.512",
+    Psignb128 = "x86.ssse3.psign.b.128",
+    Psignb256 = "x86.avx2.psign.b",
     Pmaddubsw128 = "x86.ssse3.pmadd.ub.sw.128",
     Pmaddubsw256 = "x86.avx2.pmadd.ub.sw",
     Pmaddubsw512 = "x86.avx512.pmaddubs.w.512",

@@ -133,7 +133,7 @@ pub fn stand_in(graph: &Graph, index: u32, value: Value) -> Words<'_> {
     match value.fact {
         Fact::Splat(lane) => value.form.constant(graph, value.kind, value.shape, |_| lane),
         Fact::InMemory => value.form.read(graph, value.kind, value.shape, index),
-        fact @ (Fact::Unknown | Fact::Small(_) | Fact::SmallSigned(_)) => {
+        fact @ (Fact::Unknown | Fact::Small(_) | Fact::SmallSigned(_) | Fact::Negatable) => {
             let words: Words = (0..value.words()).map(input).collect();
             Operand { shape: value.shape, fact }.mark_zeros(&words, value.form);
             words

@@ -64,6 +64,7 @@ fn describe(task: &Task) -> String {
         Fact::Splat(value) => format!("splat ({value})"),
         Fact::Small(bits) => format!("{} below {}", operand.shape, 1 << bits),
         Fact::SmallSigned(bits) => format!("{} extended from {bits} bits", operand.shape),
+        Fact::Negatable => format!("{} above the least signed value", operand.shape),
         Fact::InMemory => format!("{} in memory", operand.shape),
     };
     let operands: Vec<String> = task.operands.iter().map(operand).collect();

@@ -190,6 +190,7 @@ impl List {
             [Fact::Splat(128), Fact::Unknown],
             [Fact::Splat(1), Fact::Unknown],
             [Fact::SmallSigned(7), Fact::Unknown],
+            [Fact::Negatable, Fact::Unknown],
         ];
         let width = self.width;
         for group in [2, 4].into_iter().filter(|group| matches!(width, 8 | 16) && group * width <= 32) {

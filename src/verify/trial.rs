@@ -52,6 +52,10 @@ pub fn random_operands(claim: &Claim, random: &mut impl Rng) -> Vec<Vec<Bytes>> 
         let lane = |_| match (value.fact, &claim.job) {
             (Fact::Small(bits), _) => random.random::<u64>() & ones(bits),
             (Fact::SmallSigned(bits), _) => Signedness::Signed.read(random.random(), bits) as u64,
+            (Fact::Negatable, _) => {
+                let greatest = ones(value.shape.width - 1) as i64;
+                random.random_range(-greatest..=greatest) as u64
+            }
             (_, Job::Truncate { fits: Some(signedness) }) => signedness.read(random.random(), claim.result.shape.width) as u64,
             _ => random.random(),
         } & ones(value.shape.width);

@@ -123,9 +123,16 @@ impl Node {
         let fewest = |limit: u32, reading| (1..width.min(limit)).find(|&bits| self.range.fits(width, bits, reading));
         let small = || fewest(8, Signedness::Unsigned).map(Fact::Small);
         let small_signed = || fewest(16, Signedness::Signed).map(Fact::SmallSigned);
+        let negatable = || (!self.range.holds(1 << (width - 1), width)).then_some(Fact::Negatable);
         let fact = match self.original() {
             Expr::Source { in_memory: true, .. } => small().unwrap_or(Fact::InMemory),
-            _ => self.as_splat().map(Fact::Splat).or_else(small).or_else(small_signed).unwrap_or(Fact::Unknown),
+            _ => self
+                .as_splat()
+                .map(Fact::Splat)
+                .or_else(small)
+                .or_else(small_signed)
+                .or_else(negatable)
+                .unwrap_or(Fact::Unknown),
         };
         Operand { shape: self.shape, fact }
     }

@@ -11,7 +11,7 @@ use crate::{
         Signedness::{self, Signed, Unsigned},
     },
     recipe::carrier::{Code, Half, Special, WordType},
-    verify::circuit::{Bit, Bits, Circuit, constant, resized},
+    verify::circuit::{Bit, Bits, Circuit, resized},
 };
 
 /// The result's bits, from the bits of the operands and the width of the first one's lanes.
@@ -125,14 +125,9 @@ fn x86(name: &str, element: u32) -> Option<Instruction> {
             );
             x[0].chunks(32).zip(products.chunks(32)).flat_map(|(sum, more)| circuit.add(sum, more)).collect()
         }),
-        "psign.b" | "psign.w" | "psign.d" => Instruction::Other(|circuit, x, element| {
-            let zero = constant(0, element as u32);
-            let signed = |[value, sign]: [&[Bit]; 2]| {
-                let kept = circuit.select(circuit.any(sign.iter().copied()), value, &zero);
-                circuit.select(sign[element - 1], &circuit.sub(&zero, value), &kept)
-            };
-            pairs(x, element).flat_map(signed).collect()
-        }),
+        "psign.b" | "psign.w" | "psign.d" => {
+            Instruction::Other(|circuit, x, element| pairs(x, element).flat_map(|x| circuit.times_sign(&x)).collect())
+        }
         "pblendvb" => Instruction::Other(|circuit, x, _| {
             pairs(x, 8).zip(x[2].chunks(8)).flat_map(|([no, yes], mask)| circuit.select(mask[7], yes, no)).collect()
         }),

@@ -1,7 +1,7 @@
 //! Dot products of neighbouring lanes. The result has as many bits as each operand, so each word makes one.
 
 use crate::{
-    lane::{Signedness, ones},
+    lane::{Op, Signedness, ones},
     recipe::{
         Fact, Form, Job, Words,
         carrier::{Half, Special, Word},
@@ -36,6 +36,7 @@ fn factors<'g>(cx: &TaskContext<'_, 'g>, width: u32, group: u32) -> Option<[Fact
             Fact::Splat(lane) => (reading.read(lane, width), reading.read(lane, width)),
             Fact::Small(bits) => (0, ones(bits).into()),
             Fact::SmallSigned(bits) if reading == Signed => Signed.limits(bits),
+            Fact::Negatable if reading == Signed => (Signed.limits(width).0 + 1, Signed.limits(width).1),
             _ => reading.limits(width),
         };
         Factor { words: (cx.supply)(index, Form::natural(operand.shape)), bounds, width }
@@ -65,6 +66,18 @@ pub fn byte_pairs<'g>(cx: &TaskContext<'_, 'g>) -> Option<Words<'g>> {
     };
     let ordered = read_as(&factors, Unsigned, Signed).find(fits)?;
     Some(each_word(ordered, |unsigned, signed| unsigned.special(Special::MultiplyAddBytes, &[signed])))
+}
+
+/// One signed factor hands its sign to the other, and so becomes unsigned. That is exact for its own -128, which
+/// `pabsb` makes 128, but not for the other's. Without that one no pair of products saturates either.
+pub fn signed_byte_pairs<'g>(cx: &TaskContext<'_, 'g>) -> Option<Words<'g>> {
+    need(cx.graph.supports(Special::ApplySign, cx.kind()))?;
+    let factors = factors(cx, 8, 2)?;
+    let ordered = read_as(&factors, Signed, Signed).find(|[negated, _]| negated.bounds.0 > i8::MIN.into())?;
+    Some(each_word(ordered, |negated, other| {
+        let magnitude = other.by(8).each(Op::Abs, &[]);
+        magnitude.special(Special::MultiplyAddBytes, &[negated.special(Special::ApplySign, &[other])])
+    }))
 }
 
 /// `vpdpbusd`, `usdot`, `udot` or `sdot`.

@@ -119,6 +119,8 @@ pub enum Special {
     MultiShift,
     /// In each 64-bit element, the sum of the absolute differences of its unsigned bytes.
     SumDistances,
+    /// `bytes, signs`: each byte times the sign of the other's, which is -1, 0 or 1. It wraps.
+    ApplySign,
     /// `unsigned, signed`: in each 16-bit element, the sum of its two byte products, with signed saturation.
     MultiplyAddBytes,
     /// In each 32-bit element, the sum of its two signed 16-bit products.

@@ -151,6 +151,9 @@ impl Special {
             Special::SumDistances => {
                 elements(kind, 64, |i| (8 * i..8 * i + 8).map(|j| x.at(0, 8, j).abs_diff(x.at(1, 8, j))).sum())
             }
+            Special::ApplySign => {
+                elements(kind, 8, |i| (x.number(0, 8, i, Signed) * x.number(1, 8, i, Signed).signum()) as u64)
+            }
             Special::MultiplyAddBytes => {
                 elements(kind, 16, |i| products(0, 8, 2, i, Unsigned, Signed).clamp(-0x8000, 0x7FFF) as u64)
             }

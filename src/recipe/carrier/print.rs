@@ -72,6 +72,7 @@ impl fmt::Display for Special {
             Special::Permute { element, .. } => write!(f, "permute.{element}"),
             Special::Affine { .. } => write!(f, "affine"),
             Special::MultiShift => write!(f, "multishift"),
+            Special::ApplySign => write!(f, "apply-sign"),
             Special::SumDistances => write!(f, "sum-distances"),
             Special::MultiplyAddBytes => write!(f, "multiply-add.8"),
             Special::MultiplyAddPairs => write!(f, "multiply-add.16"),

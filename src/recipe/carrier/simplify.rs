@@ -10,7 +10,7 @@ use super::{
     known::{map_elements, parts, repeat},
 };
 use crate::{
-    lane::{Op, ones},
+    lane::{Op, Predicate, ones},
     target::{Capability, Isa},
 };
 
@@ -112,7 +112,23 @@ fn and<'g>(a: Word<'g>, b: Word<'g>) -> Option<Word<'g>> {
     if plainer.id != a.id {
         return Some(plainer & b);
     }
-    map_table(a, b, |entry, mask| entry & mask)
+    map_table(a, b, |entry, mask| entry & mask).or_else(|| where_bit_is_set(a, b))
+}
+
+/// A constant under the mask of a bit test in each byte. The tested bit is itself a sign to multiply the constant by.
+fn where_bit_is_set<'g>(mask: Word<'g>, constant: Word<'g>) -> Option<Word<'g>> {
+    let graph = mask.graph;
+    // With mask registers, the test and a masked move are as short.
+    let pays = graph.supports(Special::ApplySign, mask.kind) && !graph.target.has(Capability::MaskRegisters);
+    if !pays || mask.code() != (Code::Compare { predicate: Predicate::Eq, element: 8 }) {
+        return None;
+    }
+    let (tested, bit) = (mask.operand(0), mask.operand(1));
+    with_constant(tested, &Code::And).filter(|(_, kept)| kept.id == bit.id)?;
+    bit.as_constant().filter(|bytes| bytes.iter().all(|byte| byte.is_power_of_two()))?;
+    let result = constant.special(Special::ApplySign, &[bit]).special(Special::ApplySign, &[tested]);
+    result.mark_possible_ones(64, constant.possible_ones());
+    Some(result)
 }
 
 fn or<'g>(a: Word<'g>, b: Word<'g>) -> Option<Word<'g>> {

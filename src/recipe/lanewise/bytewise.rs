@@ -41,6 +41,15 @@ pub fn min_or_max<'g>(f: Fields<'g>, op: Op, x: &[Word<'g>]) -> Option<Word<'g>>
     })
 }
 
+/// The byte that wins has the right high nibble. It then meets itself with the loser's low nibble.
+pub fn min_or_max_of_nibbles<'g>(f: Fields<'g>, op: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
+    need(f.shares_bytes() && f.width == 4)?;
+    let low = f.all(0).by(8).splat(8, 0x0F);
+    let bias = low & if matches!(op, Op::SMin | Op::SMax) { f.top() } else { f.all(0) };
+    let winner = x[0].by(8).each(op, &[x[1]]) ^ bias;
+    Some(winner.each(op, &[winner ^ (low & (x[0] ^ x[1]))]) ^ bias)
+}
+
 /// With ones all round it, a field overflows just when its byte does.
 pub fn unsigned_add<'g>(f: Fields<'g>, _: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
     places(f)?.map(|ByteField { mask, .. }| (!mask | x[0]).each(Op::UAddSat, &[mask & x[1]])).reduce(|a, b| a & b)

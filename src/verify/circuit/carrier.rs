@@ -120,6 +120,7 @@ impl Circuit {
                 let distance = |j: u32| resized(&self.apply(Op::Distance, &at(x, 8, j)), 11, Unsigned);
                 self.reduce(Op::Add, &(8 * i..8 * i + 8).map(distance).collect::<Vec<_>>())
             }),
+            Special::ApplySign => each(kind, 8, |i| self.times_sign(&at(x, 8, i))),
             Special::MultiplyAddBytes => {
                 each(kind, 16, |i| self.saturated(&self.dot(&at(x, 16, i), 8, [Unsigned, Signed], 17), 16, Signed))
             }
@@ -166,6 +167,13 @@ impl Circuit {
     fn dot(&self, x: &[&[Bit]], element: u32, signedness: [Signedness; 2], width: u32) -> Bits {
         let product = |index: u32| self.product(&at(x, element, index), signedness, width);
         self.reduce(Op::Add, &(0..x[0].len() as u32 / element).map(product).collect::<Vec<_>>())
+    }
+
+    /// A number times the sign of another, as x86's `psign` gives it.
+    pub fn times_sign(&self, x: &[&[Bit]]) -> Bits {
+        let (value, sign, zero) = (x[0], x[1], constant(0, x[0].len() as u32));
+        let kept = self.select(self.any(sign.iter().copied()), value, &zero);
+        self.select(sign[sign.len() - 1], &self.sub(&zero, value), &kept)
     }
 
     /// The exact product of two numbers, truncated or extended to `width`.

@@ -118,6 +118,12 @@ impl Circuit {
             (Fact::Splat(value), _) => constant(value, width),
             (Fact::Small(bits), _) => resized(&inputs(lane, bits), width, Unsigned),
             (Fact::SmallSigned(bits), _) => resized(&inputs(lane, bits), width, Signed),
+            (Fact::Negatable, _) => {
+                let mut bits = inputs(lane, width);
+                let top = bits.pop().expect("a lane has a bit");
+                bits.push(self.and(top, self.any(bits.iter().copied())));
+                bits
+            }
             (_, &Job::Truncate { fits: Some(signedness) }) => {
                 resized(&inputs(lane, claim.result.shape.width), width, signedness)
             }

@@ -55,6 +55,7 @@ fn operations(random: &mut ChaCha8Rng) -> Vec<(Code, Vec<WordType>, WordType)> {
         (Special::MultiplyWide { element: 32, signedness: Unsigned, half: Half::Low }, 2),
         (Special::MultiShift, 2),
         (Special::SumDistances, 2),
+        (Special::ApplySign, 2),
         (Special::MultiplyAddBytes, 2),
         (Special::MultiplyAddPairs, 2),
         (Special::Pack { element: 16, to: Unsigned }, 2),

@@ -82,7 +82,7 @@ impl Selector<'_> {
             Special::Permute { element: 16, .. } => one(Permute16),
             Special::Permute { .. } => one(MachineOp::Permute),
             Affine { .. } | SumDistances | MultiplyAddBytes | MultiplyAddPairs | MultiplyHigh => one(Multiply),
-            MultiplyWide { .. } | Dot { .. } => one(Multiply),
+            MultiplyWide { .. } | Dot { .. } | ApplySign => one(Multiply),
             AddNeighbours { .. } if self.is_x86() => all(&[(2, Shuffle), (1, Simple)]),
             AddNeighbours { .. } | AddPairs { .. } => one(Shuffle),
             Special::Deposit | Compress => one(MachineOp::Deposit),

@@ -58,6 +58,7 @@ impl Special {
             }
             Special::SumDistances => (128, &[Psadbw128, Psadbw256, Psadbw512]),
             Special::MultiplyAddBytes if has(MultiplyAddBytes) => (128, &[Pmaddubsw128, Pmaddubsw256, Pmaddubsw512]),
+            Special::ApplySign if has(MultiplyAddBytes) => (128, &[Psignb128, Psignb256]),
             Special::MultiplyAddPairs => (128, &[Pmaddwd128, Pmaddwd256, Pmaddwd512]),
             Special::MultiplyHigh => (128, &[Pmulhuw128, Pmulhuw256, Pmulhuw512]),
             Special::Dot { a: Unsigned, b: Signed } if has(MixedDot) => (128, &[Vpdpbusd128, Vpdpbusd256, Vpdpbusd512]),
