@@ -20,6 +20,7 @@ unsafe extern "C" {
     fn lanepack_each_loop(analyses: Raw, state: *mut c_void, visit: extern "C" fn(*mut c_void, &LoopFacts));
     fn lanepack_has_loop_hint(branch: LLVMValueRef, name: *const c_char) -> bool;
     fn lanepack_set_loop_hint(branch: LLVMValueRef, name: *const c_char, is_set: bool);
+    fn lanepack_set_unroll_count(branch: LLVMValueRef, count: u32);
     fn lanepack_may_ever_alias(analyses: Raw, one: LLVMValueRef, other: LLVMValueRef, trusts_scopes: bool) -> bool;
     fn lanepack_may_interfere(
         analyses: Raw,
@@ -190,5 +191,10 @@ impl Value<'_> {
 
     pub fn set_loop_hint(self, name: &CStr, is_set: bool) {
         unsafe { lanepack_set_loop_hint(self.0, name.as_ptr(), is_set) }
+    }
+
+    /// Gives the branch at the end of a loop the hint of `#pragma unroll count`.
+    pub fn set_unroll_count(self, count: u32) {
+        unsafe { lanepack_set_unroll_count(self.0, count) }
     }
 }

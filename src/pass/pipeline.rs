@@ -1,6 +1,6 @@
 //! The order of lanepack's work among LLVM's passes. The plugin, the rewriter and the library all come this way.
 
-use super::{Options, Report, builtins, guard, vectorize};
+use super::{Catalogs, Options, Report, builtins, guard, vectorize};
 use crate::llvm::{
     Function, Module,
     pipeline::{Pass, Stage},
@@ -48,14 +48,16 @@ pub fn finish(module: Module<'_>, options: Options, unrolls: bool) -> Report<'_>
     // SPIR-V's control flow is structured, and its driver has an unroller.
     if !options.no_unroll && !module.triple().starts_with("spir") {
         let lowered = report.functions.iter().filter(|outcome| !outcome.lowered.is_empty());
-        lowered.for_each(|outcome| unroll(outcome.function));
+        let mut catalogs = Catalogs::default();
+        lowered.for_each(|outcome| unroll(outcome.function, &mut catalogs));
     }
     report
 }
 
 /// LLVM's unroller has passed over loops that were only long because they were narrow, so it gets another turn.
-fn unroll(function: Function) {
+fn unroll(function: Function, catalogs: &mut Catalogs) {
     if function.is_optimized() && !function.is_optimized_for_size() && function.has_loops_to_analyze() {
+        vectorize::mark_short_loops(function, catalogs.of(function).target);
         function.run(Pass::Unroll);
     }
 }

@@ -143,6 +143,39 @@ fn turns_are_joined_unless_the_user_says_otherwise() {
 }
 
 #[test]
+fn a_short_loop_is_unrolled_unless_the_user_says_otherwise() {
+    let stores = |pragma: &str, level: &str| {
+        let whole_registers = increment(pragma).replace("16 * i", "32 * i").replace("lp_u4x32", "lp_u4x64");
+        let assembly = compile(clang(), &whole_registers, &[&FOR_AVX2, &[level]]);
+        let is_store = |line: &&&str| line.starts_with("vmovdqu") && line.ends_with(')');
+        loops(&assembly, "f").iter().map(|body| body.iter().filter(is_store).count()).max().unwrap()
+    };
+    assert_eq!([stores("", "-O2"), stores("#pragma unroll 2", "-O2")], [4, 2]);
+    assert_eq!([stores("", "-Os"), stores("", "-O1"), stores("#pragma nounroll", "-O2")], [1, 1, 1]);
+}
+
+#[test]
+fn a_zero_is_dropped_only_from_a_sum_that_cannot_end_as_minus_zero() {
+    let adds_zero = |start: &str| {
+        let source = format!(
+            "#include <lanepack.h>
+            float f(const uint8_t *in, const float *scales, long count) {{
+              #pragma clang fp reassociate(on)
+              float total = {start};
+              for (long i = 0; i < count; i++, in += 64, scales += 5) {{
+                float part = 0;
+                for (int g = 0; g < 4; g++) part += scales[g] * __builtin_reduce_add(lp_unpack(lp_i32x32, 4, in + 16 * g));
+                total += scales[4] * part;
+              }}
+              return total;
+            }}"
+        );
+        compile(clang(), &source, &[&FOR_AVX2, &["-O2", "-emit-llvm"]]).contains("<float 0.000000e+00, float -0.0")
+    };
+    assert!(adds_zero("-0.0f") && adds_zero("scales[0]") && !adds_zero("0.0f"));
+}
+
+#[test]
 fn turns_share_a_tree_and_floats_keep_their_order() {
     let assembly = compile(clang(), &source("hazards.c"), &[&FOR_AVX2, &["-O2"]]);
     let count = |function: &str, mnemonic: &str| {

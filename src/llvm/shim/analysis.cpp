@@ -74,6 +74,15 @@ extern "C" void lanepack_set_loop_hint(LLVMValueRef raw, const char *name, bool 
   branch->setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(context, old, {name}, added));
 }
 
+extern "C" void lanepack_set_unroll_count(LLVMValueRef raw, uint32_t count) {
+  auto *branch = unwrap<Instruction>(raw);
+  LLVMContext &context = branch->getContext();
+  Metadata *number = ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), count));
+  MDNode *hint = MDNode::get(context, {MDString::get(context, "llvm.loop.unroll.count"), number});
+  MDNode *old = branch->getMetadata(LLVMContext::MD_loop);
+  branch->setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(context, old, {}, {hint}));
+}
+
 /// Whether `other` may write, or else touch at all, the memory that some loads or stores access. That starts at
 /// `pointer`, and takes `size` bytes; zero means that it may lie anywhere in the object.
 extern "C" bool lanepack_may_interfere(Analyses &analyses, LLVMValueRef other, bool writes_only,

@@ -140,10 +140,14 @@ fn build<'m>(builder: &Builder<'m>, totals: &[Term<'m>], others: &[Term<'m>]) ->
             term.is_negative,
         )
     });
-    let total = |vector: Value<'m>| (builder.intrinsic(Intrinsic::ReduceAdd, &[vector.ty()], &[vector]), false);
-    let sum = scalars
-        .chain(by_count.into_values().map(total))
-        .fold(None, |sum, (term, is_negative)| Some(add(sum, term, is_negative)));
+    // Shorter vectors are padded with zeros, so that one horizontal step serves them all.
+    let add_padded = |longest: Value<'m>, shorter: Value<'m>| {
+        let lanes = (0..count(longest.ty())).map(|lane| Some(lane.min(count(shorter.ty()))));
+        builder.binary(Opcode::Add, longest, builder.shuffle(shorter, shorter.ty().zero(), lanes))
+    };
+    let all = by_count.into_values().rev().reduce(add_padded).expect("there is a total");
+    let total = (builder.intrinsic(Intrinsic::ReduceAdd, &[all.ty()], &[all]), false);
+    let sum = scalars.chain([total]).fold(None, |sum, (term, is_negative)| Some(add(sum, term, is_negative)));
     sum.expect("there is a total")
 }
 

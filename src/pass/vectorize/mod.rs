@@ -17,6 +17,7 @@ mod refusal;
 mod table;
 mod vectors;
 
+pub use loops::unroll::mark_short_loops;
 pub use refusal::{Reason, Refusal};
 
 use super::{Catalogs, builtins, lift};
@@ -87,6 +88,8 @@ pub fn before_lowering(function: Function, catalogs: &mut Catalogs, unrolls: boo
         loops::extremes::narrow(function, target);
         loops::float_sums::vectorize(function, target);
         if unrolls && !function.is_optimized_for_size() {
+            // Joined turns would give each total of a sum a tree of additions of its own.
+            lift::combine_sums(function);
             loops::join::join(function, target);
             loops::counters::narrow(function, target);
         }

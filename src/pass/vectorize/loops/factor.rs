@@ -16,18 +16,16 @@ use crate::{
     },
 };
 
-/// The most turns to join, and the most instructions that they may come to.
 const MOST_TURNS: u64 = 16;
-const MOST_WORK: u64 = 512;
 /// The most registers that one joined load or store may take, and that the joined accumulators may.
 const WIDEST_ACCESS: u64 = 2;
 const ACCUMULATOR_REGISTERS: u64 = 4;
 /// The totals of this many turns fill 128 bits. More turns save few additions, and run out of registers.
 const TURNS_FOR_A_TREE: u64 = 4;
 /// A total over more bytes than this is too small a part of its turn for a shared tree to matter.
-const MOST_BYTES_FOR_A_TOTAL: u64 = 128;
-/// A turn with one total may be longer, as the joined turns then hold few sums in registers.
-const MOST_BYTES_FOR_A_LONE_TOTAL: u64 = 384;
+const MOST_BYTES_FOR_A_TOTAL: u64 = 512;
+/// Two turns of a held total break its chain of additions, and halve the cost of the loop's own test.
+const TURNS_FOR_A_HELD_TOTAL: u64 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -35,6 +33,16 @@ pub enum Purpose {
     Lengthen,
     /// The vectors stay as they are. Their totals share one tree of additions, and the scalar work becomes vectors.
     ShareTotals,
+}
+
+impl Purpose {
+    /// The most instructions that the joined turns may come to. Most of those in a sum of totals fold away.
+    fn most_work(self) -> u64 {
+        match self {
+            Purpose::Lengthen => 512,
+            Purpose::ShareTotals => 2048,
+        }
+    }
 }
 
 pub struct Survey<'a, 'm> {
@@ -69,8 +77,10 @@ impl<'a, 'm> Survey<'a, 'm> {
             steps => (self.turns_to_share(steps)?, Purpose::ShareTotals),
         };
         let backedges = self.tables.analyses.backedge_count(self.simple.body)?;
-        let turns =
-            wanted.min(MOST_TURNS).min(MOST_WORK / self.work.len() as u64).min(backedges.maximum().saturating_add(1));
+        let turns = wanted
+            .min(MOST_TURNS)
+            .min(purpose.most_work() / self.work.len() as u64)
+            .min(backedges.maximum().saturating_add(1));
         (turns >= 2).then(|| (1 << turns.ilog2(), purpose))
     }
 
@@ -103,8 +113,7 @@ impl<'a, 'm> Survey<'a, 'm> {
             || self.work.iter().any(|&store| {
                 store.is(Opcode::Store) && !is_vector(store.operand(0).ty()) && self.is_consecutive(store)
             });
-        let most_bytes = if steps == 1 { MOST_BYTES_FOR_A_LONE_TOTAL } else { steps * MOST_BYTES_FOR_A_TOTAL };
-        (ends_in_vector && bytes <= most_bytes).then_some(TURNS_FOR_A_TREE)
+        (ends_in_vector && bytes <= steps * MOST_BYTES_FOR_A_TOTAL).then_some(TURNS_FOR_A_TREE)
     }
 
     fn turns_to_lengthen(&self) -> Option<u64> {
@@ -141,9 +150,11 @@ impl<'a, 'm> Survey<'a, 'm> {
             );
         }
         let is_ordered = self.accumulators.iter().any(|accumulator| !accumulator.is_unordered());
-        let turns = (register / widest_packed)
-            .min(WIDEST_ACCESS * register / widest_access.max(1))
-            .min(room.unwrap_or(MOST_TURNS));
+        let to_fill = (register / widest_packed).min(WIDEST_ACCESS * register / widest_access.max(1));
+        let adds_totals = |one: &Accumulator<'m>| one.reduction == Reduction::Add && self.holds_totals(one);
+        let wanted =
+            if to_fill == 1 && self.accumulators.iter().any(adds_totals) { TURNS_FOR_A_HELD_TOTAL } else { to_fill };
+        let turns = wanted.min(room.unwrap_or(MOST_TURNS));
         Some(turns).filter(|_| !is_ordered)
     }
 

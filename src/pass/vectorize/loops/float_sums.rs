@@ -126,7 +126,11 @@ impl<'m> Sum<'m> {
         let addend = |&addend: &Value<'m>| {
             if self.steps.contains(&addend) { self.partials(addend, of_phi) } else { in_first_lane(addend) }
         };
-        let is_nothing = |addend: &&Value<'m>| **addend == Reduction::FAdd.identity(addend.ty());
+        // Adding +0 only turns -0 into +0, and a sum that starts at +0 never ends as -0.
+        let zero = self.phi.ty().zero();
+        let is_nothing = |&&addend: &&Value<'m>| {
+            addend == Reduction::FAdd.identity(addend.ty()) || addend == zero && self.simple.start(self.phi) == zero
+        };
         let added = addends.iter().filter(|addend| !is_nothing(addend)).map(addend).reduce(add);
 
         let own = match factors[..] {

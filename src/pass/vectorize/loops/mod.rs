@@ -12,6 +12,7 @@ pub mod lanes;
 mod masked;
 mod overlap;
 mod turns;
+pub mod unroll;
 
 use std::ffi::CStr;
 
