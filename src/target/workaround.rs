@@ -1,16 +1,18 @@
 //! The bugs and missed optimizations of LLVM 22's back ends that lowering steers around.
 //!
-//! Each is named for its bug. When LLVM mends one, delete it here, and the compiler points at the code that can go.
+//! Each is named for its bug, which the file of that name in `tests/workarounds` reproduces with `llc` alone. An upstream
+//! report is cited where one is known. When LLVM mends a bug, its test fails: delete it here, and the compiler points at
+//! the code that can go.
 
 use super::{Architecture, Capability, Isa, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Workaround {
     /// x86 moves a freeze up to its load, and then does not fold the load into a broadcast. So the freeze goes behind a
-    /// `pshufb` that moves nothing, which the back end drops.
+    /// `pshufb` that moves nothing, which the back end drops. llvm/llvm-project#201293 is the same for another fold.
     FreezeBlocksBroadcastLoad,
-    /// A freeze keeps a load and its extension from being one instruction (llvm/llvm-project#189317). So lone bytes are
-    /// loaded unfrozen where they are common.
+    /// A freeze keeps a load and its extension from being one instruction (llvm/llvm-project#175022 and #189317, both
+    /// later than LLVM 22). So lone bytes are loaded unfrozen where they are common.
     FreezeBlocksExtendingLoad,
     /// With no vector of bytes to freeze, the back end goes on to compute on each byte. So words are frozen whole.
     FrozenBytesStayApart,
@@ -24,8 +26,8 @@ pub enum Workaround {
     /// x86 merges a shuffle within blocks with the repeat of a block before it, and then takes two instructions for each
     /// such shuffle. So it is spelt as `pshufb`.
     ShufflesMergeAcrossBlocks,
-    /// WebAssembly folds only offsets that cannot wrap, and strength reduction forgets that they cannot. A freeze hides
-    /// the base.
+    /// WebAssembly folds only offsets that cannot wrap, and strength reduction forgets that they cannot
+    /// (llvm/llvm-project#187367 has the symptom). A freeze hides the base.
     StrengthReductionLosesOffsets,
     /// SPIR-V cannot select saturating shifts, and reverses bits only with an extension. So recipes spell them out.
     UnselectableIntrinsics,

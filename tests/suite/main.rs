@@ -43,4 +43,5 @@ mod tables;
 mod targets;
 mod unusual_ir;
 mod verify;
+mod workarounds;
 mod workers;
