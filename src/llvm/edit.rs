@@ -21,6 +21,7 @@ unsafe extern "C" {
     fn lanepack_drop_poison_flags(instruction: LLVMValueRef);
     fn lanepack_drop_scopes(instruction: LLVMValueRef);
     fn lanepack_speculate(instruction: LLVMValueRef, before: LLVMValueRef);
+    fn lanepack_move_before(instruction: LLVMValueRef, before: LLVMValueRef);
     fn lanepack_redirect_phi(phi: LLVMValueRef, old: LLVMBasicBlockRef, from: LLVMBasicBlockRef, value: LLVMValueRef);
     fn lanepack_weigh_branch(branch: LLVMValueRef, taken: u32, not_taken: u32);
     fn lanepack_merge_into_predecessor(block: LLVMBasicBlockRef) -> bool;
@@ -72,6 +73,11 @@ impl<'m> Value<'m> {
     /// Moves an instruction to where it runs even when it did not.
     pub fn speculate_before(self, instruction: Value<'m>) {
         unsafe { lanepack_speculate(self.0, instruction.0) }
+    }
+
+    /// Moves an instruction to where it runs no more often than it did.
+    pub fn move_before(self, instruction: Value<'m>) {
+        unsafe { lanepack_move_before(self.0, instruction.0) }
     }
 
     /// The instruction after this one in its block.

@@ -7,6 +7,7 @@ use super::{Function, Opcode, Type, Value};
 unsafe extern "C" {
     fn lanepack_effects(instruction: LLVMValueRef, effects: &mut Effects);
     fn lanepack_readable_bytes(pointer: LLVMValueRef, function: LLVMValueRef, is_whole: &mut bool) -> u64;
+    fn lanepack_are_in_other_objects(one: LLVMValueRef, other: LLVMValueRef) -> bool;
     fn lanepack_read_constant(variable: LLVMValueRef, offset: u64, ty: LLVMTypeRef) -> LLVMValueRef;
     fn lanepack_variable_index(address: LLVMValueRef, stride: &mut u64) -> LLVMValueRef;
 }
@@ -48,6 +49,11 @@ impl<'m> Value<'m> {
         let mut is_whole = false;
         let bytes = unsafe { lanepack_readable_bytes(self.0, function.0, &mut is_whole) };
         Extent { bytes, is_whole }
+    }
+
+    /// Whether a write through either of two pointers is known to leave alone what the other reads.
+    pub fn is_in_other_object_than(self, pointer: Value<'m>) -> bool {
+        unsafe { lanepack_are_in_other_objects(self.0, pointer.0) }
     }
 
     /// What a load of `ty` gives, `offset` bytes into a global variable that cannot change.

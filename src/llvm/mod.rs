@@ -63,6 +63,7 @@ pub mod pipeline;
 pub mod promises;
 pub mod remark;
 mod reshape;
+pub mod scratch;
 pub mod source_type;
 pub mod subtarget;
 mod types;

@@ -85,6 +85,11 @@ impl Function<'_> {
         self.has_flag("optsize") || self.has_flag("minsize")
     }
 
+    /// Whether the function has `noimplicitfloat`: vector registers work, but only its own code may ask for them.
+    pub fn forbids_new_vectors(self) -> bool {
+        self.has_flag("noimplicitfloat")
+    }
+
     fn has_flag(self, name: &str) -> bool {
         unsafe {
             let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());

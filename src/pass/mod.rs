@@ -54,7 +54,7 @@ pub struct Options {
 /// Lowers every function of a module that passes LLVM's verifier. A bug unwinds to [`guard::catch`].
 fn lower_module(module: Module<'_>, options: Options) -> Report<'_> {
     let (mut catalogs, mut edits) = (Catalogs::default(), guard::Edits::default());
-    let mut report = Report::default();
+    let (mut report, mut trials) = (Report::default(), short::Trials::default());
     for function in module.functions().collect::<Vec<_>>() {
         report.changed |= edits.apply(function, || {
             vectorize::before_lowering(function, &mut catalogs, !options.no_unroll)
@@ -72,7 +72,7 @@ fn lower_module(module: Module<'_>, options: Options) -> Report<'_> {
                 changed |= prepare::masks::narrow(function, catalog.target);
                 let mut findings = slow::Findings::default();
                 slow::in_ir(function, catalog.target, &mut findings);
-                let lowered = lower(function, &mut catalogs, options, &mut report.dump, &mut findings);
+                let lowered = lower(function, &mut catalogs, &mut trials, options, &mut report.dump, &mut findings);
                 changed |= lowered.is_some();
                 if lowered.is_some() {
                     vectorize::halves::rewrite(function, catalog.target);
@@ -104,12 +104,13 @@ fn lower_module(module: Module<'_>, options: Options) -> Report<'_> {
 fn lower<'m>(
     function: Function<'m>,
     catalogs: &mut Catalogs,
+    trials: &mut short::Trials,
     options: Options,
     dump: &mut String,
     findings: &mut slow::Findings<'m>,
 ) -> Option<Vec<Lowered<'m>>> {
     let catalog = catalogs.of(function);
-    let short = if options.force_pack { short::Choices::default() } else { short::choose(function, catalogs) };
+    let short = if options.force_pack { short::Choices::default() } else { short::choose(function, catalogs, trials) };
     let mut parts = Vec::from_iter(short.scalarized);
     let mut lower = |lifted, catalog: &Catalog| parts.push(lower_lifted(lifted, catalog, options, dump, findings));
     if !short.in_words.is_empty() {

@@ -3,6 +3,7 @@
 
 #include <llvm-c/Core.h>
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
@@ -91,6 +92,20 @@ extern "C" void lanepack_speculate(LLVMValueRef raw, LLVMValueRef before) {
   instruction->dropUBImplyingAttrsAndMetadata();
   instruction->dropDbgRecords();
   instruction->moveBefore(unwrap<Instruction>(before)->getIterator());
+}
+
+extern "C" void lanepack_move_before(LLVMValueRef instruction, LLVMValueRef before) {
+  unwrap<Instruction>(instruction)->moveBefore(unwrap<Instruction>(before)->getIterator());
+}
+
+/// Whether two pointers come from different variables, or from arguments of which one is `noalias`.
+extern "C" bool lanepack_are_in_other_objects(LLVMValueRef one, LLVMValueRef other) {
+  const Value *left = getUnderlyingObject(unwrap(one)), *right = getUnderlyingObject(unwrap(other));
+  const auto is_apart = [](const Value *own, const Value *rest) {
+    return (isIdentifiedObject(own) && isIdentifiedObject(rest)) ||
+           (isIdentifiedFunctionLocal(own) && isa<Argument>(rest));
+  };
+  return left != right && (is_apart(left, right) || is_apart(right, left));
 }
 
 struct Effects {

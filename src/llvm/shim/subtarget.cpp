@@ -1,5 +1,7 @@
 // What LLVM's own subtarget says about a function, which the C API does not expose. The Rust side is subtarget.rs.
 
+#include "subtarget.h"
+
 #include <llvm-c/Core.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
@@ -50,8 +52,17 @@ extern "C" char *lanepack_enabled_features(const char *triple, const char *cpu, 
   return LLVMCreateMessage(enabled_features(*named).c_str());
 }
 
-/// Gives `probe` the string attributes of `function`, less the names that LLVM would print a warning for.
-static void copy_known_attributes(const Function &function, Function &probe, const MCSubtargetInfo &generic) {
+/// Whether the function names a CPU of another word size than its triple's, for which LLVM ends the process.
+static bool has_foreign_cpu(const Function &probe, const Target &target, const Triple &triple) {
+  const StringRef cpu = probe.getFnAttribute("target-cpu").getValueAsString();
+  if (cpu.empty() || !(triple.isX86_64() || triple.isRISCV() || triple.isLoongArch()))
+    return false;
+  const std::unique_ptr<MCSubtargetInfo> named(target.createMCSubtargetInfo(triple, cpu, ""));
+  return named->checkFeatures("+64bit") != triple.isArch64Bit();
+}
+
+void copy_known_attributes(const Function &function, Function &probe, const TargetMachine &machine) {
+  const MCSubtargetInfo &generic = *machine.getMCSubtargetInfo();
   for (const Attribute &attribute : function.getAttributes().getFnAttrs()) {
     if (!attribute.isStringAttribute())
       continue;
@@ -62,15 +73,8 @@ static void copy_known_attributes(const Function &function, Function &probe, con
       probe.addFnAttr(key, value);
     }
   }
-}
-
-/// Whether the function names a CPU of another word size than its triple's, for which LLVM ends the process.
-static bool has_foreign_cpu(const Function &probe, const Target &target, const Triple &triple) {
-  const StringRef cpu = probe.getFnAttribute("target-cpu").getValueAsString();
-  if (cpu.empty() || !(triple.isX86_64() || triple.isRISCV() || triple.isLoongArch()))
-    return false;
-  const std::unique_ptr<MCSubtargetInfo> named(target.createMCSubtargetInfo(triple, cpu, ""));
-  return named->checkFeatures("+64bit") != triple.isArch64Bit();
+  if (has_foreign_cpu(probe, machine.getTarget(), machine.getTargetTriple()))
+    probe.removeFnAttr("target-cpu");
 }
 
 /// The size of the widest legal vector of bytes, or 0.
@@ -102,9 +106,7 @@ extern "C" void lanepack_ask_subtarget(LLVMValueRef value, SubtargetAnswer &answ
     module.setDataLayout(machine->createDataLayout());
     Function &probe = *Function::Create(FunctionType::get(Type::getVoidTy(context), false),
                                         GlobalValue::ExternalLinkage, "probe", module);
-    copy_known_attributes(function, probe, *machine->getMCSubtargetInfo());
-    if (has_foreign_cpu(probe, *target, triple))
-      probe.removeFnAttr("target-cpu");
+    copy_known_attributes(function, probe, *machine);
 
     if (const TargetSubtargetInfo *subtarget = machine->getSubtargetImpl(probe)) {
       features = enabled_features(*subtarget);

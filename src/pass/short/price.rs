@@ -8,7 +8,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     estimate::{Estimate, op_of},
     regions::Regions,
-    scalarize::Draft,
 };
 use crate::{
     llvm::{Block, Function, Value},
@@ -96,20 +95,6 @@ pub fn planned<'m>(
 /// The moves between a vector register and the integer words that hold its lanes.
 fn crossings(value: Value, words: usize) -> f32 {
     if value.ty().int_vector().is_some() { 2.0 * words as f32 } else { 0.0 }
-}
-
-/// The new instructions that a draft needs, in the order of a walk from its results.
-pub fn needed<'m>(draft: &Draft<'m>, is_new: &dyn Fn(Value<'m>) -> bool) -> Vec<Value<'m>> {
-    let mut pending: Vec<Value> =
-        draft.stores.iter().copied().chain(draft.replacements.iter().map(|&(_, new)| new)).collect();
-    let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
-    while let Some(value) = pending.pop() {
-        if is_new(value) && seen.insert(value) {
-            found.push(value);
-            pending.extend(value.operands());
-        }
-    }
-    found
 }
 
 pub fn scalar<'m>(instructions: &[Value<'m>], target: Target, weights: &Weights<'m>) -> f32 {

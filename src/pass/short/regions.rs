@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::stream;
 use crate::{
     lane::Shape,
     llvm::{Function, Intrinsic, Opcode, Value},
@@ -18,6 +19,8 @@ const FEW_BYTEWISE_LANES: u32 = 64;
 pub struct Region<'m> {
     /// Operands come first, except those of phis.
     pub instructions: Vec<(Value<'m>, Operation<'m>)>,
+    /// Whether its loads may follow its store. That is settled before any draft comes between them.
+    pub can_stream: bool,
 }
 
 /// The short regions, and the number of the one that each of their instructions is in.
@@ -65,13 +68,17 @@ pub fn find<'m>(function: Function<'m>, target: Target) -> Regions<'m> {
             |member: &Value<'m>| is_short(member) && lifted[member] != Operation::Lookup && !is_assumed(*member);
         if !members.is_empty() && members.iter().all(is_free) {
             regions.numbers.extend(members.into_iter().map(|member| (member, regions.all.len())));
-            regions.all.push(Region { instructions: Vec::new() });
+            regions.all.push(Region { instructions: Vec::new(), can_stream: false });
         }
     }
     for instruction in in_order() {
         if let Some(&number) = regions.numbers.get(&instruction) {
             regions.all[number].instructions.push((instruction, lifted[&instruction]));
         }
+    }
+    for region in &mut regions.all {
+        region.can_stream =
+            stream::can_stream(&region.instructions.iter().map(|&(member, _)| member).collect::<Vec<_>>());
     }
     regions
 }

@@ -1,41 +1,48 @@
-//! The vectors of a region as scalars: one for each lane, or one integer for all. Each is made from the other on demand.
+//! The vectors of a region as scalars: one for each lane, or pieces that hold many. Each is made from the other on demand.
 
 use rustc_hash::FxHashMap;
 
+use super::{
+    bits::{self, size},
+    style::Pieces,
+};
 use crate::{
     lane::Shape,
-    llvm::{Builder, Function, Lane, Opcode, Type, Value},
+    llvm::{Builder, Function, Lane, Type, Value},
     pass::{lift::shape_of, prepare::points::Points},
     target::Target,
 };
 
-/// A vector as it lies in memory, in an integer of whole bytes.
-#[derive(Clone, Copy)]
+/// A vector as it lies in memory, in integers of whole bytes.
+#[derive(Clone)]
 pub struct Packed<'m> {
-    pub bits: Value<'m>,
-    /// Whether the padding is zeros.
+    /// The least significant comes first.
+    pub pieces: Vec<Value<'m>>,
+    /// Whether the padding is known to be zeros.
     pub is_clean: bool,
 }
 
 impl<'m> Packed<'m> {
-    /// The integer with zeros for padding.
-    pub fn cleaned(self, build: &Builder<'m>, shape: Shape) -> Value<'m> {
-        if self.is_clean {
-            return self.bits;
+    /// The pieces with zeros for padding.
+    pub fn cleaned(mut self, build: &Builder<'m>, shape: Shape) -> Vec<Value<'m>> {
+        if let Some(last) = self.pieces.last_mut().filter(|_| !self.is_clean) {
+            let used = build.context().int(size(*last) - (8 * shape.bytes() - shape.bits()));
+            *last = build.resize(build.resize(*last, used, false), last.ty(), false);
         }
-        build.resize(build.resize(self.bits, build.context().int(shape.bits()), false), self.bits.ty(), false)
+        self.pieces
     }
 }
 
 pub struct Scalars<'a, 'm> {
     target: Target,
+    pieces: Pieces,
     pub is_big_endian: bool,
     points: &'a Points<'m>,
     /// The function's first instruction.
     entry: Value<'m>,
     anchors: FxHashMap<Value<'m>, Value<'m>>,
     lanes: FxHashMap<Value<'m>, Vec<Value<'m>>>,
-    /// The vectors that were made as integers.
+    /// The vectors that were made as pieces.
     packed: FxHashMap<Value<'m>, Packed<'m>>,
     /// Those that were made as lanes, and then joined.
     joined: FxHashMap<Value<'m>, Packed<'m>>,
@@ -47,11 +54,11 @@ pub fn shape(vector: Value) -> Shape {
 }
 
 impl<'a, 'm> Scalars<'a, 'm> {
-    pub fn new(function: Function<'m>, target: Target, points: &'a Points<'m>) -> Scalars<'a, 'm> {
+    pub fn new(function: Function<'m>, target: Target, pieces: Pieces, points: &'a Points<'m>) -> Scalars<'a, 'm> {
         let is_big_endian = function.module().is_big_endian();
         let entry = function.instructions().next().expect("it has a body");
         let (anchors, lanes, packed, joined, scalars) = Default::default();
-        Scalars { target, is_big_endian, points, entry, anchors, lanes, packed, joined, scalars }
+        Scalars { target, pieces, is_big_endian, points, entry, anchors, lanes, packed, joined, scalars }
     }
 
     pub fn define_lanes(&mut self, old: Value<'m>, lanes: Vec<Value<'m>>) {
@@ -66,7 +73,7 @@ impl<'a, 'm> Scalars<'a, 'm> {
         self.scalars.insert(old, new);
     }
 
-    /// Whether a vector is to be had as one integer for nothing.
+    /// Whether a vector is to be had as pieces for nothing.
     pub fn is_packed(&self, vector: Value<'m>) -> bool {
         self.packed.contains_key(&vector) || vector.is_constant()
     }
@@ -106,25 +113,32 @@ impl<'a, 'm> Scalars<'a, 'm> {
             Lane::Other(_) => None,
         };
         let lanes = match self.packed.get(&vector) {
-            Some(packed) => self.split(build, packed.bits, shape),
+            Some(packed) => self.unpack(build, packed, shape),
             None => (vector.constant_lanes().and_then(|lanes| lanes.into_iter().map(constant).collect()))
-                .unwrap_or_else(|| {
-                    let elements = build.resize(build.freeze(vector), self.edge_type(build, shape), false);
-                    let lane =
-                        |index: u32| build.extract_element(elements, build.context().int(32).constant(index.into()));
-                    (0..shape.lanes).map(|index| build.resize(lane(index), ty, false)).collect()
-                }),
+                .unwrap_or_else(|| self.extract(build, vector)),
         };
         self.lanes.entry(vector).or_insert(lanes).clone()
     }
 
+    pub fn unpack(&self, build: &Builder<'m>, packed: &Packed<'m>, shape: Shape) -> Vec<Value<'m>> {
+        self.by_significance(bits::cut(build, &packed.pieces, (0..shape.lanes).map(|_| shape.width)))
+    }
+
+    /// The lanes of a vector that stays one.
+    pub fn extract(&self, build: &Builder<'m>, vector: Value<'m>) -> Vec<Value<'m>> {
+        let (shape, context) = (shape(vector), build.context());
+        let elements = build.resize(build.freeze(vector), self.edge_type(build, shape), false);
+        let lane = |index: u32| build.extract_element(elements, context.int(32).constant(index.into()));
+        (0..shape.lanes).map(|index| build.resize(lane(index), context.int(shape.width), false)).collect()
+    }
+
     pub fn packed(&mut self, vector: Value<'m>) -> Packed<'m> {
-        if let Some(&packed) = self.packed.get(&vector).or(self.joined.get(&vector)) {
-            return packed;
+        if let Some(packed) = self.packed.get(&vector).or(self.joined.get(&vector)) {
+            return packed.clone();
         }
         let (lanes, build) = (self.lanes(vector), self.beside(vector));
-        let packed = Packed { bits: self.join(&build, &lanes, shape(vector)), is_clean: true };
-        *self.joined.entry(vector).or_insert(packed)
+        let pieces = bits::cut(&build, &self.by_significance(lanes), self.pieces.sizes(shape(vector)));
+        self.joined.entry(vector).or_insert(Packed { pieces, is_clean: true }).clone()
     }
 
     /// A vector of the old type again, for users outside the region.
@@ -147,29 +161,11 @@ impl<'a, 'm> Scalars<'a, 'm> {
         build.context().int(width).vector(shape.lanes)
     }
 
-    /// How far up in the integer a lane lies.
-    fn offset(&self, lane: u32, shape: Shape) -> u64 {
-        u64::from(shape.width * if self.is_big_endian { shape.lanes - 1 - lane } else { lane })
-    }
-
-    pub fn split(&self, build: &Builder<'m>, bits: Value<'m>, shape: Shape) -> Vec<Value<'m>> {
-        let lowered = |lane: u32| match self.offset(lane, shape) {
-            0 => bits,
-            offset => build.binary(Opcode::LShr, bits, bits.ty().constant(offset)),
-        };
-        (0..shape.lanes).map(|lane| build.resize(lowered(lane), build.context().int(shape.width), false)).collect()
-    }
-
-    pub fn join(&self, build: &Builder<'m>, lanes: &[Value<'m>], shape: Shape) -> Value<'m> {
-        let ty = build.context().int(8 * shape.bytes());
-        let raised = |(lane, &value): (u32, &Value<'m>)| match self.offset(lane, shape) {
-            0 => build.resize(value, ty, false),
-            offset => build.binary(Opcode::Shl, build.resize(value, ty, false), ty.constant(offset)),
-        };
-        (0..)
-            .zip(lanes)
-            .map(raised)
-            .reduce(|low, next| build.binary(Opcode::Or, low, next))
-            .expect("a vector has lanes")
+    /// Takes lanes from LLVM's order to that of their bits, or back.
+    fn by_significance(&self, mut lanes: Vec<Value<'m>>) -> Vec<Value<'m>> {
+        if self.is_big_endian {
+            lanes.reverse();
+        }
+        lanes
     }
 }
