@@ -1,5 +1,5 @@
 ; Streaming kernels for `bench/gpu/time`. Each thread reads 16 bytes of %a and of %b, and writes 16 bytes of %out.
-target triple = "nvptx64-nvidia-cuda"
+; nvptx64.ll or amdgcn.ll completes the module.
 
 ; The baseline: the same memory traffic, and one instruction for each word.
 define ptx_kernel void @xor_words(ptr addrspace(1) noalias %a, ptr addrspace(1) noalias %b, ptr addrspace(1) noalias %out) {
@@ -63,14 +63,4 @@ define ptx_kernel void @select_i4(ptr addrspace(1) noalias %a, ptr addrspace(1) 
   %r = select <32 x i1> %above, <32 x i4> %x, <32 x i4> zeroinitializer
   store <32 x i4> %r, ptr addrspace(1) %out.at, align 16
   ret void
-}
-
-define internal i64 @thread() alwaysinline {
-  %block = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
-  %size = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
-  %within = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
-  %first = mul i32 %block, %size
-  %thread = add i32 %first, %within
-  %wide = zext i32 %thread to i64
-  ret i64 %wide
 }

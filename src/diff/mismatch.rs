@@ -86,7 +86,7 @@ impl<'a, 'm> Mismatch<'a, 'm> {
     }
 
     /// `built` is the entry that the machine code was made from.
-    pub fn describe(&self, built: Function<'m>) -> String {
+    pub fn describe(&self, built: Option<Function<'m>>) -> String {
         let Buffer { request, bytes, fields } = self.buffer;
         let (label, byte) = (&request.label, self.bits.start / 8);
         let place = match self.lane {
@@ -113,7 +113,7 @@ impl<'a, 'm> Mismatch<'a, 'm> {
         lines.extend(
             self.trial.has_dirty_padding.then(|| "a loaded vector has padding that may not be zero".to_owned()),
         );
-        lines.extend(self.blame(built).map(str::to_owned));
+        lines.extend(built.and_then(|built| self.blame(built)).map(str::to_owned));
         lines.join("\n")
     }
 

@@ -9,17 +9,11 @@ use super::{
     job::{Build, Code, Depth, Event, Failure, Fault, Job, Outcome, Stage, Tally},
     mismatch::Mismatch,
     reference::Reference,
-    run::{Call, Executable},
+    run::{self, Call, Executable},
     trial::{Trial, Trials},
 };
 use crate::{
-    llvm::{
-        self, Function, Module,
-        codegen::{self, FileType},
-        io,
-        machine::Machine,
-        promises,
-    },
+    llvm::{self, Function, Module, io, machine::Machine, promises},
     pass::{self, Report},
 };
 
@@ -171,10 +165,10 @@ impl Worker<'_> {
         if module.triple().starts_with("riscv") {
             harness::convert_floats_singly(module);
         }
-        let object = codegen::compile(module, FileType::Object).map_err(Error::msg)?.file;
+        let object = run::compile(module)?;
         self.begin(Stage::Linking)?;
         let entries: Vec<_> = subjects.iter().map(|subject| (subject.index, &subject.reference.image)).collect();
-        let executable = Executable::link(&object, &module.triple(), machine, &entries)?;
+        let executable = Executable::link(&object, module, machine, &entries)?;
 
         self.begin(Stage::Running)?;
         let applies = |trial: &&Trial| matches!(code, Code::Lowered(_)) || !trial.has_dirty_padding;
@@ -207,7 +201,7 @@ impl Worker<'_> {
                             Ok(executable.run(&[Call { entry, input, extents: None }], self.job.plan.timeout)?.concat())
                         })?;
                     }
-                    let built = harness::entry(module, subject.index).expect("it was compiled");
+                    let built = harness::entry(module, subject.index).filter(|_| !executable.is_modelled());
                     Outcome::Failed(Failure { kind: Fault::Mismatch, detail: mismatch.describe(built) })
                 }
             };

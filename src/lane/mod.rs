@@ -1,11 +1,13 @@
 //! The source's view of a vector: its shape, the operations on its lanes, and what they mean.
 
 mod bitmap;
+mod float;
 mod meaning;
 mod op;
 mod policy;
 
 pub use bitmap::{Address, BitMap, IndexMap};
+pub use float::Float;
 pub use op::{Op, Predicate};
 pub use policy::{MAX_LANES, NARROW_WIDTHS, Packing};
 

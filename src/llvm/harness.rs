@@ -3,7 +3,7 @@
 use std::ptr;
 
 use llvm_sys::{
-    LLVMLinkage, core::*, debuginfo::LLVMStripModuleDebugInfo, error::*, prelude::*, target_machine::*,
+    LLVMCallConv, LLVMLinkage, core::*, debuginfo::LLVMStripModuleDebugInfo, error::*, prelude::*, target_machine::*,
     transforms::pass_builder::*,
 };
 
@@ -20,6 +20,11 @@ pub fn hide_definitions(module: Module) {
         let variables = walk(LLVMGetFirstGlobal(module.0), LLVMGetNextGlobal);
         for alias in walk(LLVMGetFirstGlobalAlias(module.0), LLVMGetNextGlobalAlias) {
             LLVMSetLinkage(alias, LLVMLinkage::LLVMInternalLinkage);
+        }
+        // A GPU's kernel cannot be called.
+        let kernels = [LLVMCallConv::LLVMPTXKernelCallConv, LLVMCallConv::LLVMAMDGPUKERNELCallConv].map(|id| id as u32);
+        for function in module.functions().filter(|function| kernels.contains(&LLVMGetFunctionCallConv(function.0))) {
+            LLVMSetFunctionCallConv(function.0, LLVMCallConv::LLVMCCallConv as u32);
         }
         for global in module.functions().map(|function| function.0).chain(variables).collect::<Vec<_>>() {
             if LLVMGetLinkage(global) == LLVMLinkage::LLVMAppendingLinkage {

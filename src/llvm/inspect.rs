@@ -167,6 +167,12 @@ impl<'m> DataLayout<'m> {
         unsafe { LLVMABIAlignmentOfType(self.0, ty.0) }
     }
 
+    /// The alignment with which a global variable is emitted.
+    pub fn preferred_alignment(self, variable: Value<'m>) -> u32 {
+        assert!(is_variable(variable), "only a variable is emitted");
+        unsafe { LLVMPreferredAlignmentOfGlobal(self.0, variable.0) }
+    }
+
     /// Each member of a struct, after its offset in bytes.
     pub fn members(self, ty: Type<'m>) -> Vec<(u64, Type<'m>)> {
         let member = |index| unsafe {

@@ -19,6 +19,14 @@ impl<'m> Context<'m> {
     pub fn float(self) -> Type<'m> {
         Type::new(unsafe { LLVMFloatTypeInContext(self.0) })
     }
+
+    pub fn half(self) -> Type<'m> {
+        Type::new(unsafe { LLVMHalfTypeInContext(self.0) })
+    }
+
+    pub fn bfloat(self) -> Type<'m> {
+        Type::new(unsafe { LLVMBFloatTypeInContext(self.0) })
+    }
 }
 
 /// An LLVM type. Types are unique, so equal handles mean equal types.

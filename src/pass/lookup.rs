@@ -8,16 +8,17 @@
 
 use super::prepare::lanes::{count, width, with_width};
 use crate::{
+    lane::NARROW_WIDTHS,
     llvm::{Builder, Function, TypeKind, Value},
-    recipe::Table,
 };
 
 const PREFIX: &str = "lanepack.lookup.";
 
-/// The lane of `table` for each lane of `indices`. Entries are integers or floats.
+/// The lane of `table` for each lane of `indices`. Entries are integers or floats. A table of 128 must be one that the
+/// target can decode.
 pub fn build<'m>(builder: &Builder<'m>, table: Value<'m>, indices: Value<'m>) -> Value<'m> {
     let (entries, lanes, index_bits) = (count(table.ty()), count(indices.ty()), width(indices.ty()));
-    assert!(index_bits <= Table::MOST_INDEX_BITS && entries == 1 << index_bits, "{entries} entries for i{index_bits}");
+    assert!(NARROW_WIDTHS.contains(&index_bits) && entries == 1 << index_bits, "{entries} entries for i{index_bits}");
     let entry_bits = width(table.ty());
     let (bits, result) =
         (builder.bitcast(table, with_width(table.ty(), entry_bits)), with_width(indices.ty(), entry_bits));

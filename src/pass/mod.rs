@@ -5,6 +5,7 @@
 //! ```
 
 mod builtins;
+mod dot_chains;
 mod emit;
 mod float_tables;
 #[cfg(test)]
@@ -58,8 +59,7 @@ fn lower_module(module: Module<'_>, options: Options) -> Report<'_> {
     for function in module.functions().collect::<Vec<_>>() {
         report.changed |= edits.apply(function, || {
             vectorize::before_lowering(function, &mut catalogs, !options.no_unroll)
-                | (outcome::has_narrow_vectors(function)
-                    && float_tables::rewrite(function, catalogs.of(function).target))
+                | (outcome::has_narrow_vectors(function) && float_tables::rewrite(function, &mut catalogs))
         });
     }
     report.changed |= prepare::run(module, &mut catalogs, &mut edits);
@@ -76,6 +76,9 @@ fn lower_module(module: Module<'_>, options: Options) -> Report<'_> {
                 changed |= lowered.is_some();
                 if lowered.is_some() {
                     vectorize::halves::rewrite(function, catalog.target);
+                }
+                if lowered.is_some() && catalog.target.has_word_dots() {
+                    dot_chains::take_in_additions(function);
                 }
                 if is_spirv && lowered.is_some() {
                     spirv::split_long_vectors(function);

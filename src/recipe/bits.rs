@@ -3,7 +3,9 @@
 use super::{
     Layout, Words,
     carrier::{Code, Word, WordType},
+    permute::WORD,
 };
+use crate::lane::Shape;
 
 /// A string of bits, of which each word holds `payload`, at its low end.
 pub struct Bits<'g> {
@@ -17,10 +19,34 @@ impl<'g> Bits<'g> {
         Bits { payload: Layout::in_order(stride).lanes_per_word(words[0].kind) * stride, words }
     }
 
+    /// The same for lanes of `shape`, but in full words on a GPU. That loads aligned words best, and shifts across two of
+    /// them in one instruction.
+    pub fn of_lanes(words: Words<'g>, stride: u32, shape: Shape) -> Bits<'g> {
+        let (bits, total) = (Bits::in_order(words, stride), shape.with_width(stride).bytes());
+        if stride.is_power_of_two() || !bits.words[0].graph.target.permutes_words() {
+            return bits;
+        }
+        let is_read = bits.is_one_read(total);
+        let word = |start: u32| match is_read {
+            true => bits.words[0].read_nearby(start, WORD.bytes().min(total - start), WORD),
+            false => bits.slice(8 * start, WORD.bits, WORD),
+        };
+        Bits { words: (0..total).step_by(WORD.bytes() as usize).map(word).collect(), payload: WORD.bits }
+    }
+
     /// The first `count` words of lanes that lie in order at `stride`, in carriers of `kind`.
     pub fn repack(&self, kind: WordType, stride: u32, count: u32) -> Words<'g> {
         let payload = Layout::in_order(stride).lanes_per_word(kind) * stride;
         (0..count).map(|index| self.slice(index * payload, payload, kind)).collect()
+    }
+
+    /// Whether the words are reads that follow one another, and have `total` bytes or more.
+    pub fn is_one_read(&self, total: u32) -> bool {
+        let Code::Read { source: first_source, offset: first_offset, .. } = self.words[0].code() else { return false };
+        (0..total).step_by(self.payload as usize / 8).zip(&self.words).all(|(start, word)| {
+            matches!(word.code(), Code::Read { source, offset, bytes }
+                if source == first_source && offset == first_offset + start && bytes >= (total - start).min(self.payload / 8))
+        })
     }
 
     /// `count` bits from `start` on, with anything above them and in place of those past the end.

@@ -84,7 +84,7 @@ impl Job {
             &Job::Lanes(op) => lanewise(domain, op, &x.iter().map(|lanes| &lanes[index]).collect::<Vec<_>>()),
             &Job::Extend(signedness) => mapped(domain.resize(&lanes[index].bits, width, signedness)),
             Job::Truncate { .. } | Job::Convert(_) => mapped(domain.resize(&lanes[index].bits, width, Unsigned)),
-            Job::Lookup(Table::Constant(entries)) => {
+            Job::Lookup(Table::Constant(entries)) | Job::Decode(entries) => {
                 mapped(domain.pick(&lanes[index].bits, entries.len(), |at| domain.constant(entries[at], width)))
             }
             Job::Lookup(Table::Operand) => Lane::picked(domain, x[1], &lanes[index]),

@@ -9,11 +9,13 @@ pub mod carrier;
 mod catalog;
 mod context;
 mod convert;
+mod decode;
 mod fields;
 mod form;
 mod lanewise;
 pub mod meaning;
 mod moves;
+mod permute;
 mod table;
 mod task;
 

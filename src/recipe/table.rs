@@ -7,10 +7,17 @@ use std::fmt;
 
 use super::{
     Fill, Job, Task, Words,
-    across::{self, dot, element, reduce, shuffle, sum},
+    across::{
+        self, dot, element, reduce, shuffle, sum,
+        word_dot::{self, Grouping, Sign},
+    },
     carrier::Word,
     context::TaskContext,
     convert::{Change, compact, fill, masks, planes, resize, spread},
+    decode::{
+        exponent::{self, Lanes},
+        permutes,
+    },
     fields::Fields,
     lanewise::{arithmetic, bits, bytewise, compare, divide, lookup, native, pairs, promote, saturate, shift},
     moves::{
@@ -19,7 +26,7 @@ use super::{
         integer, scatter,
         transpose::{self, Shuffles},
     },
-    need,
+    need, permute,
 };
 use crate::lane::{Op, Predicate};
 use Body::*;
@@ -70,6 +77,7 @@ pub static TABLE: &[Recipe] = table! {
     "select.native" => Filled(of!(Op: Select), native::select),
     "select.blend" => Filled(of!(Op: Select), native::blend),
     "native" => Family(|op| !op.is_bitwise() && !matches!(op, Op::Select | Op::Compare(_)), native::each),
+    "native.halfwords" => Family(of!(Op: Add | Sub | Mul | UMin | UMax | SMin | SMax), native::halfwords),
     "cast" => Wordwise(of!(Job: Extend(_) | Truncate { .. }), native::cast),
 
     "add.swar" => Binary(Op::Add, arithmetic::add),
@@ -138,6 +146,15 @@ pub static TABLE: &[Recipe] = table! {
     "table.by-blocks" => Whole(of!(Job: Lookup(_)), across::lookup::by_blocks),
     "table.by-registers" => Whole(of!(Job: Lookup(_)), across::lookup::by_joined_registers),
     "table.by-permutes" => Whole(of!(Job: Lookup(_)), across::lookup::by_permutes),
+    "table.by-word-permutes" => Whole(of!(Job: Lookup(_)), permutes::variable),
+
+    "decode.by-exponent" => Whole(of!(Job: Decode(_)), |cx| exponent::under_exponent(cx, Lanes::Packed)),
+    "decode.by-exponent-from-bytes" => Whole(of!(Job: Decode(_)), |cx| exponent::under_exponent(cx, Lanes::Bytes)),
+    "decode.by-exponent-from-planes" => Whole(of!(Job: Decode(_)), |cx| exponent::under_exponent(cx, Lanes::Planes)),
+    "decode.by-exponent-in-place" => Whole(of!(Job: Decode(_)), |cx| exponent::under_exponent(cx, Lanes::InPlace)),
+    "decode.by-masks" => Whole(of!(Job: Decode(_)), exponent::by_masks),
+    "decode.by-conversion" => Whole(of!(Job: Decode(_)), exponent::by_conversion),
+    "decode.by-permutes" => Whole(of!(Job: Decode(_)), permutes::constant),
 
     "fill.forget" => Conversion(fill::forget),
     "fill.by-masks" => Conversion(fill::by_masks),
@@ -166,6 +183,7 @@ pub static TABLE: &[Recipe] = table! {
     "mask.weigh" => Conversion(masks::weigh),
     "mask.register" => Conversion(masks::through_mask_register),
     "mask.own-bit" => Conversion(masks::test_own_bit),
+    "bytes.by-permutes" => Conversion(permute::convert),
 
     "move.layers-8" => Move(|moves| gather::by_layers(moves, 8, Gather::Apart)),
     "move.layers-16" => Move(|moves| gather::by_layers(moves, 16, Gather::Apart)),
@@ -185,6 +203,7 @@ pub static TABLE: &[Recipe] = table! {
     "move.swap-then-shuffle" => Move(|moves| transpose::in_vectors(moves, Shuffles::After)),
     "move.swap" => Move(transpose::in_integers),
     "move.by-distance" => Move(integer::by_distance),
+    "move.by-distance-reversed" => Move(integer::by_distance_reversed),
     "move.by-deposit" => Move(integer::by_deposit),
 
     "regroup" => Whole(of!(Job: Bitcast), element::bitcast),
@@ -199,6 +218,7 @@ pub static TABLE: &[Recipe] = table! {
     "shuffle.by-byte-map" => Whole(of!(Job: Shuffle(_)), shuffle::by_byte_map),
     "shuffle.by-distance" => Whole(of!(Job: Shuffle(_)), shuffle::by_distance),
     "shuffle.by-swaps" => Whole(of!(Job: Shuffle(_)), shuffle::by_swaps),
+    "shuffle.by-permutes" => Whole(of!(Job: Shuffle(_)), shuffle::by_permutes),
     "reduce.by-halves" => Whole(of!(Job: Reduce(_)), reduce::by_halves),
     "reduce.any-or-all" => Whole(of!(Job: Reduce(_)), reduce::any_or_all),
     "first-set" => Whole(of!(Job: FirstSet), reduce::first_set),
@@ -218,6 +238,11 @@ pub static TABLE: &[Recipe] = table! {
     "dot.byte-quads" => Whole(of!(Job: Dot(..)), dot::byte_quads),
     "dot.halfword-pairs" => Whole(of!(Job: Dot(..)), dot::halfword_pairs),
     "dot.widening-pairs" => Whole(of!(Job: Dot(..)), dot::widening_pairs),
+    "dot.words" => Whole(of!(Job: Sum(_)), |cx| word_dot::sum(cx, Sign::Extended)),
+    "dot.words-at-top" => Whole(of!(Job: Sum(_)), |cx| word_dot::sum(cx, Sign::AtTop)),
+    "dot.nibble-groups" => Whole(of!(Job: Dot(..)), |cx| word_dot::groups(cx, Grouping::Nibbles, Sign::Extended)),
+    "dot.byte-groups" => Whole(of!(Job: Dot(..)), |cx| word_dot::groups(cx, Grouping::Bytes, Sign::Extended)),
+    "dot.byte-groups-at-top" => Whole(of!(Job: Dot(..)), |cx| word_dot::groups(cx, Grouping::Bytes, Sign::AtTop)),
 };
 
 impl Recipe {

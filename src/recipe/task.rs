@@ -24,6 +24,8 @@ pub enum Job {
     },
     /// Each lane, of at most [`Table::MOST_INDEX_BITS`], replaced by its entry.
     Lookup(Table),
+    /// Each narrow lane replaced by its entry, of 8, 16 or 32 bits. Unlike a lookup, it unpacks the lanes as it goes.
+    Decode(Rc<[u64]>),
     /// The same lanes, which come in this form.
     Convert(Form),
     /// A bitcast.
@@ -148,6 +150,7 @@ impl Job {
                 width <= 8 || value <= width.into() || value == ones(width) || op.is_division()
             }
             (Job::Move(_), Fact::InMemory) => true,
+            (Job::Decode(_), Fact::InMemory) => !width.is_power_of_two(),
             (Job::Lanes(op), Fact::Small(_)) => width <= 8 && op.gains_from_small_operands(),
             (Job::Dot(..), Fact::Splat(_) | Fact::Small(_) | Fact::SmallSigned(_) | Fact::Negatable) => width == 8,
             (Job::Sum(Term::Lane(Signedness::Signed)), Fact::SmallSigned(_) | Fact::Small(_)) => width == 16,
@@ -219,6 +222,7 @@ impl fmt::Display for Job {
             Job::Extend(Signedness::Signed) => "sext",
             Job::Truncate { .. } => "trunc",
             Job::Lookup(_) => "table",
+            Job::Decode(_) => "decode",
             Job::Convert(_) => "convert",
             Job::Bitcast => "bitcast",
             Job::Move(_) => "move",

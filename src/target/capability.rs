@@ -56,4 +56,34 @@ pub enum Capability {
     WordReverse,
     /// The division of machine words, without a call.
     WordDivide,
+    /// A bitwise select of machine words, in one instruction: `v_bfi_b32`, `lop3`.
+    WordBitSelect,
+    /// Any logic on three machine words, in one instruction: `lop3`, `v_bitop3_b32`.
+    WordTernaryLogic,
+    /// An or of machine words that takes in an and, an or or a left shift: `v_and_or_b32`, `v_or3_b32`, `v_lshl_or_b32`.
+    WordFusedOr,
+    /// A field of a machine word, extended either way, in one instruction: `v_bfe_u32`, `v_bfe_i32`.
+    WordFieldExtract,
+    /// Any four bytes of two machine words, each named by a nibble: `prmt`.
+    PermuteByNibbles,
+    /// The same, with each named by a byte: `v_perm_b32`.
+    PermuteByBytes,
+    /// A machine word plus the products of the bytes of two others, both read as unsigned: `dp4a`, `v_dot4`.
+    UnsignedWordDot,
+    /// The same with both read as signed.
+    SignedWordDot,
+    /// The same with one of each.
+    MixedWordDot,
+    /// Those dot products take nibbles too: `v_dot8`.
+    NibbleDot,
+    /// Sums, products and extremes of the two 16-bit integers in a machine word: `v_pk_add_u16` and its like.
+    HalfwordPairs,
+    /// Machine words are floats too, with no move between registers.
+    WordFloats,
+    /// An integer becomes a float as fast as two are added.
+    FastConversion,
+    /// Arithmetic on the two halves in a machine word: `sub.f16x2`, `v_pk_add_f16`.
+    HalfPairs,
+    /// The same for bfloats.
+    BfloatPairs,
 }

@@ -109,4 +109,19 @@ target_intrinsics! {
     WasmDot = "wasm.dot",
     WasmExtaddPairwiseSigned = "wasm.extadd.pairwise.signed",
     WasmExtaddPairwiseUnsigned = "wasm.extadd.pairwise.unsigned",
+
+    // NVPTX.
+    Prmt = "nvvm.prmt",
+    Dp4aUU = "nvvm.idp4a.u.u",
+    Dp4aUS = "nvvm.idp4a.u.s",
+    Dp4aSS = "nvvm.idp4a.s.s",
+
+    // AMDGPU.
+    AmdPerm = "amdgcn.perm",
+    AmdUdot4 = "amdgcn.udot4",
+    AmdSdot4 = "amdgcn.sdot4",
+    AmdSudot4 = "amdgcn.sudot4",
+    AmdUdot8 = "amdgcn.udot8",
+    AmdSdot8 = "amdgcn.sdot8",
+    AmdSudot8 = "amdgcn.sudot8",
 }

@@ -53,6 +53,21 @@ impl Target {
         self.features >> capability as u32 & 1 == 1 && !self.tuning.avoids(capability)
     }
 
+    /// Whether it can take any four bytes of two machine words in one instruction.
+    pub fn permutes_words(self) -> bool {
+        self.has(Capability::PermuteByNibbles) || self.has(Capability::PermuteByBytes)
+    }
+
+    /// Whether it has some dot product of the bytes of machine words.
+    pub fn has_word_dots(self) -> bool {
+        self.has(Capability::UnsignedWordDot) || self.has(Capability::SignedWordDot)
+    }
+
+    /// Whether its instructions make partial sums of several lanes at once.
+    pub fn adds_in_parts(self) -> bool {
+        self.vector_bits.is_some() || self.has_word_dots()
+    }
+
     /// The same CPU, for code that keeps to its integer registers.
     pub fn without_vectors(self) -> Target {
         let isa = if self.isa == Isa::Wasm { Isa::Wasm } else { Isa::Generic };

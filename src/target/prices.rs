@@ -61,6 +61,8 @@ prices! {
     WordMultiply = [1.15, 1.3, 1.1, 1.1],
     WordDivide = [5.0, 9.0, 5.0, 5.0],
     Deposit = [1.6, 1.6, 1.6, 1.6],
+    /// An integer to a float on an NVIDIA GPU, which does a quarter as many of those in a cycle as of logic.
+    SlowConversion = [4.0, 4.0, 4.0, 4.0],
     /// It often folds into its user, and has ports of its own.
     Load = [0.4, 0.4, 0.4, 0.4],
     /// A move or a clearing that about half the time folds into a neighbour.

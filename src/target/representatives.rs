@@ -6,6 +6,7 @@ const SSE4: &str = "sse2 ssse3 sse4.1 popcnt";
 const AVX2: &str = "avx2 bmi bmi2";
 const AVX512: &str = "avx512bw avx512vl";
 const ICELAKE: &str = "gfni avx512vbmi avx512bitalg avx512vpopcntdq avx512vnni";
+const GFX9: &str = "gfx8-insts gfx9-insts vop3p dot7-insts";
 
 /// Each with its name, which is as for `--cpu` where there is such a name, and its features.
 const CPUS: &[(&str, Architecture, &[&str])] = &[
@@ -23,6 +24,9 @@ const CPUS: &[(&str, Architecture, &[&str])] = &[
     ("portable", Architecture::Unknown, &[]),
     ("riscv64", Architecture::RiscV, &["m"]),
     ("nvptx64", Architecture::Nvptx, &[]),
+    ("sm_80", Architecture::Nvptx, &["sm_80"]),
+    ("gfx942", Architecture::AmdGpu, &[GFX9, "dot1-insts"]),
+    ("gfx1100", Architecture::AmdGpu, &[GFX9, "dot8-insts"]),
     ("spirv64", Architecture::SpirV, &[]),
 ];
 

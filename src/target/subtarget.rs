@@ -48,7 +48,7 @@ impl Architecture {
 pub struct Subtarget {
     pub architecture: Architecture,
     pub is_big_endian: bool,
-    /// All the enabled features, implied ones included, without their `+`.
+    /// All the enabled features, implied ones included, without their `+`. `strictfp` counts as one.
     pub features: Vec<String>,
     /// The name of the CPU that the code should be fast on.
     pub tuned_for: String,
@@ -61,6 +61,12 @@ pub struct Subtarget {
 impl Subtarget {
     fn has(&self, feature: &str) -> bool {
         self.features.iter().any(|enabled| enabled == feature)
+    }
+
+    /// NVIDIA's number for a GPU, such as 90 for `sm_90a`, or 0.
+    fn compute_capability(&self) -> u32 {
+        let number = |feature: &String| feature.strip_prefix("sm_")?.trim_end_matches(char::is_alphabetic).parse().ok();
+        self.features.iter().filter_map(number).max().unwrap_or_default()
     }
 
     /// The widest vector that is legal, and has the integer operations that recipes count on.
@@ -136,8 +142,39 @@ impl Target {
                 .with(true, &[WordPopcount, WordMinMax, WordAndNot, WordLeadingZeros])
                 .with(self.architecture != Architecture::SpirV, &[WordRotate, WordReverse])
                 .with(self.architecture == Architecture::Nvptx, &[BytewiseAccess])
-                .with(self.architecture == Architecture::SpirV, &[OpaqueMasks]),
+                .with(self.architecture == Architecture::SpirV, &[OpaqueMasks])
+                .with_gpu_features(subtarget),
             Architecture::Other => self,
+        }
+    }
+
+    fn with_gpu_features(self, subtarget: &Subtarget) -> Target {
+        let has = |feature| subtarget.has(feature);
+        // The difference of equal floats is -0 where they round down.
+        let has_floats = !has("strictfp");
+        match self.architecture {
+            Architecture::Nvptx => {
+                let sm = subtarget.compute_capability();
+                self.with(true, &[PermuteByNibbles])
+                    .with(sm >= 50, &[WordBitSelect, WordTernaryLogic])
+                    .with(sm >= 61, &[UnsignedWordDot, SignedWordDot, MixedWordDot])
+                    .with(has_floats, &[WordFloats])
+                    .with(has_floats && sm >= 53, &[HalfPairs])
+                    .with(has_floats && sm >= 80, &[BfloatPairs])
+            }
+            Architecture::AmdGpu => self
+                .with(true, &[WordBitSelect, WordFieldExtract, FastConversion, NibbleDot])
+                .with(has("gfx8-insts"), &[PermuteByBytes])
+                .with(has("gfx9-insts"), &[WordFusedOr])
+                .with(has("vop3p"), &[HalfwordPairs])
+                .with(has("bitop3-insts"), &[WordTernaryLogic])
+                .with(has("dot7-insts"), &[UnsignedWordDot])
+                .with(has("dot1-insts"), &[SignedWordDot])
+                .with(has("dot8-insts"), &[SignedWordDot, MixedWordDot])
+                .with(has_floats && has("gfx8-insts"), &[WordFloats])
+                .with(has_floats && has("vop3p"), &[HalfPairs])
+                .with(has_floats && has("bf16-pk-insts"), &[BfloatPairs]),
+            _ => self,
         }
     }
 

@@ -14,6 +14,8 @@ pub enum Workaround {
     /// A freeze keeps a load and its extension from being one instruction (llvm/llvm-project#175022 and #189317, both
     /// later than LLVM 22). So lone bytes are loaded unfrozen where they are common.
     FreezeBlocksExtendingLoad,
+    /// NVPTX splits an unaligned load into lone bytes, and a freeze keeps even those that are not used. So it has none.
+    FreezeKeepsUnusedBytes,
     /// With no vector of bytes to freeze, the back end goes on to compute on each byte. So words are frozen whole.
     FrozenBytesStayApart,
     /// The same for two bytes alone, which AArch64 promotes to a vector of words.
@@ -34,6 +36,8 @@ pub enum Workaround {
     /// x86 loads a `half` by merging it into a register, and so waits for whatever that held, such as a loop's sum. So
     /// halves are loaded as integers. CPUs before AVX2 may convert them by a call, and gain nothing.
     HalfLoadMergesRegister,
+    /// NVPTX cannot select the store of a mask that was truncated from ordinary lanes. So masks are packed to be stored.
+    UnselectableMaskStore,
 }
 
 impl Target {
@@ -51,6 +55,7 @@ impl Target {
             ShufflesMergeAcrossBlocks => self.isa == Isa::X86 && self.vector_bits > Some(128),
             FrozenPairStaysApart => self.isa == Isa::Neon,
             StrengthReductionLosesOffsets => self.architecture == Architecture::Wasm,
+            FreezeKeepsUnusedBytes | UnselectableMaskStore => self.architecture == Architecture::Nvptx,
             UnselectableIntrinsics => self.architecture == Architecture::SpirV,
         }
     }

@@ -13,6 +13,7 @@ pub enum Subject {
     Extend(Signedness),
     Truncate,
     Table,
+    Decode,
     Convert,
     Bitcast,
     Splat,
@@ -33,7 +34,12 @@ impl Subject {
         let casts = [Extend(Signedness::Unsigned), Extend(Signedness::Signed), Truncate];
         let moves = [Bitcast, Splat, Shuffle, Move, Extract, Insert];
         let reductions = Op::all().filter(|op| op.is_reduction()).map(Reduce);
-        Op::all().map(Lanes).chain(casts).chain(moves).chain(reductions).chain([FirstSet, Sum, Dot, Table, Convert])
+        Op::all()
+            .map(Lanes)
+            .chain(casts)
+            .chain(moves)
+            .chain(reductions)
+            .chain([FirstSet, Sum, Dot, Table, Decode, Convert])
     }
 
     /// The row for a job. A new kind of job needs one, and tasks for it.
@@ -43,6 +49,7 @@ impl Subject {
             Job::Extend(signedness) => Extend(signedness),
             Job::Truncate { .. } => Truncate,
             Job::Lookup(_) => Table,
+            Job::Decode(_) => Decode,
             Job::Convert(_) => Convert,
             Job::Bitcast => Bitcast,
             Job::Splat => Splat,
@@ -76,6 +83,7 @@ impl fmt::Display for Subject {
             Extend(Signedness::Signed) => "sext".into(),
             Truncate => "trunc".into(),
             Table => "table".into(),
+            Decode => "decode".into(),
             Convert => "convert".into(),
             Bitcast => "bitcast".into(),
             Splat => "splat".into(),

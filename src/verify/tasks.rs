@@ -1,5 +1,6 @@
 //! The tasks for which every candidate is checked. A recipe that is a candidate for none of them fails `verify`.
 
+mod gpu;
 mod moves;
 
 use std::array::from_fn;
@@ -36,6 +37,7 @@ pub fn tasks(subject: Subject, width: u32, target: Target) -> Vec<Task> {
             list.lookups();
         }
         Subject::Convert => list.conversions(),
+        Subject::Decode => list.decodings(),
         Subject::Bitcast => list.bitcasts(),
         Subject::Splat | Subject::Extract | Subject::Insert => list.elements(subject),
         Subject::Move => list.moves(),
@@ -314,6 +316,7 @@ impl List {
         let mut terms = Vec::new();
         if subject == Subject::Dot {
             self.dots();
+            self.dots_in_words();
             let readings = [(Unsigned, Unsigned), (Unsigned, Signed), (Signed, Unsigned), (Signed, Signed)];
             terms.extend(readings.map(|(a, b)| (Term::Product(a, b), vec![width, width.max(8)])));
         } else {

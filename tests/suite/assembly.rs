@@ -56,3 +56,8 @@ pub fn instructions(assembly: &str) -> Vec<&str> {
         .filter(|line| line.starts_with(char::is_alphabetic) || line.starts_with('%') || line.starts_with("@%"))
         .collect()
 }
+
+/// The name and the instructions of each function.
+pub fn functions(assembly: &str) -> impl Iterator<Item = (&str, Vec<&str>)> {
+    assembly.split("-- Begin function ").skip(1).map(|text| (text.lines().next().unwrap(), instructions(text)))
+}

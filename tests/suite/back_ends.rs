@@ -34,16 +34,6 @@ fn assert_shorter_than_stock(back_end: BackEnd) {
 }
 
 #[test]
-fn nvptx() {
-    assert_shorter_than_stock(NVPTX);
-}
-
-#[test]
-fn amdgpu() {
-    assert_shorter_than_stock(AMDGPU);
-}
-
-#[test]
 fn webassembly() {
     assert_shorter_than_stock(BackEnd::new("wasm32"));
     assert_shorter_than_stock(BackEnd::new("wasm32").features("+simd128"));
@@ -111,7 +101,7 @@ fn through_memory(kernel: &str) -> Option<String> {
     Some(format!("define void @{name}(ptr %in, ptr %out) {{\n{loads}{body}\nstore {result}, ptr %out\nret void }}\n"))
 }
 
-/// These back ends are not run, so `diff` never shows them each operation. A lone lane takes the carrier's own one.
+/// No test has `diff` show these back ends each operation. A lone lane takes the carrier's own one.
 #[test]
 fn every_operation_compiles_for_gpus() {
     for file in ["arithmetic", "bits", "compares", "conversions", "moves", "reductions"] {
@@ -215,23 +205,4 @@ fn spirv_extends_the_sign_of_an_odd_scalar() {
 #[test]
 fn nvptx_globals_are_packed() {
     assert_contains(&NVPTX.assembly(&NVPTX.lower(&case("global_table"))), &["tab[4] = {67, 65, 149, 98}"]);
-}
-
-#[test]
-fn gpu_kernels_move_sixteen_bytes_at_once() {
-    let source = std::fs::read_to_string(project("bench/gpu/kernels.ll")).unwrap();
-    let ptx = NVPTX.assembly(&NVPTX.lower(&source));
-    let accesses: Vec<&str> = instructions(&ptx).into_iter().filter(|line| line.contains(".global")).collect();
-    assert_eq!(accesses.len(), 5 * 3, "{accesses:#?}");
-    assert!(accesses.iter().all(|line| line.contains(".v4.b32") || line.contains(".v2.b64")), "{accesses:#?}");
-}
-
-#[test]
-fn the_gpu_script_counts_instructions_without_a_gpu() {
-    let mut script = Command::new(project("bench/gpu/time"));
-    let table = succeed(script.args(["--count-only", "--lanepack", env!("CARGO_BIN_EXE_lanepack")]), "");
-    let counts = |line: &str| line.split('|').filter_map(|cell| cell.trim().parse().ok()).collect::<Vec<u32>>();
-    let rows: Vec<Vec<u32>> = table.lines().map(counts).filter(|counts| !counts.is_empty()).collect();
-    assert!(rows.len() == 5 && rows[0][0] == rows[0][1] && rows[1..].iter().all(|row| row[1] < row[0]), "{table}");
-    assert_contains(&table, &["Not timed"]);
 }

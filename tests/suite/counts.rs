@@ -5,7 +5,7 @@
 use std::{collections::BTreeMap, fmt::Write, path::PathBuf, process::Command};
 
 use crate::{
-    assembly::instructions,
+    assembly::functions,
     support::{clang, project, succeed},
 };
 
@@ -19,19 +19,13 @@ const TARGETS: [(&str, [&str; 3]); 4] = [
 ];
 
 /// The kernels in one language, without the baselines that lie beside them.
-fn kernels(extension: &str) -> Vec<PathBuf> {
+pub fn kernels(extension: &str) -> Vec<PathBuf> {
     let files = FOLDERS.iter().flat_map(|folder| std::fs::read_dir(project(folder)).unwrap());
     let is_baseline = |path: &PathBuf| path.ends_with("intrinsics.c") || path.ends_with("plain.c");
     let mut paths: Vec<PathBuf> = files.map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|own| own == extension) && !is_baseline(path));
     paths.sort();
     paths
-}
-
-/// The name and the instruction count of each function.
-fn counts(assembly: &str) -> impl Iterator<Item = (String, usize)> {
-    let functions = assembly.split("-- Begin function ").skip(1);
-    functions.map(|text| (text.lines().next().unwrap().to_owned(), instructions(text).len()))
 }
 
 #[test]
@@ -51,7 +45,7 @@ fn benchmark_kernels_keep_their_instruction_counts() {
         let named = succeed(Command::new("opt-22").args(["-S", "-mtriple", triple, "-mcpu", cpu]), &linked);
         let mut assembly = succeed(compile().args(["-x", "ir", "-"]), named);
         assembly.extend(in_c.iter().map(|path| succeed(compile().arg(path), "")));
-        counts(&assembly).for_each(|(name, count)| rows.entry(name).or_default().push(count));
+        functions(&assembly).for_each(|(name, code)| rows.entry(name.to_owned()).or_default().push(code.len()));
     }
     assert_eq!(rows.len(), in_ir.len() + in_c.len());
 

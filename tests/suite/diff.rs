@@ -190,7 +190,7 @@ fn bad_input_is_named_before_anything_runs() {
         (&[".", "--function", "h"], "no file has a kernel @h"),
         (&["add.ll", "--cpu", "nonsense"], "unknown CPU 'nonsense'"),
         (&["add.ll", "--target", "nonsense"], "unknown target 'nonsense'"),
-        (&["add.ll", "--target", "nvptx64"], "cannot run code for 'nvptx64'"),
+        (&["add.ll", "--target", "spirv64"], "cannot run code for 'spirv64'"),
         (&["add.ll", "--against", "renamed.ll"], "renamed.ll does not define @f"),
         (&["add.ll", "--against", "other.ll"], "but `<16 x i4> (<16 x i4>, <16 x i4>)` in other.ll"),
         (&[".", "--against", "add.ll"], "one file to compare with, not 3"),

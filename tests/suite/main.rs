@@ -20,6 +20,7 @@ mod explain;
 mod file_examples;
 mod formats;
 mod front_ends;
+mod gpus;
 mod header;
 mod idioms;
 mod intrinsics;

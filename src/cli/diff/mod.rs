@@ -18,6 +18,7 @@ use super::{
 };
 use crate::diff::{
     job::{Build, Code, Depth, Job, Lowering},
+    run::platform::Platform,
     supervisor,
 };
 use account::Account;
@@ -26,12 +27,15 @@ const EXAMPLES: &str = "\
 Examples:
   lanepack diff kernel.c
   lanepack diff diff/ --target s390x --cpu z14
+  lanepack diff kernel.ll --target nvptx64 --cpu sm_90
   lanepack diff kernel.ll --against rewritten.ll
   lanepack diff kernel.bc --arg n=1..512 --arg 'table=16 bytes'
   lanepack diff --random 5000
 
 Counts and buffer sizes are found by trial. A comment can give them too:
   ; lanepack-args v1 @add: %a = 256 bytes, %out = 256 bytes, %blocks = 1..8";
+
+const NO_DEVICE: &str = "nothing ran on a device: the lowered IR is evaluated, with models of the GPU's instructions\n";
 
 /// The most kernels that one child compiles together.
 const BATCH: usize = 64;
@@ -100,7 +104,8 @@ impl Arguments {
             (None, forced @ Lowering { force_pack: true, .. }) => vec![Code::Lowered(forced)],
             (None, free) => vec![Code::Lowered(free), Code::Lowered(Lowering { force_pack: true, ..free })],
         };
-        codes.extend((!self.no_stock).then_some(Code::Stock));
+        // To evaluate the source again would be no second opinion.
+        codes.extend((!self.no_stock && !Platform::of(&file.triple)?.is_modelled()).then_some(Code::Stock));
         Ok(Job {
             module: file.module.clone(),
             is_source: file.is_source,
@@ -125,6 +130,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     );
     let jobs = found.iter().map(|file| arguments.job(file)).collect::<Result<Vec<_>>>()?;
     files::print(format!("seed {}\n", arguments.run.seed))?;
+    if found.iter().any(|file| Platform::of(&file.triple).is_ok_and(Platform::is_modelled)) {
+        files::print(NO_DEVICE)?;
+    }
 
     let bar = progress::bar(jobs.iter().map(|job| job.kernels.len()).sum(), "functions");
     let run_job = |job| supervisor::run_in_batches(job, BATCH, &|done| bar.inc(done as u64));

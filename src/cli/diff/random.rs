@@ -18,9 +18,13 @@ use crate::{
 pub fn run(programs: u64, asked: &Machine, lowering: Lowering, plan: Plan) -> Outcome {
     let probe = kernels::parse("--random".into(), b"define void @f() { ret void }", asked, kernels::Purpose::Run)?;
     let is_chosen = asked.cpu.is_some() || asked.features.is_some();
-    let machines = if is_chosen { vec![probe.machine] } else { Platform::of(&probe.triple)?.levels(asked) };
-    let campaign = Campaign { programs, machines, lowering, plan };
+    let platform = Platform::of(&probe.triple)?;
+    let machines = if is_chosen { vec![probe.machine] } else { platform.levels(asked) };
+    let campaign = Campaign { programs, platform, machines, lowering, plan };
     files::print(format!("seed {}\n", plan.seed))?;
+    if platform.is_modelled() {
+        files::print(super::NO_DEVICE)?;
+    }
 
     let bar = progress::bar(programs as usize, "programs");
     let summary = campaign.run(&|done| bar.inc(done))?;
@@ -55,7 +59,7 @@ fn report(findings: &[Finding], seed: u64) -> Result<()> {
         fs::write(&path, module).with_context(|| format!("cannot write {}", path.display()))?;
         let command =
             account::command(&path.to_string_lossy(), seed, build, vec!["--trials".into(), trials.to_string()]);
-        let lines = account::failure_lines(&format!("program {number}"), failure, Some(stock), &command);
+        let lines = account::failure_lines(&format!("program {number}"), failure, stock.as_ref(), &command);
         files::print(format!("{lines}\n{}\n", account::indent(&account::indent(module))))?;
     }
     Ok(())

@@ -28,19 +28,27 @@ struct Decoder<'m> {
 
 impl<'m> Program<'m> {
     pub fn new(kernel: Function<'m>) -> Result<Program<'m>, String> {
-        program(kernel, 1)
+        program(kernel, 1, false)
     }
 
     /// The same program with every object at another address.
     pub fn moved(kernel: Function<'m>) -> Result<Program<'m>, String> {
-        program(kernel, 6)
+        program(kernel, 6, false)
+    }
+
+    /// A program that stands in for a machine: poison gets some bits where it is frozen or stored.
+    pub fn concrete(kernel: Function<'m>) -> Result<Program<'m>, String> {
+        program(kernel, 1, true)
     }
 }
 
 /// `first_number` moves all addresses.
-fn program(kernel: Function<'_>, first_number: usize) -> Result<Program<'_>, String> {
+fn program(kernel: Function<'_>, first_number: usize, is_concrete: bool) -> Result<Program<'_>, String> {
     let layout = Layout::of(kernel.module());
-    let memory = Memory::new(layout.order, layout.data.pointer_bits() as usize, first_number);
+    // An AMD GPU's stack has short pointers.
+    let pointer_bits = if kernel.module().triple().starts_with("amdgcn") { 32 } else { layout.data.pointer_bits() };
+    let mut memory = Memory::new(layout.order, pointer_bits as usize, first_number);
+    memory.is_concrete = is_concrete;
     let mut decoder =
         Decoder { layout, symbols: vec![kernel.value()], memory, flow: Flow::default(), exposes_addresses: false };
     let (mut routines, mut variables) = (Vec::new(), Vec::new());
@@ -64,7 +72,9 @@ impl<'m> Decoder<'m> {
     fn add_variable(&mut self, variable: Value<'m>) -> Result<(), String> {
         let contents = inspect::initializer(variable).expect("only defined variables become symbols");
         let (shape, lanes) = (self.layout.shape(contents.ty())?, self.constant(contents)?);
-        let alignment = variable.alignment().max(self.layout.data.alignment(contents.ty())) as usize;
+        // The optimizer counts on the alignment that the back end will give a variable.
+        let given = if self.memory.is_concrete { self.layout.data.preferred_alignment(variable) } else { 1 };
+        let alignment = variable.alignment().max(self.layout.data.alignment(contents.ty())).max(given) as usize;
         let address = self.memory.add(Object::poison(self.layout.stride(contents.ty())? as usize, alignment))?;
         self.memory
             .store(AlignedAddress(&address, 1), &shape, &lanes, &mut Notes::default())
@@ -119,6 +129,9 @@ impl<'m> Decoder<'m> {
     fn operation(&mut self, value: Value<'m>) -> Result<(Operation, Vec<Value<'m>>), String> {
         let (operation, operands) = Operation::decode(value, &self.layout)?;
         let name = operation::name_of(value);
+        if name == "freeze" && self.memory.is_concrete {
+            return Ok((Operation::Settle(self.layout.shape(value.ty())?.leaves), operands));
+        }
         self.exposes_addresses |= name.starts_with("ptrto") || name == "store" && self.holds_pointer(operands[0]);
         Ok((operation, operands))
     }

@@ -4,7 +4,10 @@ use std::{ops::Range, rc::Rc};
 
 use dashu_int::IBig;
 
-use super::estimate::Estimate;
+use super::{
+    estimate::Estimate,
+    shape::{Kind, Leaf},
+};
 
 /// The lanes of a value. A scalar has one, and an aggregate has those of its members in order.
 pub type Lanes = Rc<[Lane]>;
@@ -47,6 +50,15 @@ impl Lane {
         match self {
             Lane::Known(bits, _) => Some(bits),
             Lane::Near(..) | Lane::Poison(_) => None,
+        }
+    }
+
+    /// Bits that a machine might have for this lane of a leaf. Those of poison are unlikely to pass for right.
+    pub fn settled(&self, leaf: Leaf) -> IBig {
+        match (self, leaf.kind) {
+            (Lane::Known(bits, _), _) => bits.clone(),
+            (Lane::Near(estimate, _), Kind::Float(format)) => format.encode(estimate.value).into(),
+            _ => (IBig::from(11) << leaf.width) / 17,
         }
     }
 

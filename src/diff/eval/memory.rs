@@ -114,11 +114,13 @@ pub struct Memory {
     pointer_bits: usize,
     /// The number in the upper bits of the first object's address.
     first_number: usize,
+    /// Whether every bit has a value, as in a machine. Poison then gets some bits as it is stored.
+    pub is_concrete: bool,
 }
 
 impl Memory {
     pub fn new(order: Order, pointer_bits: usize, first_number: usize) -> Memory {
-        Memory { objects: Vec::new(), order, pointer_bits, first_number }
+        Memory { objects: Vec::new(), order, pointer_bits, first_number, is_concrete: false }
     }
 
     /// The address of the object that has, or will have, this index.
@@ -128,7 +130,10 @@ impl Memory {
         fits.then(|| Lane::known(address)).ok_or_else(|| "it has too many objects in memory at once".into())
     }
 
-    pub fn add(&mut self, object: Object) -> Result<Lane, String> {
+    pub fn add(&mut self, mut object: Object) -> Result<Lane, String> {
+        if self.is_concrete {
+            object.known.fill(0xFF);
+        }
         self.objects.push(object.into());
         self.address(self.objects.len() - 1)
     }
@@ -236,8 +241,9 @@ impl Memory {
         notes: &mut Notes,
     ) -> Result<(), Stop> {
         if let [leaf] = shape.leaves[..] {
+            let kept = (!self.is_concrete).then(|| lanes.clone());
             let (object, leaf) = self.store_leaf(place, leaf, Part::All, lanes, notes)?;
-            object.last_store = Some((leaf, lanes.clone()));
+            object.last_store = kept.map(|lanes| (leaf, lanes));
             return Ok(());
         }
         // The gaps of an aggregate become undefined.
@@ -259,7 +265,9 @@ impl Memory {
         lanes: &[Lane],
         notes: &mut Notes,
     ) -> Result<(&mut Object, Leaf), Stop> {
-        let order = self.order;
+        let settled: Option<Vec<Lane>> =
+            self.is_concrete.then(|| lanes.iter().map(|lane| Lane::known(lane.settled(leaf))).collect());
+        let (order, lanes) = (self.order, settled.as_deref().unwrap_or(lanes));
         let (object, leaf) = self.reach_leaf(place, leaf, part)?;
         if object.read_only {
             return Err(Stop::Undefined("it writes to a constant"));
@@ -280,7 +288,8 @@ impl Memory {
         }
         if reaches_padding {
             // LLVM's own loads rely on zero padding, so a whole store must leave that.
-            let is_zero = matches!(part, Part::All) && lanes.iter().all(|lane| lane.bits().is_some());
+            let is_zero =
+                settled.is_some() || matches!(part, Part::All) && lanes.iter().all(|lane| lane.bits().is_some());
             order.fill(&mut object.bytes, padding.clone(), false);
             order.fill(&mut object.known, padding, is_zero);
         }
@@ -289,7 +298,7 @@ impl Memory {
 
     /// `memset`.
     pub fn fill(&mut self, to: AlignedAddress, byte: &Lane, count: usize) -> Result<(), Stop> {
-        let value = byte.bits().and_then(|bits| u8::try_from(bits).ok());
+        let value = byte.bits().and_then(|bits| u8::try_from(bits).ok()).or(self.is_concrete.then_some(0xA5));
         let (object, range) = self.reach_to_write(to, count)?;
         object.bytes[range.clone()].fill(value.unwrap_or_default());
         object.known[range].fill(if value.is_some() { 0xFF } else { 0 });

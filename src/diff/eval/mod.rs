@@ -14,6 +14,7 @@ mod estimate;
 mod float;
 mod flow;
 mod format;
+mod gpu;
 mod integer;
 mod lane;
 mod lanewise;

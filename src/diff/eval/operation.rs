@@ -6,6 +6,7 @@ use super::{
     access::Access,
     across::{self, Whole},
     bits::Order,
+    gpu,
     lane::{Cure, Lane, Lanes},
     lanewise::Lanewise,
     memory::{AlignedAddress, Memory},
@@ -35,6 +36,9 @@ pub enum Operation {
     /// Chooses from the operands' lanes, laid end to end. A pick past their end is poison.
     Pick(Vec<usize>),
     Whole(Whole, usize),
+    Gpu(gpu::Meaning),
+    /// A `freeze` that gives each lane of these leaves some bits, as a machine does.
+    Settle(Vec<Leaf>),
     Constant(Lanes),
     Bitcast(Leaf, Leaf, Order),
     Address(Box<Address>),
@@ -99,6 +103,9 @@ impl Operation {
         if let Some(whole) = across::whole(name) {
             return Ok(Some(Operation::Whole(whole, result.lanes())));
         }
+        if let Some(meaning) = gpu::meaning(name) {
+            return Ok(Some(Operation::Gpu(meaning)));
+        }
         let leaf = |index: usize| layout.leaf(operands[index].ty());
         Ok(Some(match (name, &result.leaves[..]) {
             ("assume", _) => Operation::Assume,
@@ -156,6 +163,11 @@ impl Operation {
                 picks.iter().map(|&pick| lanes.get(pick).map_or(Lane::POISON, |&lane| lane.clone())).collect()
             }
             Operation::Whole(compute, lanes) => compute(&x, *lanes),
+            Operation::Gpu(meaning) => gpu::apply(*meaning, &x),
+            Operation::Settle(leaves) => {
+                let each = leaves.iter().flat_map(|leaf| std::iter::repeat_n(leaf, leaf.lanes));
+                x[0].iter().zip(each).map(|(lane, &leaf)| Lane::known(lane.settled(leaf))).collect()
+            }
             Operation::Constant(lanes) => lanes.clone(),
             Operation::Bitcast(from, to, order) => across::bitcast(x[0], *from, *to, *order),
             Operation::Address(address) => (0..address.lanes).map(|lane| address.compute(&x, lane)).collect(),

@@ -4,11 +4,13 @@ use anyhow::{Error, Result};
 use inkwell::context::Context;
 use rayon::prelude::*;
 
-use super::{generate::generate, program::Program};
+use super::{generate::generate_for, program::Program};
 use crate::{
     diff::{
         job::{Build, Code, Failure, Fault, Job, Lowering, Outcome, Plan, Tally},
-        kernel, supervisor,
+        kernel,
+        run::platform::Platform,
+        supervisor,
     },
     llvm::{io, machine::Machine},
 };
@@ -26,6 +28,7 @@ const MOST_FAILURES: usize = 100;
 /// What to run.
 pub struct Campaign {
     pub programs: u64,
+    pub platform: Platform,
     /// The batches take turns among these.
     pub machines: Vec<Machine>,
     /// What is off here is on in some batches.
@@ -89,7 +92,7 @@ impl Campaign {
     }
 
     pub(super) fn program(&self, number: u64, lanes: Option<u32>) -> Program {
-        generate(self.plan.seed, number, lanes)
+        generate_for(self.platform, self.plan.seed, number, lanes)
     }
 
     /// The periods share no factor with each other, or with a likely number of machines, so every mix comes up.

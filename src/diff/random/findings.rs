@@ -24,8 +24,8 @@ pub struct Finding {
     pub build: Build,
     pub trials: u32,
     pub failure: Failure,
-    /// What stock LLVM makes of the same module.
-    pub stock: Outcome,
+    /// What stock LLVM makes of the same module, where its code can be run.
+    pub stock: Option<Outcome>,
     operations: Vec<String>,
 }
 
@@ -98,7 +98,9 @@ impl Campaign {
         Ok(Finding {
             number: suspect.number,
             module: program.text("f"),
-            stock: alone(&Build { code: Code::Stock, ..build.clone() })?,
+            stock: (!self.platform.is_modelled())
+                .then(|| alone(&Build { code: Code::Stock, ..build.clone() }))
+                .transpose()?,
             trials: plan.trials,
             operations: program.operations().into_iter().map(str::to_owned).collect(),
             build,

@@ -1,7 +1,7 @@
 //! The program for a seed and a number.
 
 use super::{builder::Builder, program::Program, shape::Shape, steps};
-use crate::diff::inputs;
+use crate::diff::{inputs, run::platform::Platform};
 
 /// Lane counts that fill registers, and those that just fail to.
 const ROUND_COUNTS: [u32; 14] = [2, 4, 8, 8, 16, 16, 16, 32, 32, 32, 64, 64, 128, 256];
@@ -30,7 +30,16 @@ pub fn lanes(seed: u64, number: u64) -> u32 {
 
 /// The program with this number. With `lanes`, it is much the same program on vectors of that length.
 pub fn generate(seed: u64, number: u64, lanes: Option<u32>) -> Program {
+    generate_for(Platform::Host, seed, number, lanes)
+}
+
+/// The same, but that a GPU's programs have steps of their own.
+pub fn generate_for(platform: Platform, seed: u64, number: u64, lanes: Option<u32>) -> Program {
     let b = &mut start(seed, number);
+    if let Platform::Modelled(gpu) = platform {
+        b.program.stack_space = gpu.stack_space;
+        b.steps = if number % 3 == 1 { steps::FOR_GPUS } else { steps::ALL };
+    }
     b.usual.count = lanes.or(b.usual.count);
     b.several(4);
 

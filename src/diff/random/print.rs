@@ -10,13 +10,14 @@ impl Program {
     /// The function `@name` with its annotation, after the variables and functions that it uses, whose names start
     /// alike.
     pub fn text(&self, name: &str) -> String {
-        Printer::new(self, name).definition("define")
+        Printer::new(self, name, self.stack_space).definition("define")
     }
 }
 
 struct Printer<'a> {
     program: &'a Program,
     function: &'a str,
+    stack_space: u32,
     /// How each node is written as an operand. The labels of a region end in its name too.
     names: Vec<String>,
     /// For each region, the block that leads to it and its own last block.
@@ -24,7 +25,7 @@ struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    fn new(program: &'a Program, function: &'a str) -> Printer<'a> {
+    fn new(program: &'a Program, function: &'a str, stack_space: u32) -> Printer<'a> {
         let count = program.nodes.len();
         let (mut names, mut edges) = (vec![String::new(); count], vec![<[String; 2]>::default(); count]);
         let (mut parameters, mut values, mut block) = (0.., 0.., "%entry".to_owned());
@@ -45,7 +46,7 @@ impl<'a> Printer<'a> {
                 edges[index][0] = std::mem::replace(&mut block, format!("{}.body", names[index]));
             }
         }
-        Printer { program, function, names, edges }
+        Printer { program, function, stack_space, names, edges }
     }
 
     fn name(&self, id: Id) -> &str {
@@ -65,7 +66,9 @@ impl<'a> Printer<'a> {
                     parameters.push(format!("{} {attributes}{}", node.ty, self.name(id)));
                 }
                 Kind::Variable(rest) => text += &format!("{} = {rest}\n", self.name(id)),
-                Kind::Call(callee, _) => text += &Printer::new(callee, &self.callee(id)).definition("define internal"),
+                Kind::Call(callee, _) => {
+                    text += &Printer::new(callee, &self.callee(id), self.stack_space).definition("define internal")
+                }
                 _ => {}
             }
             body += &self.lines(id, node);
@@ -91,6 +94,10 @@ impl<'a> Printer<'a> {
         let name = self.name(id);
         let label = |region: Id, part: &str| format!("{}.{part}:\n", &self.name(region)[1..]);
         match *kind {
+            Kind::Instruction(ref text) if text.starts_with("alloca ") && self.stack_space != 0 => {
+                let space = format!("addrspace({})", self.stack_space);
+                format!("  {name}.own = {text}, {space}\n  {name} = addrspacecast ptr {space} {name}.own to ptr\n")
+            }
             Kind::Instruction(ref text) => {
                 let (start, operands) = program::pieces(text);
                 let rest: String = operands.flat_map(|(operand, after)| [self.name(operand), after]).collect();

@@ -11,6 +11,8 @@ pub struct Id(pub usize);
 /// One function. Its nodes are in the order in which they run, and those that nothing needs are not printed.
 #[derive(Clone, Default)]
 pub struct Program {
+    /// The address space of its allocas.
+    pub stack_space: u32,
     pub nodes: Vec<Node>,
     pub result: Option<Id>,
 }

@@ -6,6 +6,7 @@ use std::fmt;
 pub enum Element {
     Integer(u32),
     Half,
+    Bfloat,
     Float,
     Double,
     /// Only steps that know it for one use such a value.
@@ -44,7 +45,7 @@ impl Shape {
     pub fn width(self) -> u32 {
         match self.element {
             Element::Integer(width) => width,
-            Element::Half => 16,
+            Element::Half | Element::Bfloat => 16,
             Element::Float => 32,
             Element::Double | Element::Pointer => 64,
         }
@@ -102,6 +103,7 @@ impl fmt::Display for Shape {
             (Some(lanes), _) => write!(out, "<{lanes} x {}>", self.lane()),
             (None, Element::Integer(width)) => write!(out, "i{width}"),
             (None, Element::Half) => out.write_str("half"),
+            (None, Element::Bfloat) => out.write_str("bfloat"),
             (None, Element::Pointer) => out.write_str("ptr"),
             (None, Element::Float) => out.write_str("float"),
             (None, Element::Double) => out.write_str("double"),

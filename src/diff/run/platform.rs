@@ -95,10 +95,25 @@ static EMULATORS: [Emulator; 6] = [
     },
 ];
 
+/// A family of GPUs, whose lowered IR is evaluated.
+pub struct Gpu {
+    architecture: &'static str,
+    /// The default, and then others with other recipes.
+    cpus: &'static [&'static str],
+    /// The address space of the stack.
+    pub stack_space: u32,
+}
+
+static GPUS: [Gpu; 2] = [
+    Gpu { architecture: "nvptx64", cpus: &["sm_80", "sm_75", "sm_52"], stack_space: 0 },
+    Gpu { architecture: "amdgcn", cpus: &["gfx942", "gfx1100", "gfx900"], stack_space: 5 },
+];
+
 #[derive(Clone, Copy)]
 pub enum Platform {
     Host,
     Emulated(&'static Emulator),
+    Modelled(&'static Gpu),
 }
 
 impl Platform {
@@ -107,10 +122,16 @@ impl Platform {
             return Ok(Platform::Host);
         }
         let emulator = EMULATORS.iter().find(|emulator| machine::same_architecture(triple, emulator.architecture));
-        emulator.map(Platform::Emulated).with_context(|| {
-            let known: Vec<&str> = EMULATORS.iter().map(|emulator| emulator.architecture).collect();
-            format!("cannot run code for '{triple}'; the targets that run are this machine, {}", known.join(", "))
+        let gpu = GPUS.iter().find(|gpu| machine::same_architecture(triple, gpu.architecture));
+        emulator.map(Platform::Emulated).or(gpu.map(Platform::Modelled)).with_context(|| {
+            let emulated = EMULATORS.each_ref().map(|emulator| emulator.architecture).join(", ");
+            let modelled = GPUS.each_ref().map(|gpu| gpu.architecture).join(" and ");
+            format!("cannot run code for '{triple}'; the targets that run are this machine, {emulated}; {modelled} are evaluated")
         })
+    }
+
+    pub fn is_modelled(self) -> bool {
+        matches!(self, Platform::Modelled(_))
     }
 
     /// Adds the defaults to what a user asked for: the host's own CPU, or an architecture's usual features.
@@ -125,6 +146,7 @@ impl Platform {
                     None => baseline.to_string(),
                 });
             }
+            Platform::Modelled(gpu) if asked.cpu.is_none() => machine.cpu = Some(gpu.cpus[0].into()),
             _ => {}
         }
         machine
@@ -134,6 +156,7 @@ impl Platform {
     pub fn levels(self, asked: &Machine) -> Vec<Machine> {
         let levels: Vec<_> = match self {
             Platform::Emulated(emulator) => [(None, None)].iter().chain(emulator.levels).copied().collect(),
+            Platform::Modelled(gpu) => gpu.cpus.iter().map(|&cpu| (Some(cpu), None)).collect(),
             Platform::Host => {
                 // GFNI and VNNI have recipes for 256-bit vectors too.
                 let narrower =
@@ -149,6 +172,9 @@ impl Platform {
 
     /// Checks that this machine has the features that a stamped module uses, or the tools that emulate them.
     pub fn check(self, module: Module) -> Result<()> {
+        if self.is_modelled() {
+            return Ok(());
+        }
         let Platform::Emulated(emulator) = self else {
             let definitions = module.functions().filter(|function| !function.is_declaration());
             let mut targets: Vec<[String; 2]> = definitions

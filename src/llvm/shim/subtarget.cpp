@@ -110,6 +110,14 @@ extern "C" void lanepack_ask_subtarget(LLVMValueRef value, SubtargetAnswer &answ
 
     if (const TargetSubtargetInfo *subtarget = machine->getSubtargetImpl(probe)) {
       features = enabled_features(*subtarget);
+      // NVPTX has one subtarget for each machine, and reads no function's attributes.
+      if (triple.isNVPTX()) {
+        const auto named = [&](StringRef key) { return probe.getFnAttribute(key).getValueAsString(); };
+        features = enabled_features(*std::unique_ptr<MCSubtargetInfo>(
+            target->createMCSubtargetInfo(triple, named("target-cpu"), named("target-features"))));
+      }
+      if (function.hasFnAttribute(Attribute::StrictFP))
+        features += "strictfp";
       if (const TargetLowering *lowering = subtarget->getTargetLowering()) {
         answer.word_bits = lowering->isTypeLegal(MVT::i64) ? 64 : 32;
         // In SME's streaming mode the types stay legal, and only the cost model tells that NEON is off.

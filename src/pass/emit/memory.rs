@@ -49,8 +49,9 @@ impl<'m> Emitter<'_, 'm> {
         if kind.is_vector {
             return build.slice(frozen_bytes(offset, bytes), 0, bytes, kind.bytes());
         }
-        if bytes == 1 && self.extends_in_loads {
-            return build.fit(self.load_as(build.int(8), load, offset), kind.bits);
+        let is_split = target.needs(Workaround::FreezeKeepsUnusedBytes) && load.alignment() == 1;
+        if (bytes == 1 || is_split && bytes.is_power_of_two()) && self.extends_in_loads {
+            return build.fit(self.load_as(build.int(8 * bytes), load, offset), kind.bits);
         }
         let piece = |(start, bytes): (u32, u32)| {
             let ty = build.int(8 * bytes);

@@ -148,7 +148,7 @@ impl<'m> Emitter<'_, 'm> {
         }
     }
 
-    fn each(&self, op: Op, x: &[Value<'m>]) -> Value<'m> {
+    pub(super) fn each(&self, op: Op, x: &[Value<'m>]) -> Value<'m> {
         let build = &self.build;
         if let Some(opcode) = opcode_of(op) {
             return build.binary(opcode, x[0], x[1]);

@@ -2,9 +2,10 @@
 
 use super::Emitter;
 use crate::{
-    lane::Signedness,
+    lane::{Float, Signedness},
     llvm::{Opcode, Type, Value},
     recipe::carrier::{Half, Id, Special, Spelling, WordType},
+    target::{Architecture, TargetIntrinsic},
 };
 
 /// An argument of an intrinsic.
@@ -22,12 +23,12 @@ impl<'m> Emitter<'_, 'm> {
             Argument::Word(id) => self.as_type(id, parameter.ty()),
             Argument::Constant(value) => value,
         };
-        let arguments = self.arguments(special, ids, kind).into_iter().zip(callee.parameters()).map(pass);
+        let arguments = self.arguments(special, *intrinsic, ids, kind).into_iter().zip(callee.parameters()).map(pass);
         self.build.call(callee, &arguments.collect::<Vec<_>>())
     }
 
     /// The operands and the tables of an instruction, in the order of its intrinsic.
-    fn arguments(&self, special: Special, ids: &[Id], kind: WordType) -> Vec<Argument<'m>> {
+    fn arguments(&self, special: Special, intrinsic: TargetIntrinsic, ids: &[Id], kind: WordType) -> Vec<Argument<'m>> {
         let bytes = |byte: &dyn Fn(usize) -> u8| {
             Argument::Constant(self.build.constant(8, (0..kind.bytes() as usize).map(|at| byte(at).into())))
         };
@@ -42,6 +43,17 @@ impl<'m> Emitter<'_, 'm> {
                 bytes(&|at| (0..8).map(|bit| (columns[bit] >> (7 - at % 8) & 1) << bit).sum()),
                 Argument::Constant(self.build.int(8).constant(offset.into())),
             ]),
+            Special::PermuteByBytes => arguments.swap(0, 1),
+            // A GPU takes the sum last. AMD's are then told not to clamp it, and the mixed ones how to read each factor.
+            Special::Dot { a, b } | Special::DotNibbles { a, b } if !kind.is_vector => {
+                let flag = |is_set: bool| Argument::Constant(self.build.int(1).constant(is_set.into()));
+                arguments.rotate_left(1);
+                if matches!(intrinsic, TargetIntrinsic::AmdSudot4 | TargetIntrinsic::AmdSudot8) {
+                    arguments.insert(1, flag(b == Signedness::Signed));
+                    arguments.insert(0, flag(a == Signedness::Signed));
+                }
+                arguments.extend((self.target.architecture == Architecture::AmdGpu).then(|| flag(false)));
+            }
             _ => {}
         }
         arguments
@@ -57,9 +69,30 @@ impl<'m> Emitter<'_, 'm> {
     }
 
     fn portable(&self, special: Special, ids: &[Id], kind: WordType) -> Value<'m> {
-        let Special::MultiplyWide { element, signedness, half } = special else {
-            unreachable!("{special} is always an intrinsic")
-        };
+        let (build, context) = (&self.build, self.build.context());
+        let as_word = |parts: Value<'m>| build.bitcast(parts, build.int(kind.bits));
+        match special {
+            Special::MultiplyWide { element, signedness, half } => {
+                self.wide_product(ids, kind, element, signedness, half)
+            }
+            Special::Halfwords(op) => as_word(
+                self.each(op, &[0, 1].map(|index| build.bitcast(self.value(ids[index]), build.int(16).vector(2)))),
+            ),
+            Special::FloatDifference(format) => {
+                let ty = match format {
+                    Float::Half => context.half().vector(2),
+                    Float::Bfloat => context.bfloat().vector(2),
+                    Float::Single => context.float(),
+                };
+                let [a, b] = [0, 1].map(|index| build.bitcast(self.value(ids[index]), ty));
+                as_word(build.binary(Opcode::FSub, a, b))
+            }
+            Special::ToFloat => as_word(build.cast(Opcode::SIToFP, self.value(ids[0]), context.float())),
+            _ => unreachable!("{special} is always an intrinsic"),
+        }
+    }
+
+    fn wide_product(&self, ids: &[Id], kind: WordType, element: u32, signedness: Signedness, half: Half) -> Value<'m> {
         let (build, count) = (&self.build, kind.bits / element / 2);
         let widened = |id: Id| {
             let part = build.slice(self.view(id, element), if half == Half::High { count } else { 0 }, count, count);

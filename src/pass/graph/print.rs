@@ -41,6 +41,7 @@ impl fmt::Display for Expr {
             Expr::Job(job, _) => match job {
                 Job::Truncate { fits: Some(reading) } => format!("trunc.exact.{}", letter(*reading)),
                 Job::Lookup(Table::Constant(entries)) => format!("lookup {}", list(entries.iter())),
+                Job::Decode(entries) => format!("decode {}", list(entries.iter())),
                 Job::Lookup(Table::Operand) => "lookup".to_owned(),
                 Job::Shuffle(mask) => {
                     format!(

@@ -116,7 +116,9 @@ impl LaneGraph {
         let range = match *job {
             Job::Extend(signedness) => Some(self.bounds(operands[0], signedness).into()),
             Job::Truncate { .. } | Job::Splat | Job::Extract(_) => Some(self[operands[0]].range),
-            Job::Lookup(Table::Constant(ref entries)) => Some(Range::holding(entries, width)),
+            Job::Lookup(Table::Constant(ref entries)) | Job::Decode(ref entries) => {
+                Some(Range::holding(entries, width))
+            }
             Job::Lookup(Table::Operand) => Some(self[operands[1]].range),
             Job::Shuffle(ref mask) if !mask.contains(&None) => {
                 operands.iter().map(|&operand| self[operand].range).reduce(|one, other| one.joined(other, width))

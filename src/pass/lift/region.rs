@@ -10,7 +10,7 @@ use crate::{
     lane::{Op, Packing, Shape},
     llvm::{Block, Function, Opcode, Value},
     pass::prepare::{points::has_room_after, registers},
-    target::{Capability, Target},
+    target::{Capability, Target, Workaround},
 };
 
 pub type Region<'m> = FxHashMap<Value<'m>, Operation<'m>>;
@@ -128,6 +128,7 @@ fn is_seed(instruction: Value, operation: Operation, target: Target) -> bool {
         {
             true
         }
+        Operation::Store if target.needs(Workaround::UnselectableMaskStore) => true,
         Operation::Lookup => true,
         // A stock load would take the padding of the last byte for zeros.
         Operation::Load if instruction.ty().bits().is_some_and(|bits| bits % 8 != 0) => true,

@@ -41,7 +41,11 @@ fn cause_of<'m>(instruction: Value<'m>, flow: &Flow<'m>, target: Target, is_scal
         (_, Some(MaskedExpandLoad)) if operand(0).is(Alloca) => Some(cause::EXPANDED),
         (_, Some(MaskedCompressStore)) if operand(1).is(Alloca) => Some(cause::EXPANDED),
         (FMul, _) | (_, Some(Fma | FMulAdd)) if is_float_product() => Some(cause::FLOAT_PRODUCTS),
-        (Call, None) if lookup::is_lookup(instruction) && !target.has(Capability::Lookup) => Some(cause::NO_LOOKUPS),
+        (Call, None)
+            if lookup::is_lookup(instruction) && !target.has(Capability::Lookup) && !target.permutes_words() =>
+        {
+            Some(cause::NO_LOOKUPS)
+        }
         (UDiv | SDiv | URem | SRem, _) => {
             let is_ordinary = shape_of(instruction.ty()).is_some_and(|shape| !shape.is_narrow());
             let has_only_scalar_division = target.vector_bits.is_some() && !is_scalable;

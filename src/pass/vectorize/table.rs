@@ -15,8 +15,8 @@ use super::{
     vectors::{count, element, has_lanes, is_vector, pick, unpadded_bytes, width},
 };
 use crate::{
-    lane::Signedness,
-    llvm::{Analyses, Builder, Evolution, Opcode, Type, Value, inspect},
+    lane::{Signedness, ones},
+    llvm::{Analyses, Builder, Evolution, Lane, Opcode, Type, Value, inspect},
     pass::{
         lookup,
         prepare::lanes::{resize, with_width},
@@ -27,6 +27,8 @@ use crate::{
 const MOST_ENTRIES: i64 = 64;
 /// Without byte lookups each entry costs a compare and a select, and loads beat more than this many.
 const MOST_SELECTS: i64 = 4;
+/// A GPU looks up each byte of the entries on its own, among 16 at most. Loads beat permutes of more bytes than this.
+const MOST_PERMUTED_BYTES: i64 = 32;
 /// The longest entry of a table of structs.
 const MOST_STRIDE: u64 = 64;
 /// How many instructions to look through for an index.
@@ -170,13 +172,31 @@ impl<'a, 'm> Tables<'a, 'm> {
         if entries > MOST_ENTRIES {
             return Err(Reason::LongTable);
         }
-        if !(self.target.has(Capability::Lookup) || entries <= MOST_SELECTS || pays_anywhere && entries <= 16) {
+        let pays_if_short =
+            pays_anywhere || self.target.permutes_words() && entries * self.varying_bytes(table) <= MOST_PERMUTED_BYTES;
+        if !(self.target.has(Capability::Lookup) || entries <= MOST_SELECTS || pays_if_short && entries <= 16) {
             return Err(Reason::NoLookups);
         }
         while (index.is(Opcode::ZExt) || index.is(Opcode::SExt)) && width(index.operand(0).ty()) >= table.index_bits() {
             index = index.operand(0);
         }
         Ok((table, index))
+    }
+
+    /// How many bytes of an entry may differ from one entry to the next.
+    fn varying_bytes(self, table: Table<'a, 'm>) -> i64 {
+        let numbers = || {
+            let entries = Value::vector(table.constant_entries(self.analyses)?);
+            let builder = Builder::before(self.analyses.function.instructions().next()?);
+            let lanes = builder.bitcast(entries, with_width(entries.ty(), width(table.entry))).constant_lanes()?;
+            lanes
+                .into_iter()
+                .map(|lane| if let Lane::Int(bits) = lane { Some(bits) } else { None })
+                .collect::<Option<Vec<_>>>()
+        };
+        let changes = |numbers: Vec<u64>| numbers.iter().fold(0, |changes, number| changes | number ^ numbers[0]);
+        let changes = numbers().map_or(ones(width(table.entry)), changes);
+        changes.to_le_bytes().iter().filter(|&&byte| byte != 0).count() as i64
     }
 
     fn unsigned_maximum(self, index: Value<'m>) -> u64 {

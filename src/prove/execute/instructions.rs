@@ -35,6 +35,8 @@ impl Instruction {
             ("x86", name) => x86(name, operands.first()?.width as u32),
             ("aarch64", name) => neon(name.strip_prefix("neon.")?, operands),
             ("wasm", name) => wasm(name, operands.first()?.width as u32),
+            ("nvvm", name) => nvvm(name),
+            ("amdgcn", name) => amdgcn(name),
             _ => None,
         }
     }
@@ -184,6 +186,46 @@ fn wasm(name: &str, element: u32) -> Option<Instruction> {
         "avgr.unsigned" => Instruction::Each(Op::AverageUp),
         _ => return None,
     })
+}
+
+fn nvvm(name: &str) -> Option<Instruction> {
+    let dot = |a, b| Instruction::Special(Special::Dot { a, b }, vec![2, 0, 1]);
+    Some(match name {
+        "prmt" => special(Special::PermuteByNibbles),
+        "idp4a.u.u" => dot(Unsigned, Unsigned),
+        "idp4a.u.s" => dot(Unsigned, Signed),
+        "idp4a.s.u" => dot(Signed, Unsigned),
+        "idp4a.s.s" => dot(Signed, Signed),
+        _ => return None,
+    })
+}
+
+fn amdgcn(name: &str) -> Option<Instruction> {
+    Some(match name {
+        "perm" => Instruction::Special(Special::PermuteByBytes, vec![1, 0, 2]),
+        "udot4" => Instruction::Other(|circuit, x, _| amd_dot(circuit, 8, [Unsigned; 3], x)),
+        "udot8" => Instruction::Other(|circuit, x, _| amd_dot(circuit, 4, [Unsigned; 3], x)),
+        "sdot4" => Instruction::Other(|circuit, x, _| amd_dot(circuit, 8, [Signed; 3], x)),
+        "sdot8" => Instruction::Other(|circuit, x, _| amd_dot(circuit, 4, [Signed; 3], x)),
+        "sudot4" => Instruction::Other(|circuit, x, _| amd_mixed_dot(circuit, 8, x)),
+        "sudot8" => Instruction::Other(|circuit, x, _| amd_mixed_dot(circuit, 4, x)),
+        _ => return None,
+    })
+}
+
+/// `a, b, sum, clamp`, of which the first three are read these ways. The flags of these intrinsics are constants.
+fn amd_dot(circuit: &Circuit, element: usize, [a, b, sum]: [Signedness; 3], x: &[Bits]) -> Bits {
+    let clamps = x[3][0] == Bit::ONE;
+    let width = if clamps { 34 } else { 32 };
+    let products: Vec<Bits> = pairs(x, element).map(|pair| circuit.product(&pair, [a, b], width)).collect();
+    let total = circuit.add(&resized(&x[2], width, sum), &circuit.reduce(Op::Add, &products));
+    if clamps { circuit.saturated(&total, 32, sum) } else { total }
+}
+
+/// Each factor comes after a flag that says whether it is signed.
+fn amd_mixed_dot(circuit: &Circuit, element: usize, x: &[Bits]) -> Bits {
+    let reading = |flag: usize| if x[flag][0] == Bit::ONE { Signed } else { Unsigned };
+    amd_dot(circuit, element, [reading(0), reading(2), Signed], &[1, 3, 4, 5].map(|at| x[at].clone()))
 }
 
 /// Each element of the first two words.

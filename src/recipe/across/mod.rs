@@ -7,3 +7,4 @@ pub mod reduce;
 pub mod shuffle;
 pub mod sum;
 mod tally;
+pub mod word_dot;

@@ -11,6 +11,7 @@ use crate::{
         context::TaskContext,
         lanewise::{bits::swap_halves, lookup::by_nibbles},
         need,
+        permute::{self, Byte},
     },
 };
 
@@ -49,6 +50,19 @@ fn each_word<'g>(
 pub fn elements<'g>(cx: &TaskContext<'_, 'g>) -> Option<Words<'g>> {
     need(cx.kind().is_vector && cx.stride() >= 8)?;
     each_word(cx, |words, picks| Some(gather(words, cx.stride(), picks)))
+}
+
+/// In a GPU's words, fields that are whole bytes move by byte permutes.
+pub fn by_permutes<'g>(cx: &TaskContext<'_, 'g>) -> Option<Words<'g>> {
+    need(cx.graph.target.permutes_words() && matches!(cx.stride(), 8 | 16))?;
+    let size = cx.stride() / 8;
+    each_word(cx, |words, picks| {
+        let byte = |at: u32| match picks[(at / size) as usize] {
+            Some((word, field)) => Byte::Of(words[word as usize], field * size + at % size),
+            None => Byte::Any,
+        };
+        permute::gather(cx.graph, [0, 1, 2, 3].map(byte))
+    })
 }
 
 /// Fields that move the same way, and the bits that they end in.

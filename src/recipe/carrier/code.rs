@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::lane::{Op, Predicate, Signedness};
+use super::WordType;
+use crate::lane::{Float, Op, Predicate, Signedness};
 
 /// What a node does. `element` is always 8, 16, 32 or 64 bits; an integer word is a single element.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -129,7 +130,7 @@ pub enum Special {
     MultiplyHigh,
     /// The exact products of one half of the operands' elements, in elements of twice `element` bits.
     MultiplyWide { element: u32, signedness: Signedness, half: Half },
-    /// `sums, a, b`: each 32-bit element of `sums` plus its four byte products.
+    /// `sums, a, b`: each 32-bit element of `sums` plus its four byte products. A GPU does it on one integer.
     Dot { a: Signedness, b: Signedness },
     /// In each element of twice `element` bits, the sum of its halves.
     AddPairs { element: u32, signedness: Signedness },
@@ -141,6 +142,21 @@ pub enum Special {
     Deposit,
     /// `bits, mask`, as integers: the bits at the mask's ones moved down together.
     Compress,
+    /// `low, high, selectors`, as 32-bit integers. The low three bits of each of the four lowest nibbles of `selectors`
+    /// name a byte of the other two. The nibble's top bit asks for copies of that byte's sign instead.
+    PermuteByNibbles,
+    /// `low, high, selectors`, as 32-bit integers. Each byte of `selectors` names a byte of the other two. 8 to 11 give
+    /// copies of the sign of each halfword, 12 gives zeros, and the rest give ones.
+    PermuteByBytes,
+    /// `sum, a, b`, as 32-bit integers: the sum plus the eight products of nibbles.
+    DotNibbles { a: Signedness, b: Signedness },
+    /// An operation on each 16-bit half of 32-bit integers. It is one that every operand leaves defined.
+    Halfwords(Op),
+    /// The difference of each two floats in 32-bit integers. It is any value unless they are positive and normal, have
+    /// the same exponent, and leave zero or a normal number. So it is exact.
+    FloatDifference(Float),
+    /// A signed 32-bit integer as a float. It is any value unless the integer fits 16 bits.
+    ToFloat,
 }
 
 /// The less or the more significant half of a word.
@@ -156,8 +172,23 @@ impl Special {
         match self {
             Special::Lookup(_) | Special::LookupLow(_) | Special::Affine { .. } | Special::AddPairs { .. } => 1,
             Special::LookupJoined { tables } | Special::Permute { tables, .. } => 1 + tables as usize,
-            Special::Dot { .. } => 3,
+            Special::ToFloat => 1,
+            Special::Dot { .. } | Special::DotNibbles { .. } => 3,
+            Special::PermuteByNibbles | Special::PermuteByBytes => 3,
             _ => 2,
+        }
+    }
+
+    /// Whether some target could have it for words of `kind`.
+    pub fn suits(self, kind: WordType) -> bool {
+        use Special::*;
+        let (is_vector, is_gpu_word) = (kind.is_vector && kind.bits >= 128, kind == WordType::scalar(32));
+        match self {
+            Deposit | Compress => !kind.is_vector,
+            PermuteByNibbles | PermuteByBytes | DotNibbles { .. } | Halfwords(_) => is_gpu_word,
+            FloatDifference(_) | ToFloat => is_gpu_word,
+            Dot { .. } => is_vector || is_gpu_word,
+            _ => is_vector,
         }
     }
 }

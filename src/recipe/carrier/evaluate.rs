@@ -1,7 +1,7 @@
 //! What each carrier operation means. This folds constants, and runs recipes for `verify` and `explain`.
 
 use super::{Code, Half, Special, WordType};
-use crate::lane::{Op, Signedness, ones};
+use crate::lane::{Float, Op, Signedness, ones};
 
 /// What the evaluator gives where an operation may give anything, so that a recipe which relies on it fails.
 const ARBITRARY: u64 = 0xA5A5_A5A5_A5A5_A5A5;
@@ -185,6 +185,32 @@ impl Special {
             Special::Compress => {
                 elements(kind, kind.bits, |_| mask_ones().map(|(rank, bit)| (x.integer(0) >> bit & 1) << rank).sum())
             }
+            Special::PermuteByNibbles => try_elements(kind, 8, |i| {
+                let (selector, byte) = (x.at(2, 4, i), x.joined(0, 8, x.at(2, 4, i) % 8)?);
+                Some(if selector < 8 { byte } else { (byte >> 7).wrapping_neg() })
+            }),
+            Special::PermuteByBytes => try_elements(kind, 8, |i| match x.at(2, 8, i) {
+                byte @ 0..8 => x.joined(0, 8, byte),
+                sign @ 8..12 => Some((x.joined(0, 16, sign - 8)? >> 15).wrapping_neg()),
+                12 => Some(0),
+                _ => Some(0xFF),
+            }),
+            Special::DotNibbles { a, b } => {
+                elements(kind, 32, |i| (x.at(0, 32, i) as i64 + products(1, 4, 8, i, a, b)) as u64)
+            }
+            Special::Halfwords(op) => {
+                try_elements(kind, 16, |i| op.evaluate(16, &[0, 1, 1].map(|operand| x.at(operand, 16, i))))
+            }
+            Special::FloatDifference(format) => elements(kind, format.width(), |i| {
+                let [a, b] = [0, 1].map(|operand| x.at(operand, format.width(), i));
+                let number = |bits: u64| format.decode(bits).filter(|&number| number > 0.0);
+                let both = number(a).zip(number(b)).filter(|_| (a ^ b) >> format.fraction_bits() == 0);
+                both.and_then(|(a, b)| format.encode(a - b)).unwrap_or(ARBITRARY)
+            }),
+            Special::ToFloat => elements(kind, 32, |i| {
+                let small = i16::try_from(x.number(0, 32, i, Signed)).ok();
+                small.and_then(|small| Float::Single.encode(small.into())).unwrap_or(ARBITRARY)
+            }),
         }
     }
 }

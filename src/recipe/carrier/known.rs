@@ -95,6 +95,15 @@ pub fn possible_ones(node: &Node, nodes: &[Node], known: &[u64]) -> u64 {
         }
         Code::Special(Special::LookupInBlock | Special::LookupJoined { .. }) => any_entry(8),
         Code::Special(Special::Permute { element, .. }) => any_entry(element),
+        // Each byte of the result, and each copy of a sign, only grows with the ones of the sources.
+        Code::Special(permute @ (Special::PermuteByNibbles | Special::PermuteByBytes)) => {
+            let [low, high] = [0, 1].map(|index| (operand(index) as u32).to_le_bytes());
+            match &nodes[node.operands[2].index()].code {
+                Code::Constant(selectors) => (Code::Special(permute).evaluate(&[&low, &high, selectors], node.kind))
+                    .map_or(u64::MAX, |bytes| read_bits(&bytes, 0, 32)),
+                _ => u64::MAX,
+            }
+        }
         Code::Special(Special::MultiplyHigh) => map_elements(operand(0), operand(1), 16, |a, b| up_to((a * b) >> 16)),
         Code::Special(Special::MultiplyWide { element, signedness, .. }) => {
             let (a, b) = (any_element(operand(0), element), any_element(operand(1), element));

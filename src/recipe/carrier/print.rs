@@ -87,6 +87,12 @@ impl fmt::Display for Special {
             Special::Pack { element, to } => write!(f, "pack.{}{}", sign(to), element / 2),
             Special::Deposit => write!(f, "deposit"),
             Special::Compress => write!(f, "compress"),
+            Special::PermuteByNibbles => write!(f, "permute-by-nibbles"),
+            Special::PermuteByBytes => write!(f, "permute-by-bytes"),
+            Special::DotNibbles { a, b } => write!(f, "dot-nibbles.{}{}", sign(a), sign(b)),
+            Special::Halfwords(op) => write!(f, "{}.halfwords", op.name()),
+            Special::FloatDifference(format) => write!(f, "difference.{format}"),
+            Special::ToFloat => write!(f, "to-float"),
         }
     }
 }

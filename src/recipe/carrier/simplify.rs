@@ -178,7 +178,8 @@ fn blend<'g>(mask: Word<'g>, yes: Word<'g>, no: Word<'g>) -> Option<Word<'g>> {
         return Some(!mask | yes);
     }
     let is_trivial = mask.is_zero() || is_ones(mask) || yes.is_zero() || no.is_zero();
-    if is_trivial || !(mask.kind.is_vector && mask.graph.target.has(Capability::BitSelect)) {
+    let select = if mask.kind.is_vector { Capability::BitSelect } else { Capability::WordBitSelect };
+    if is_trivial || !mask.graph.target.has(select) {
         let both_constant = yes.as_constant().is_some() && no.as_constant().is_some();
         // A complement of the mask could become lookups of its own, where the back end would use an and-not.
         let needs_complement = !is_trivial && mask.as_constant().is_none();

@@ -1,6 +1,6 @@
 //! The operands and results that each carrier operation may have.
 
-use super::{Code, Special, WordType};
+use super::{Code, WordType};
 
 impl Code {
     /// Whether it takes operands of these kinds, and gives a word of `kind`.
@@ -56,8 +56,7 @@ impl Code {
                 (Code::AnySet, [_]) => !kind.is_vector,
                 (&Code::SignBits { element }, &[a]) => is_vector_of(a, element) && holds(kind, a.bits / element),
                 (&Code::FromBits { element }, &[a]) => is_vector_of(kind, element) && holds(a, kind.bits / element),
-                (Code::Special(Special::Deposit | Special::Compress), _) => alike(2) && !kind.is_vector,
-                (&Code::Special(special), _) => alike(special.arity()) && kind.is_vector && kind.bits >= 128,
+                (&Code::Special(special), _) => alike(special.arity()) && special.suits(kind),
                 _ => false,
             }
     }

@@ -31,7 +31,7 @@ impl<'g> Change<'_, 'g> {
     }
 
     pub fn source_bits(&self) -> Bits<'g> {
-        Bits::in_order(self.source(), self.from.layout.stride)
+        Bits::of_lanes(self.source(), self.from.layout.stride, self.shape())
     }
 
     pub fn source_is_vector(&self) -> bool {

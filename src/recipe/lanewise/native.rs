@@ -2,7 +2,13 @@
 
 use crate::{
     lane::{Op, Predicate, Signedness, ones},
-    recipe::{Fill, Job, carrier::Word, context::TaskContext, fields::Fields, need},
+    recipe::{
+        Fill, Job,
+        carrier::{Special, Word},
+        context::TaskContext,
+        fields::Fields,
+        need,
+    },
     target::{Isa, Workaround},
 };
 
@@ -52,6 +58,12 @@ pub fn each<'g>(f: Fields<'g>, op: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
         need(divisor != 0 && (op.signedness() == Signedness::Unsigned || divisor != ones(f.width)))?;
     }
     Some(x[0].by(f.width).each(op, &others))
+}
+
+/// An AMD GPU computes on both halves of a word at once.
+pub fn halfwords<'g>(f: Fields<'g>, op: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
+    let special = Special::Halfwords(op);
+    (f.width == 16 && x[0].graph.supports(special, f.kind)).then(|| x[0].special(special, &x[1..]))
 }
 
 /// Flipping the top bits makes the signed order the unsigned one, which is all that SSE2 has for bytes.

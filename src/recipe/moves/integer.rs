@@ -10,6 +10,7 @@ use crate::{
         bits::Bits,
         carrier::{Special, Word, WordType},
         need,
+        permute::{self, Byte, WORD},
     },
     target::Capability,
 };
@@ -61,11 +62,27 @@ fn part(word: Word<'_>, mask: u64) -> Part<'_> {
 
 /// One shift for all the bits of a window that move the same distance. This can make any move.
 pub fn by_distance<'g>(moves: &Moves<'_, 'g>) -> Option<Words<'g>> {
+    shifted_windows(moves, |window| window)
+}
+
+/// The same after a permute has reversed each window's bytes. That joins the parts of fields whose high bits come first.
+pub fn by_distance_reversed<'g>(moves: &Moves<'_, 'g>) -> Option<Words<'g>> {
+    let graph = moves.cx.graph;
+    need(graph.target.permutes_words() && moves.cx.kind() == WORD)?;
+    shifted_windows(moves, |Window { word, mut chunks }| {
+        chunks.iter_mut().for_each(|chunk| chunk.from.bit ^= 24);
+        let reversed = permute::gather(graph, [3, 2, 1, 0].map(|at| Byte::Of(word, at)));
+        Window { word: reversed.expect("the target permutes words"), chunks }
+    })
+}
+
+fn shifted_windows<'g>(moves: &Moves<'_, 'g>, arrange: impl Fn(Window<'g>) -> Window<'g>) -> Option<Words<'g>> {
     let cx = moves.cx;
     let kind = if cx.kind().is_vector { WordType::scalar(cx.graph.target.word_bits) } else { cx.kind() };
     let has_own_word = cx.stride() == kind.bits && !cx.kind().is_vector;
     need(has_own_word || cx.fill() != Fill::Sign)?;
-    let words = from_integers(moves, kind, |Window { word, chunks }| {
+    let words = from_integers(moves, kind, |window| {
+        let Window { word, chunks } = arrange(window);
         let mut masks: BTreeMap<i32, u64> = BTreeMap::new();
         for chunk in chunks {
             *masks.entry(chunk.to as i32 - chunk.from.bit as i32).or_default() |= ones(chunk.length) << chunk.to;

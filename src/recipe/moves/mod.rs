@@ -127,7 +127,7 @@ impl<'a, 'g> Moves<'a, 'g> {
         };
         let operands = task.operands.iter().zip(&forms).enumerate().map(|(index, (operand, &form))| {
             let stride = form.layout.stride;
-            (Bits::in_order((cx.supply)(index, form), stride), operand.shape.with_width(stride).bytes())
+            (Bits::of_lanes((cx.supply)(index, form), stride, operand.shape), operand.shape.with_width(stride).bytes())
         });
         let sources = Sources::new(operands);
 

@@ -18,7 +18,7 @@ use crate::{
     recipe::{
         Words,
         bits::{Bits, gather},
-        carrier::{Code, Word, WordType},
+        carrier::{Word, WordType},
     },
     target::Capability,
 };
@@ -64,7 +64,7 @@ pub struct Stage<'g> {
 impl<'g> Sources<'g> {
     /// From each operand's bits and its size in bytes.
     pub fn new(operands: impl IntoIterator<Item = (Bits<'g>, u32)>) -> Sources<'g> {
-        let source = |(bits, bytes): (Bits<'g>, u32)| Source { is_readable: is_one_read(&bits, bytes), bits, bytes };
+        let source = |(bits, bytes): (Bits<'g>, u32)| Source { is_readable: bits.is_one_read(bytes), bits, bytes };
         Sources(operands.into_iter().map(source).collect())
     }
 
@@ -111,7 +111,7 @@ impl<'g> Sources<'g> {
     pub fn window(&self, address: Address, kind: WordType) -> (Word<'g>, std::ops::Range<u32>) {
         let (source, start) = (&self.0[address.operand as usize], address.bit / 8 * 8);
         let target = source.bits.words[0].graph.target;
-        if source.is_readable && !target.has(Capability::BytewiseAccess) {
+        if source.is_readable && !target.has(Capability::BytewiseAccess) && !target.permutes_words() {
             let size = kind.bytes().min(1 << source.bytes.ilog2());
             let first = (start / 8).min(source.bytes - size);
             return (source.read(first, size, kind), 8 * first..8 * (first + size));
@@ -119,14 +119,6 @@ impl<'g> Sources<'g> {
         let (word, skew) = source.bits.window(start, 8, kind);
         (word, start - skew..(start - skew + kind.bits).min((start + 1).next_multiple_of(source.bits.payload)))
     }
-}
-
-fn is_one_read(bits: &Bits, total: u32) -> bool {
-    let Code::Read { source: first_source, offset: first_offset, .. } = bits.words[0].code() else { return false };
-    (0..total).step_by(bits.payload as usize / 8).zip(&bits.words).all(|(start, word)| {
-        matches!(word.code(), Code::Read { source, offset, bytes }
-            if source == first_source && offset == first_offset + start && bytes >= (total - start).min(bits.payload / 8))
-    })
 }
 
 /// Some words, and the ranges of an operand's bytes that they hold.

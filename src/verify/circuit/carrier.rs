@@ -160,6 +160,24 @@ impl Circuit {
             Special::Compress => x[0].iter().zip(x[1]).rev().fold(constant(0, kind.bits), |kept, (&bit, &is_set)| {
                 self.select(is_set, &[&[bit], &kept[..]].concat(), &kept)
             }),
+            Special::PermuteByNibbles => each(kind, 8, |i| {
+                let (selector, joined) = (at(x, 4, i)[2], x[..2].concat());
+                let byte = self.pick(&selector[..3], &elements(&joined, 8).collect::<Vec<_>>(), &[]);
+                self.select(selector[3], &[byte[7]; 8], &byte)
+            }),
+            Special::PermuteByBytes => {
+                let joined = x[..2].concat();
+                let signs = elements(&joined, 16).map(|halfword| vec![halfword[15]; 8]);
+                let entries: Vec<Bits> =
+                    elements(&joined, 8).map(<[Bit]>::to_vec).chain(signs).chain([constant(0, 8)]).collect();
+                each(kind, 8, |i| self.pick(at(x, 8, i)[2], &entries, &constant(0xFF, 8)))
+            }
+            Special::DotNibbles { a, b } => self.add(x[0], &self.dot(&x[1..], 4, [a, b], 32)),
+            Special::Halfwords(op) => each(kind, 16, |i| self.apply(op, &at(x, 16, i))),
+            Special::FloatDifference(format) => {
+                each(kind, format.width(), |i| self.float_difference(format, &at(x, format.width(), i)))
+            }
+            Special::ToFloat => self.to_float(x[0]),
         }
     }
 

@@ -7,6 +7,7 @@ mod builder;
 mod carrier;
 mod domain;
 mod fence;
+mod float;
 mod gate;
 mod goals;
 mod number;

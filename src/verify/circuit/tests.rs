@@ -6,10 +6,10 @@ use rand_chacha::ChaCha8Rng;
 use super::{Bit, Bits, Circuit, Column, carrier::at, slice::Cutter};
 use crate::{
     lane::{
-        Op, Predicate,
+        Float, Op, Predicate,
         Signedness::{Signed, Unsigned},
     },
-    recipe::carrier::{Code, Graph, Half, Special, Word, WordType},
+    recipe::carrier::{Code, Graph, Half, Special, Word, WordType, write_bits},
     target::Target,
 };
 
@@ -68,6 +68,20 @@ fn operations(random: &mut ChaCha8Rng) -> Vec<(Code, Vec<WordType>, WordType)> {
     all.extend(
         [Special::Deposit, Special::Compress].map(|special| (Code::Special(special), vec![INTEGER; 2], INTEGER)),
     );
+    let dots = [(Unsigned, Unsigned), (Unsigned, Signed), (Signed, Signed)].map(|(a, b)| Special::DotNibbles { a, b });
+    let permutes = [[Special::PermuteByNibbles, Special::PermuteByBytes]; 8].concat();
+    let floats = [Float::ALL.map(Special::FloatDifference), [Special::ToFloat; 3]].concat();
+    let (on_gpus, word) = (
+        [
+            &dots[..],
+            &[Op::Add, Op::Sub, Op::Mul, Op::UMin, Op::SMax].map(Special::Halfwords),
+            &permutes,
+            &floats.repeat(4),
+        ]
+        .concat(),
+        WordType::scalar(32),
+    );
+    all.extend(on_gpus.into_iter().map(|special| (Code::Special(special), vec![word; special.arity()], word)));
     all
 }
 
@@ -119,6 +133,19 @@ fn gates_and_the_evaluator_agree_on_every_operation() {
             // Other indices give any value.
             match code {
                 Code::Special(Special::Lookup(_)) => operands[0].iter_mut().for_each(|index| *index %= 16),
+                Code::Special(Special::PermuteByBytes) => operands[2].fill_with(|| random.random_range(0..15)),
+                Code::Special(Special::ToFloat) => {
+                    operands[0] = i32::from(random.random::<i16>() >> random.random_range(0..16)).to_le_bytes().to_vec()
+                }
+                Code::Special(Special::FloatDifference(format)) => {
+                    let exponent = (format.bias() + random.random_range(0..12)) << format.fraction_bits();
+                    for (operand, at) in
+                        [0, 1].into_iter().flat_map(|operand| [(operand, 0), (operand, 32 - format.width())])
+                    {
+                        let fraction = random.random::<u64>() >> random.random_range(64 - format.fraction_bits()..64);
+                        write_bits(&mut operands[operand], at, format.width(), exponent | fraction);
+                    }
+                }
                 Code::Pick { .. } => operands[0] = random.random_range(0..8_u64).to_le_bytes().to_vec(),
                 _ => {}
             }

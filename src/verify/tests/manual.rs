@@ -54,8 +54,9 @@ fn the_manual_lists_every_recipe_of_every_operation() {
 
 #[test]
 fn every_target_has_a_recipe_for_every_operation_on_narrow_lanes() {
-    // The planner does without these three where it must.
-    let needed = Subject::all().filter(|subject| !matches!(subject, Subject::Table | Subject::Dot | Subject::Convert));
+    // The planner does without these where it must.
+    let optional = [Subject::Table, Subject::Decode, Subject::Dot, Subject::Convert];
+    let needed = Subject::all().filter(|subject| !optional.contains(subject));
     let catalogs = catalogs();
     for (subject, width) in needed.flat_map(|subject| (1..8).map(move |width| (subject, width))) {
         for catalog in &catalogs {

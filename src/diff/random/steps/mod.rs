@@ -15,6 +15,7 @@ mod ranges;
 mod reduce;
 mod scalars;
 mod streams;
+mod weights;
 
 use super::builder::Step;
 
@@ -35,3 +36,6 @@ pub const ALL: &[&[Step]] = &[
     scalars::STEPS,
     streams::STEPS,
 ];
+
+/// For some of a GPU's programs. Not every CPU has arithmetic on halves and bfloats.
+pub const FOR_GPUS: &[&[Step]] = &[weights::STEPS, dots::STEPS];

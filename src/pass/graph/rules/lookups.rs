@@ -38,6 +38,10 @@ impl LaneGraph {
             return self.constant(shape, [entries[0]]);
         }
         let entries = entries.iter().map(|entry| entry & ones(width)).collect();
+        // Only a conversion to floats has an index this long.
+        if self[index].shape.width > Table::MOST_INDEX_BITS {
+            return self.exactly(Job::Decode(entries), &[index], shape);
+        }
         self.apply(Job::Lookup(Table::Constant(entries)), &[index], shape)
     }
 
@@ -68,6 +72,15 @@ impl LaneGraph {
         let (index, Shape { lanes, width }) = (operands[0], node.shape);
         let is_short = self[index].shape.width <= 4;
         let mut equals = Vec::new();
+        if self.target.permutes_words() && matches!(width, 8 | 16 | 32) {
+            if let Job::Lookup(Table::Constant(entries)) = job {
+                node.add(Expr::job(Job::Decode(entries.clone()), &[index]));
+            }
+            // Permutes beat a longer tree of selects.
+            if (3..=4).contains(&self[index].shape.width) {
+                return;
+            }
+        }
         if !self.target.has(Capability::Lookup) {
             equals.push(self.by_selects(entries, index, node.shape));
             if (width > 8 || !is_short) && lanes <= MOST_SINGLE_LANES {

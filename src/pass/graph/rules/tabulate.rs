@@ -59,6 +59,9 @@ impl LaneGraph {
             if width <= 8 {
                 let index = self.index(&tabulation);
                 node.add(Expr::job(Job::Lookup(Table::Constant(entries.into())), &[index]));
+                if width == 8 && self.target.permutes_words() {
+                    node.add(Expr::job(Job::Decode(entries.into()), &[index]));
+                }
                 self.by_nibbles(index, entries, width).into_iter().for_each(|equal| node.add(Expr::Copy(equal)));
             } else if is_total && (fits_byte(Signedness::Unsigned) || fits_byte(Signedness::Signed)) {
                 let index = self.index(&tabulation);

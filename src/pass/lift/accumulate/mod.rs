@@ -70,6 +70,8 @@ impl<'m> Search<'_, 'm> {
             let feeding: FxHashSet<Value> =
                 members.iter().filter(feeds_other).map(|(_, member)| member.accumulator).collect();
             members.retain(|_, member| !feeding.contains(&member.accumulator));
+        } else if self.target.has_word_dots() {
+            members.extend(sums::vector_accumulators(self));
         }
         members
     }

@@ -39,7 +39,7 @@ impl<'m> Search<'_, 'm> {
 /// An add or a phi, for totals of `width` bits over this much data.
 fn link(accumulator: Value<'_>, width: u32, data_bits: u32, target: Target) -> Member<'_> {
     let element = width.next_power_of_two().max(32);
-    let bits = data_bits.next_power_of_two().clamp(128, target.vector_bits.unwrap_or(128));
+    let bits = target.vector_bits.map_or(element, |widest| data_bits.next_power_of_two().clamp(128, widest));
     Member {
         accumulator,
         op: Op::Add,
@@ -50,7 +50,7 @@ fn link(accumulator: Value<'_>, width: u32, data_bits: u32, target: Target) -> M
 }
 
 /// Wide accumulators whose lanes are only ever added up. Which lane a term goes to then makes no difference.
-fn vector_accumulators<'m>(&Search { instructions, region, target, .. }: &Search<'_, 'm>) -> Members<'m> {
+pub(super) fn vector_accumulators<'m>(&Search { instructions, region, target, .. }: &Search<'_, 'm>) -> Members<'m> {
     let is_total = |value: &Value<'m>| region.get(value) == Some(&Operation::Reduce(Op::Add));
     let width = |value: &Value<'m>| shape_of(value.ty()).map_or(0, |shape| shape.width);
     let is_wide_link = |value: &Value<'m>| region.contains_key(value) && is_link(*value, Op::Add) && width(value) >= 32;

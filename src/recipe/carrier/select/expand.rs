@@ -43,7 +43,7 @@ impl Selector<'_> {
 
             Code::And | Code::Or | Code::Xor | Code::AndNot => one(if is_vector { Simple } else { Word }),
             Code::Rotate { .. } => one(Word),
-            Code::Blend => one(BitSelect),
+            Code::Blend => one(if is_vector { BitSelect } else { Word }),
             Code::Each { op, element } if is_vector => self.vector_arithmetic(node, op, element),
             Code::Each { op, .. } => {
                 let (count, op) = self.word_arithmetic(op);
@@ -82,6 +82,9 @@ impl Selector<'_> {
             Special::Permute { element: 16, .. } => one(Permute16),
             Special::Permute { .. } => one(MachineOp::Permute),
             Affine { .. } | SumDistances | MultiplyAddBytes | MultiplyAddPairs | MultiplyHigh => one(Multiply),
+            Dot { .. } if self.target.has_word_dots() => one(Word),
+            PermuteByNibbles | PermuteByBytes | DotNibbles { .. } | Halfwords(_) | FloatDifference(_) => one(Word),
+            ToFloat => one(if self.has(Capability::FastConversion) { Word } else { SlowConversion }),
             MultiplyWide { .. } | Dot { .. } | ApplySign => one(Multiply),
             AddNeighbours { .. } if self.is_x86() => all(&[(2, Shuffle), (1, Simple)]),
             AddNeighbours { .. } | AddPairs { .. } => one(Shuffle),

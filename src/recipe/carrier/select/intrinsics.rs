@@ -3,7 +3,10 @@
 use smallvec::SmallVec;
 
 use crate::{
-    lane::Signedness::{Signed, Unsigned},
+    lane::{
+        Float,
+        Signedness::{Signed, Unsigned},
+    },
     recipe::carrier::{Special, WordType},
     target::{
         Architecture, Capability, Isa, Target,
@@ -23,6 +26,9 @@ pub enum Spelling {
 impl Special {
     /// `None` where the target lacks the instruction for words of `kind`.
     pub fn spelling(self, target: Target, kind: WordType) -> Option<Spelling> {
+        if target.architecture.is_gpu() {
+            return self.on_gpu(target).filter(|_| kind == WordType::scalar(32));
+        }
         let is_register = match self {
             Special::Deposit | Special::Compress => !kind.is_vector,
             _ => kind.is_vector && (128..=target.vector_bits?).contains(&kind.bits),
@@ -92,6 +98,33 @@ impl Special {
             }
             Special::AddNeighbours { element } => intrinsic(NeonAddp, &[element]),
             Special::MultiplyWide { element: ..=32, .. } => Some(Spelling::Portable),
+            _ => None,
+        }
+    }
+
+    fn on_gpu(self, target: Target) -> Option<Spelling> {
+        use Capability::*;
+        let has = |capability| target.has(capability);
+        let portable = |capability| has(capability).then_some(Spelling::Portable);
+        // By how the factors are read: both as unsigned, one of each, and both as signed.
+        let dot = |a, b, [unsigned, mixed, signed]: [TargetIntrinsic; 3]| match (a, b) {
+            (Unsigned, Unsigned) if has(UnsignedWordDot) => intrinsic(unsigned, &[]),
+            (Unsigned, Signed) if has(MixedWordDot) => intrinsic(mixed, &[]),
+            (Signed, Signed) if has(SignedWordDot) => intrinsic(signed, &[]),
+            _ => None,
+        };
+        // An AMD GPU that has the mixed instruction has no other for signed factors.
+        let amd = |unsigned, mixed, signed| [unsigned, mixed, if has(MixedWordDot) { mixed } else { signed }];
+        match self {
+            Special::PermuteByNibbles if has(PermuteByNibbles) => intrinsic(Prmt, &[]),
+            Special::PermuteByBytes if has(PermuteByBytes) => intrinsic(AmdPerm, &[]),
+            Special::Dot { a, b } if target.architecture == Architecture::Nvptx => dot(a, b, [Dp4aUU, Dp4aUS, Dp4aSS]),
+            Special::Dot { a, b } => dot(a, b, amd(AmdUdot4, AmdSudot4, AmdSdot4)),
+            Special::DotNibbles { a, b } if has(NibbleDot) => dot(a, b, amd(AmdUdot8, AmdSudot8, AmdSdot8)),
+            Special::Halfwords(_) => portable(HalfwordPairs),
+            Special::FloatDifference(Float::Half) => portable(HalfPairs),
+            Special::FloatDifference(Float::Bfloat) => portable(BfloatPairs),
+            Special::FloatDifference(Float::Single) | Special::ToFloat => portable(WordFloats),
             _ => None,
         }
     }

@@ -12,6 +12,7 @@
 //! A new instruction needs a case in `intrinsics` if recipes ask for it, or in `fuse` if it stands for several nodes,
 //! and one in `expand`.
 
+mod absorb;
 mod expand;
 mod fuse;
 mod intrinsics;
@@ -74,7 +75,11 @@ impl Graph {
             let (spelling, machine_ops) = (selector.spelling(&node), selector.expand(&node));
             instructions[index] = Some(Instruction { node, place, spelling, machine_ops });
         }
-        Selection { target: self.target, roots: roots.to_vec(), instructions }
+        let mut selection = Selection { target: self.target, roots: roots.to_vec(), instructions };
+        if self.target.architecture.is_gpu() {
+            selection.absorb(&selector);
+        }
+        selection
     }
 }
 
@@ -83,6 +88,21 @@ impl Selection {
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Id, &Instruction)> {
         let numbered = self.instructions.iter().enumerate();
         numbered.filter_map(|(index, instruction)| Some((Id(index as u32), instruction.as_ref()?)))
+    }
+
+    /// Makes free each operation that its only user [absorbs](Selector::absorbs).
+    fn absorb(&mut self, selector: &Selector) {
+        let mut uses = vec![0_u32; self.id_count()];
+        let operands = self.iter().flat_map(|(_, instruction)| &instruction.node.operands);
+        operands.chain(&self.roots).for_each(|id| uses[id.index()] += 1);
+        for index in (0..self.id_count()).rev() {
+            let user = self.instructions[index].as_ref().filter(|user| !user.machine_ops.is_empty());
+            let Some(Instruction { node, .. }) = user else { continue };
+            let mut operands = node.operands.iter().copied();
+            if let Some(inner) = operands.find(|&id| uses[id.index()] == 1 && selector.absorbs(node, id)) {
+                self.instructions[inner.index()].as_mut().expect("operands are selected").machine_ops.clear();
+            }
+        }
     }
 
     /// One more than the greatest id.

@@ -56,6 +56,9 @@ impl LaneGraph {
 
     /// The sums of a piece's products in words, each of as many as the word holds factors. It ignores the scales.
     pub(super) fn word_sums(&mut self, piece: &Piece, largest_group: u32) -> Option<NodeId> {
+        if self.target.has_word_dots() {
+            return self.chained_sums(piece, largest_group);
+        }
         let bytes = self.byte_factors(piece).filter(|_| largest_group >= 4).and_then(|bytes| self.dot(bytes, 4));
         bytes.or_else(|| self.factors_in(piece, 16).and_then(|halfwords| self.dot(halfwords, 2)))
     }

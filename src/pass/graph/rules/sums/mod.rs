@@ -12,6 +12,7 @@ mod products;
 mod scales;
 mod terms;
 mod totals;
+mod words;
 
 use crate::{
     lane::{
@@ -49,12 +50,15 @@ impl LaneGraph {
 
     /// The shape of partial sums that takes the products of this many bytes with no shuffle.
     fn partials_for(&self, lanes: u32) -> Shape {
+        if self.target.has_word_dots() {
+            return Shape::new(1, SUM_BITS);
+        }
         let bits = (8 * lanes).next_power_of_two().clamp(128, self.target.vector_bits.unwrap_or(128));
         Shape::new(bits / SUM_BITS, SUM_BITS)
     }
 
     fn by_normal_form(&mut self, vector: products::Numbers, bits: u32, result: Shape) -> Option<Expr> {
-        if result.width != SUM_BITS || self.target.vector_bits.is_none() {
+        if result.width != SUM_BITS || !self.target.adds_in_parts() {
             return None;
         }
         let mut expansion = Expansion::new(self, bits);

@@ -83,7 +83,7 @@ impl LaneGraph {
     fn add_group_sums(&mut self, node: &mut Node, groups: Vec<Vec<Product>>) {
         let mut kinds: Vec<Vec<Vec<Product>>> = groups.into_iter().map(by_vectors).collect();
         let count = kinds[0].len();
-        if count > MOST_KINDS || kinds.iter().any(|group| group.len() != count) || self.target.vector_bits.is_none() {
+        if count > MOST_KINDS || kinds.iter().any(|group| group.len() != count) || !self.target.adds_in_parts() {
             return;
         }
         let sums = (0..count)

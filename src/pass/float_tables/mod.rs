@@ -9,15 +9,19 @@
 //!
 //! LLVM's constant folder computes the entries. It is asked only for operations whose rounding IEEE 754 fixes.
 
+mod decode;
+
+use std::ops::RangeInclusive;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    lookup,
+    Catalogs, lookup,
     prepare::lanes::{count, width},
 };
 use crate::{
     llvm::{Builder, Function, Intrinsic, Opcode, Type, TypeKind, Value},
-    target::{Capability, Target},
+    target::Capability,
 };
 
 const MOST_INDEX_BITS: u32 = 4;
@@ -26,27 +30,21 @@ const FEWEST_WIDE_STEPS: usize = 4;
 /// A longer chain is left alone, which keeps the time linear.
 const MOST_STEPS: usize = 64;
 
-/// Tells whether it made any lookup.
-pub fn rewrite<'m>(function: Function<'m>, target: Target) -> bool {
-    let flushes = |key| function.attribute(key).is_some_and(|mode| !mode.split(',').all(|part| part == "ieee"));
-    if !target.has(Capability::Lookup) || flushes("denormal-fp-math") || flushes("denormal-fp-math-f32") {
+/// For each instruction of a chain, the narrow vector that it is a function of.
+type Inputs<'m> = FxHashMap<Value<'m>, Value<'m>>;
+
+/// Tells whether it changed the function.
+pub fn rewrite<'m>(function: Function<'m>, catalogs: &mut Catalogs) -> bool {
+    let catalog = catalogs.of(function);
+    if catalog.target.permutes_words() {
+        return decode::rewrite(function, &catalog);
+    }
+    if !catalog.target.has(Capability::Lookup) || flushes_denormals(function) {
         return false;
     }
-    // For each instruction of a chain, the narrow vector that it is a function of.
-    let mut inputs: FxHashMap<Value, Value> = FxHashMap::default();
-    let instructions: Vec<Value> =
-        function.blocks_in_order().into_iter().flat_map(|(block, _)| block.instructions()).collect();
-    for &step in instructions.iter().filter(|&&found| is_exact(found)) {
-        let is_narrow =
-            |value: &Value| value.ty().int_vector().is_some_and(|(_, width)| (2..=MOST_INDEX_BITS).contains(&width));
-        let input = |operand: Value<'m>| inputs.get(&operand).copied().or(Some(operand).filter(is_narrow));
-        let mut found = operands(step).filter(|&operand| !is_uniform(operand)).map(input);
-        if let Some(Some(first)) = found.next().filter(|first| found.all(|other| other == *first)) {
-            inputs.insert(step, first);
-        }
-    }
+    let instructions = in_order(function);
+    let inputs = inputs(&instructions, |value| has_width(value, 2..=MOST_INDEX_BITS));
 
-    let is_float = |ty: Type| matches!(element(ty).kind(), TypeKind::Float { bits: 16 | 32 });
     let is_end = |step: &Value<'m>| {
         inputs.contains_key(step) && is_float(step.ty()) && step.users().any(|user| !inputs.contains_key(&user))
     };
@@ -65,6 +63,35 @@ pub fn rewrite<'m>(function: Function<'m>, target: Target) -> bool {
     ends.iter().zip(lookups).for_each(|(end, lookup)| end.replace_uses_with(lookup));
     Value::erase_unused(&ends);
     !ends.is_empty()
+}
+
+fn flushes_denormals(function: Function) -> bool {
+    let flushes = |key| function.attribute(key).is_some_and(|mode| !mode.split(',').all(|part| part == "ieee"));
+    flushes("denormal-fp-math") || flushes("denormal-fp-math-f32")
+}
+
+fn in_order(function: Function<'_>) -> Vec<Value<'_>> {
+    function.blocks_in_order().into_iter().flat_map(|(block, _)| block.instructions()).collect()
+}
+
+fn has_width(vector: Value, widths: RangeInclusive<u32>) -> bool {
+    vector.ty().int_vector().is_some_and(|(_, width)| widths.contains(&width))
+}
+
+fn inputs<'m>(instructions: &[Value<'m>], is_input: impl Fn(Value<'m>) -> bool) -> Inputs<'m> {
+    let mut inputs = Inputs::default();
+    for &step in instructions.iter().filter(|&&found| is_exact(found)) {
+        let input = |operand: Value<'m>| inputs.get(&operand).copied().or(is_input(operand).then_some(operand));
+        let mut found = operands(step).filter(|&operand| !is_uniform(operand)).map(input);
+        if let Some(Some(first)) = found.next().filter(|first| found.all(|other| other == *first)) {
+            inputs.insert(step, first);
+        }
+    }
+    inputs
+}
+
+fn is_float(ty: Type) -> bool {
+    matches!(element(ty).kind(), TypeKind::Float { bits: 16 | 32 })
 }
 
 fn element(ty: Type<'_>) -> Type<'_> {
@@ -96,7 +123,7 @@ fn is_uniform(value: Value) -> bool {
 }
 
 /// The instructions that lead to `end`, operands first.
-fn chain<'m>(end: Value<'m>, inputs: &FxHashMap<Value<'m>, Value<'m>>) -> Option<Vec<Value<'m>>> {
+fn chain<'m>(end: Value<'m>, inputs: &Inputs<'m>) -> Option<Vec<Value<'m>>> {
     let (mut steps, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![(end, false)]);
     while let Some((step, has_operands)) = pending.pop().filter(|_| seen.len() <= MOST_STEPS) {
         if has_operands {
