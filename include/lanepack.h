@@ -259,7 +259,7 @@ LP_ORDINARY_VECTORS_(256) LP_NARROW_VECTORS_(256)
 
 /* Makes clang pass a number, where it might pass the steps that compute it. The test lets it involve floats, which would
  * otherwise make the array one of variable length, and NVPTX has none. */
-#define LP_CONSTANT_(number) sizeof(char[__builtin_constant_p(number) ? (number) : -1])
+#define LP_CONSTANT_(number) sizeof(char[__builtin_constant_p(number) ? (number) : 1])
 
 /* A shape says in one number how lanes lie in memory: lanes << 10 | bits << 2 | is_signed << 1 | high_first. A vector
  * is itself such a stream of fields, high bits first where the target is big-endian. */

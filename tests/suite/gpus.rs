@@ -228,7 +228,7 @@ fn the_header_serves_kernels_in_c() {
           return __builtin_reduce_add(sums);
         }";
     for target in ["--target=nvptx64 -march=sm_80 --cuda-feature=+ptx70", "--target=amdgcn-amd-amdhsa -mcpu=gfx1100"] {
-        let flags = ["-nogpulib", "-ffreestanding", "-O2", "-S", "-xc", "-", "-o", "-"];
+        let flags = ["-nogpulib", "-ffreestanding", "-O2", "-S", "-fverbose-asm", "-xc", "-", "-o", "-"];
         let assembly = succeed(clang().args(target.split(' ')).args(flags), source);
         let code: BTreeMap<&str, Vec<&str>> = functions(&assembly).collect();
         let dots =

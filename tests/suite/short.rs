@@ -6,7 +6,7 @@ use crate::{
     assembly::{BackEnd, instructions},
     cases::case,
     kernel::{BOTH_BYTE_ORDERS, Kernel, random_rows},
-    support::{assert_contains, lanepack, opt, project, run, scratch, succeed},
+    support::{assert_contains, clang, lanepack, opt, project, run, scratch, succeed},
 };
 
 const AVX2: BackEnd = BackEnd::new("x86_64-linux-gnu").cpu("x86-64-v3");
@@ -74,6 +74,18 @@ fn trials_print_nothing_and_choose_alike_in_the_plugin() {
         let [by_command, by_plugin] = [by_command, by_plugin].map(|output| String::from_utf8(output.stdout).unwrap());
         let body = |ir: &str| ir[ir.find("{\n").unwrap()..ir.find("\n}").unwrap()].to_owned();
         assert_eq!(body(&by_command), body(&by_plugin), "{triple}");
+    }
+}
+
+#[test]
+fn a_trial_leaves_the_tracking_of_assignments_whole() {
+    let source = "#include <lanepack.h>
+        void use(void *);
+        void f(const uint8_t *a) { lp_u8x8 v = lp_unpack(lp_u8x8, 3, a); use(&v); }
+        void g(const uint8_t *a) { lp_u1x32 x = lp_load(lp_u1x32, a) ^ lp_load(lp_u1x32, a + 9); use(&x); }";
+    for target in ["--target=x86_64-linux-gnu", "--target=riscv64-linux-gnu"] {
+        let flags = [target, "-ffreestanding", "-O2", "-g", "-S", "-emit-llvm", "-xc", "-", "-o", "-"];
+        assert_contains(&succeed(clang().args(flags), source), &["#dbg_assign"]);
     }
 }
 

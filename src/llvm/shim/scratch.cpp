@@ -168,6 +168,8 @@ extern "C" char *lanepack_outline(const Generator &generator, LLVMValueRef *raw,
     Instruction *clone = builder.Insert(member->clone());
     copies[member] = clone;
     clone->setDebugLoc(DebugLoc());
+    // The context keeps a map of assignments, which only this call updates.
+    clone->setMetadata(LLVMContext::MD_DIAssignID, nullptr);
     clone->eraseMetadataIf([](unsigned, MDNode *) { return true; });
     for (Use &operand : clone->operands())
       operand.set(copies.lookup_or(operand.get(), operand.get()));
