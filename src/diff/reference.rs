@@ -143,11 +143,11 @@ impl<'m> Reference<'m> {
             let object = &memory.objects[if let Role::Variable(_, own) = buffer.request.role { own } else { index }];
             expected[buffer.bytes.clone()].copy_from_slice(&object.bytes[..buffer.bytes.len()]);
             known[buffer.bytes.clone()].copy_from_slice(&object.known[..buffer.bytes.len()]);
-            let fields_before = |byte: usize| {
-                buffer.fields.partition_point(|field| bytes_of(&field.bits).end <= buffer.bytes.start + byte)
-            };
-            let written =
-                &buffer.fields[fields_before(object.usage.written.start)..fields_before(object.usage.written.end)];
+            let (start, end) = (object.usage.written.start, object.usage.written.end);
+            let rest = &buffer.fields
+                [buffer.fields.partition_point(|field| bytes_of(&field.bits).end <= buffer.bytes.start + start)..];
+            let is_reached = |field: &Field| start < end && bytes_of(&field.bits).start < buffer.bytes.start + end;
+            let written = &rest[..rest.partition_point(is_reached)];
             let is_poison = |field: &&Field| {
                 let is_estimated = object.estimates.contains_key(&(field.bits.start / 8 - buffer.bytes.start));
                 !is_estimated && !self.image.order.all(&known, field.bits.clone(), true)

@@ -40,10 +40,8 @@ pub fn take_in_additions(function: Function) {
     for add in function.instructions().filter(|found| found.is(Opcode::Add)).collect::<Vec<_>>() {
         let split = |side: u32| Some((chain(add, add.operand(side))?, add.operand(1 - side)));
         let Some((links, other)) = split(1).or_else(|| split(0)) else { continue };
-        // The other term may be computed after the chain.
-        if other.is_instruction() && other.block() == add.block() && !other.is(Opcode::Phi) {
-            links.iter().rev().for_each(|link| link.speculate_before(add));
-        }
+        // The other term may be computed after the chain, and may be poison, so the links also lose their `noundef`.
+        links.iter().rev().for_each(|link| link.speculate_before(add));
         let first = links[links.len() - 1];
         first.set_operand(sum_operand(first).expect("it is a link"), other);
         add.replace_uses_with(links[0]);

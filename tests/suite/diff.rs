@@ -222,3 +222,12 @@ fn folders_are_searched_for_text_and_bitcode() {
         1
     );
 }
+
+#[test]
+fn a_store_to_part_of_a_field_is_compared() {
+    let source = "define void @f(ptr %p) {
+        %wide = load <2 x i5>, ptr %p  %r = trunc <2 x i5> %wide to <2 x i3>  store <2 x i3> %r, ptr %p  ret void }";
+    for target in ["aarch64", "aarch64_be"] {
+        assert!(!diff(source, &["--target", target], 0).contains("skipped"));
+    }
+}

@@ -206,6 +206,9 @@ fn only_plain_chains_of_dots_take_in_an_addition() {
         assert_eq!(GFX942.lower(&source).contains(" add i32 "), adds, "{source}");
         assert_agrees(GFX942, &source);
     }
+    // What is added may be poison.
+    let lowered = GFX942.lower(&chain("defined", "noundef", false, "1"));
+    assert!(!lowered.contains(" add i32 ") && !lowered.contains("call noundef"), "{lowered}");
 }
 
 #[test]

@@ -15,6 +15,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/OptBisect.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Target/CGPassBuilderOption.h>
 #include <llvm/Target/TargetLoweringObjectFile.h>
 
 using namespace llvm;
@@ -55,7 +56,7 @@ struct CountInstructions : ModulePass {
 };
 } // namespace
 
-/// Null for a triple with no back end, or if the host's options cut the code generator short.
+/// Null for a triple with no back end, or if the host's options cut the code generator short or choose GlobalISel.
 extern "C" Generator *lanepack_create_generator(LLVMModuleRef module) {
   const Triple triple(Triple::normalize(unwrap(module)->getTargetTriple().str()));
   std::string error;
@@ -72,7 +73,8 @@ extern "C" Generator *lanepack_create_generator(LLVMModuleRef module) {
   pipeline->setDisableVerify(true);
   passes.add(pipeline);
   passes.add(code);
-  if (pipeline->addISelPasses())
+  // GlobalISel ends the process for a type that it cannot legalize.
+  if (getCGPassBuilderOption().EnableGlobalISelOption.value_or(false) || pipeline->addISelPasses())
     return nullptr;
   pipeline->addMachinePasses();
   pipeline->setInitialized();

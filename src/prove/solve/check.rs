@@ -1,6 +1,10 @@
 //! Showing that obligations hold wherever the assumptions do, or finding inputs on which one does not.
 
+use std::iter::repeat_with;
+
 use anyhow::Result;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
@@ -10,6 +14,10 @@ use super::{
     slices::{Effort, Finding, common_gates},
 };
 use crate::verify::circuit::{Bit, Bits, Column, Gate, Goal};
+
+/// The most rounds of fresh inputs in the search for a counterexample, and the most gates that they may run in all.
+const MOST_REDRAWS: usize = 64;
+const MOST_REDRAWN_GATES: usize = 1 << 22;
 
 /// That two words are equal whenever a bit is set.
 pub struct Obligation {
@@ -182,10 +190,21 @@ impl Solver<'_> {
         Ok(Finding::Open)
     }
 
-    /// Runs the whole graph with these values, beside each sample of the other inputs, and with floats computed.
+    /// Seeks a whole run that fails: with these values beside each sample of the other inputs, or else with fresh inputs.
     fn complete(&self, claim: &Claim, values: &[(usize, bool)], assumptions: &[Bit]) -> Doubt {
-        let mut columns = self.graph.samples.clone();
-        values.iter().for_each(|&(gate, value)| columns[gate] = Column::all(value));
+        let mut given = self.graph.samples.clone();
+        values.iter().for_each(|&(gate, value)| given[gate] = Column::all(value));
+        // The values were found with floats opaque, and few random floats are so close that their order matters.
+        let mut random = ChaCha8Rng::seed_from_u64(1);
+        let fresh = repeat_with(|| self.graph.gates.iter().map(|_| Column(random.random())).collect());
+        let rounds = (MOST_REDRAWN_GATES / self.graph.gates.len()).min(MOST_REDRAWS);
+        let mut draws = [given, self.graph.samples.clone()].into_iter().chain(fresh.take(rounds));
+        draws.find_map(|inputs| self.failure(claim, inputs, assumptions)).map_or(Doubt::Unconfirmed, Doubt::Fails)
+    }
+
+    /// Runs the whole graph on the inputs among `columns`, with floats computed.
+    fn failure(&self, claim: &Claim, mut columns: Vec<Column>, assumptions: &[Bit]) -> Option<Model> {
+        columns[Bit::ZERO.gate()] = Column::default();
         for (index, gate) in self.graph.gates.iter().enumerate() {
             if let Some(column) = graph::simulate(&columns, gate) {
                 columns[index] = column;
@@ -194,13 +213,8 @@ impl Solver<'_> {
                 columns[index..][..result.len()].copy_from_slice(&result);
             }
         }
-        let case = claim.first_failure(&columns, all_of(&columns, assumptions));
-        match case {
-            Some(case) => Doubt::Fails(Model(columns.iter().map(|column| column.at(case)).collect())),
-            // The values were found with floats opaque, so the plain samples may do better.
-            None if !values.is_empty() => self.complete(claim, &[], assumptions),
-            None => Doubt::Unconfirmed,
-        }
+        let case = claim.first_failure(&columns, all_of(&columns, assumptions))?;
+        Some(Model(columns.iter().map(|column| column.at(case)).collect()))
     }
 }
 

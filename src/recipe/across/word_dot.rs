@@ -2,6 +2,8 @@
 //!
 //! These serve a [`Job::Sum`], in the layout of its task, and a [`Job::Dot`], with one chain of them for each group.
 
+use std::mem;
+
 use crate::{
     lane::{
         Signedness::{self, Signed, Unsigned},
@@ -94,12 +96,14 @@ fn chains<'g>(cx: &TaskContext<'_, 'g>, layout: Layout, sign: Sign, readings: &[
         };
         Factor { words, reading, is_small: reading == Unsigned && width < stride }
     };
-    let first = factor(0);
+    let mut first = factor(0);
     let units = || vec![graph.splat(WORD, stride, 1); first.words.len()];
     let mut second =
         if readings.len() == 2 { factor(1) } else { Factor { words: units(), reading: Unsigned, is_small: true } };
     if cx.task.job.consumes() {
-        second.words = cx.padded(second.words, layout, 0);
+        // Either would do. The padding of a signed factor may be multiplied twice, and zeros there need no cancelling.
+        let cleared = if readings.len() == 2 && first.reading == Signed { &mut first } else { &mut second };
+        cleared.words = cx.padded(mem::take(&mut cleared.words), layout, 0);
     }
 
     let used = layout.words(WORD, cx.task.operands[0].shape.lanes) as usize;
