@@ -36,7 +36,7 @@ pub enum Workaround {
     /// x86 loads a `half` by merging it into a register, and so waits for whatever that held, such as a loop's sum. So
     /// halves are loaded as integers. CPUs before AVX2 may convert them by a call, and gain nothing.
     HalfLoadMergesRegister,
-    /// NVPTX cannot select the store of a mask that was truncated from ordinary lanes. So masks are packed to be stored.
+    /// NVPTX cannot select the store of a mask truncated from two words, for `sm_100`. So masks are packed to be stored.
     UnselectableMaskStore,
 }
 
