@@ -64,6 +64,7 @@ pub mod promises;
 pub mod remark;
 mod reshape;
 pub mod scratch;
+#[cfg(feature = "command")]
 pub mod source_type;
 pub mod subtarget;
 mod types;
