@@ -36,7 +36,8 @@ pub enum Workaround {
     /// x86 loads a `half` by merging it into a register, and so waits for whatever that held, such as a loop's sum. So
     /// halves are loaded as integers. CPUs before AVX2 may convert them by a call, and gain nothing.
     HalfLoadMergesRegister,
-    /// NVPTX cannot select the store of a mask truncated from two words, for `sm_100`. So masks are packed to be stored.
+    /// NVPTX cannot select the store of a mask truncated from two words, for `sm_100`, nor AMDGPU from eight. So masks are
+    /// packed to be stored.
     UnselectableMaskStore,
 }
 
@@ -55,7 +56,8 @@ impl Target {
             ShufflesMergeAcrossBlocks => self.isa == Isa::X86 && self.vector_bits > Some(128),
             FrozenPairStaysApart => self.isa == Isa::Neon,
             StrengthReductionLosesOffsets => self.architecture == Architecture::Wasm,
-            FreezeKeepsUnusedBytes | UnselectableMaskStore => self.architecture == Architecture::Nvptx,
+            FreezeKeepsUnusedBytes => self.architecture == Architecture::Nvptx,
+            UnselectableMaskStore => matches!(self.architecture, Architecture::Nvptx | Architecture::AmdGpu),
             UnselectableIntrinsics => self.architecture == Architecture::SpirV,
         }
     }

@@ -9,7 +9,7 @@ use crate::{
     diff::{count, diff},
     diff_faults::compare,
     prove::PATIENCE,
-    support::{assert_contains, clang, lanepack, project, succeed},
+    support::{assert_contains, clang, lanepack, project, scratch, succeed},
 };
 
 const SM_80: BackEnd = BackEnd::new("nvptx64-nvidia-cuda").cpu("sm_80");
@@ -237,6 +237,39 @@ fn the_header_serves_kernels_in_c() {
         let dots =
             |name: &str| code[name].iter().filter(|line| line.contains("dp4a") || line.contains("v_dot4")).count();
         assert!(code["fp4"].len() < 90 && dots("groups") == 8 && dots("rows") == 8, "{assembly}");
+    }
+}
+
+#[test]
+fn a_truncated_mask_can_be_stored() {
+    for lanes in [2, 3, 4, 8, 16, 32] {
+        let ir = format!(
+            "define void @f(ptr %p, ptr %out) {{
+              %words = load <{lanes} x i32>, ptr %p
+              %mask = trunc <{lanes} x i32> %words to <{lanes} x i1>
+              store <{lanes} x i1> %mask, ptr %out
+              ret void
+            }}"
+        );
+        for back_end in [SM_80, GFX942] {
+            assert_agrees(back_end, &ir);
+        }
+    }
+}
+
+#[test]
+fn the_command_takes_c_for_any_gpu() {
+    let folder = scratch();
+    let file = folder.path().join("dot.c");
+    let source = "#include <lanepack.h>
+        int dot(const void *w, const void *x) {
+          return __builtin_reduce_add(lp_unpack(lp_i32x32, 4, w) * lp_unpack(lp_i32x32, 8, x));
+        }";
+    fs::write(&file, source).unwrap();
+    for (back_end, dot) in [(SM_80, "dp4a"), (GFX942, "v_dot4")] {
+        let ir = succeed(lanepack().args(["lower", "-S"]).arg(&file).args(flags(back_end)), "");
+        assert_contains(&back_end.assembly(&ir), &[dot]);
+        succeed(lanepack().arg("diff").arg(&file).args(["--target", back_end.triple, "--trials", "2"]), "");
     }
 }
 
