@@ -85,6 +85,14 @@ impl Parameters {
         self.0.iter().enumerate().filter_map(|(index, parameter)| Some((index, parameter.steps()?))).collect()
     }
 
+    /// The steps that take each count through all of its annotation, if each has one.
+    pub fn annotated_steps(&self) -> Option<usize> {
+        self.counts().into_iter().try_fold(0, |most: usize, (index, range)| {
+            let steps = usize::try_from(range.end() - range.start() + 1).ok()?;
+            self.0[index].is_annotated().then_some(most.max(steps))
+        })
+    }
+
     /// `steps` has the high bits of each of the [`Parameters::counts`].
     pub fn arguments(
         &self,

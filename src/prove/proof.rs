@@ -27,6 +27,9 @@ use crate::{
 /// twice as many as it took to enter them all. So a loop that joins turns is run once with each remainder, and twice.
 const FEWEST_STEPS: usize = 5;
 const MOST_STEPS: usize = 34;
+/// An annotation of up to this many steps is covered whole. A count that steers no loop is a number or a position of
+/// lanes, and takes as many: those of a long vector.
+const LANE_STEPS: usize = 65;
 /// The counts are not raised beyond their fewest values once a proof has this many gates.
 const ENOUGH_GATES: usize = 6 << 20;
 /// Several counts are tried in all combinations. They are not raised beyond two values if that makes more than these.
@@ -122,28 +125,37 @@ impl<'m> Proof<'_, 'm> {
         (self.source.coverage, self.target.coverage, self.is_defined) = Default::default();
         let counts = self.parameters.counts().into_iter();
         let mut sweeps: Vec<Sweep> = counts.map(|(_, range)| Sweep { range, stride: 1 }).collect();
-        let (steps, mut last) = self.sweep(&sweeps)?;
-        let mut bounds = self.parameters.bounds(steps);
+        let without_loops = self.source.turns().next().is_none().then_some(LANE_STEPS);
+        let annotated = self.parameters.annotated_steps().filter(|&steps| steps <= LANE_STEPS);
+        let (mut steps, mut last) = self.sweep(&sweeps, annotated.or(without_loops).unwrap_or(0))?;
         if self.source.turns().any(|turns| turns < 2) {
             for (position, sweep) in sweeps.iter_mut().enumerate() {
                 sweep.stride = self.stride(&sweep.range, &last, position)?;
             }
         }
-        if sweeps.iter().any(|sweep| sweep.stride > 1) {
-            let steps;
-            (steps, last) = self.sweep(&sweeps)?;
+        let mut strided = None;
+        if let Some(longest) = sweeps.iter().map(|sweep| sweep.stride).max().filter(|&stride| stride > 1) {
+            let long_steps;
+            (long_steps, last) = self.sweep(&sweeps, 0)?;
             let strides: Vec<usize> = sweeps.iter().map(|sweep| sweep.stride).collect();
-            bounds.push(format!("and for {}", self.parameters.strided_bounds(steps, &strides).join(" with ")));
+            strided = Some(format!("and for {}", self.parameters.strided_bounds(long_steps, &strides).join(" with ")));
+            // The values within one stride are the lengths of the loop's tail.
+            if steps <= longest {
+                sweeps.iter_mut().for_each(|sweep| sweep.stride = 1);
+                steps = steps.max(self.sweep(&sweeps, longest + 1)?.0);
+            }
         }
-        let verdict = self.verdict(bounds);
+        let verdict = self.verdict(self.parameters.bounds(steps).into_iter().chain(strided).collect());
         if self.target.instructions().any(reads_address) {
             self.for_overlaps(&last)?;
         }
         Ok(verdict)
     }
 
-    /// Proves the counts' first values, until the loops have gone round. Gives the number of steps, and the last values.
-    fn sweep(&mut self, sweeps: &[Sweep]) -> Result<(usize, Vec<i128>), Halt> {
+    /// Proves the counts' first values, for the `wanted` steps and until the loops have gone round.
+    ///
+    /// Gives the number of steps, and the last values.
+    fn sweep(&mut self, sweeps: &[Sweep], wanted: usize) -> Result<(usize, Vec<i128>), Halt> {
         let (mut steps, mut runs, mut entered, mut steps_to_enter, mut last) = (0, 0, 0, 0, Vec::new());
         loop {
             let mut shell = shell(sweeps, steps);
@@ -161,8 +173,8 @@ impl<'m> Proof<'_, 'm> {
             // The loop for the remainder of two joined turns never goes round.
             let has_had_time = entered == loops.len() && steps >= 2 * steps_to_enter;
             let has_gone_round = has_had_time || loops.iter().all(|&turns| turns > 1);
-            let is_enough = has_gone_round || self.solver.size() > ENOUGH_GATES;
-            if steps >= FEWEST_STEPS && is_enough || steps == MOST_STEPS {
+            let is_enough = has_gone_round && steps >= wanted || self.solver.size() > ENOUGH_GATES;
+            if steps >= FEWEST_STEPS && is_enough || steps == MOST_STEPS.max(wanted) {
                 return Ok((steps, last));
             }
         }

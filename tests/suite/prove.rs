@@ -114,6 +114,24 @@ fn a_loop_that_counts_lanes_is_proved_beyond_its_first_turn() {
 }
 
 #[test]
+fn a_fault_in_a_tail_or_late_in_a_given_range_is_refuted() {
+    let folder = scratch();
+    let store = "lp_store_first(out + i / 2, LANES, lp_load_first(lp_u4x64, in + i / 2, n - i) + 1);";
+    let looping = "for (size_t i = 0; i < n; i += 64)";
+    for (head, fault, flags) in [(looping, 47, &[][..]), ("size_t i = 0;", 47, &[]), (looping, 90, &["--arg=n=70..99"])]
+    {
+        let write = |name: &str, lanes: &str| {
+            let signature = "void f(uint8_t *restrict out, const uint8_t *restrict in, size_t n)";
+            let source = format!("#include <lanepack.h>\n{signature} {{ {head} {} }}", store.replace("LANES", lanes));
+            fs::write(folder.path().join(name), source).unwrap();
+            folder.path().join(name)
+        };
+        let (right, wrong) = (write("right.c", "n - i"), write("wrong.c", &format!("n - i - (n == {fault})")));
+        assert_eq!(verify(&right, &[flags, &["--against", wrong.to_str().unwrap()]].concat(), 1)["refuted"], 1);
+    }
+}
+
+#[test]
 fn an_unrolled_loop_is_run_until_it_has_gone_round() {
     let entry = verdict(&LOOP.replace("TURNS", "add i32 %n, 0"), &[], 0);
     let last: u32 = entry["bounds"][0].as_str().unwrap().strip_prefix("%n = 0..").unwrap().parse().unwrap();
