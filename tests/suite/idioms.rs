@@ -55,7 +55,7 @@ const ENDS: &[(&str, &str)] = &[
     ("i64", "%wide = zext W %r to <40 x i64>; %end = call i64 @llvm.vector.reduce.add(<40 x i64> %wide)"),
 ];
 
-/// One of three shares of the kernels. Each share has every chain, at every width.
+/// One of three shares of the kernels. Each share has every chain, at every width, and with every ending.
 fn kernels(share: usize) -> (String, u64) {
     let (mut module, mut count, mut kept) = (String::new(), 0, 0);
     for (narrow, wide) in [(2, 8), (3, 16), (4, 5), (4, 8), (4, 16)] {
@@ -74,7 +74,7 @@ fn kernels(share: usize) -> (String, u64) {
                     .replace('N', &format!("<40 x i{narrow}>"))
                     .replace('W', &format!("<40 x i{wide}>"))
                     .replace('M', "<40 x i1>");
-                if (index + count / CHAINS.len()) % 3 == share {
+                if (index + count / CHAINS.len() + count / (3 * CHAINS.len())) % 3 == share {
                     writeln!(module, "{function}").unwrap();
                     kept += 1;
                 }
