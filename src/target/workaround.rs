@@ -36,9 +36,10 @@ pub enum Workaround {
     /// x86 loads a `half` by merging it into a register, and so waits for whatever that held, such as a loop's sum. So
     /// halves are loaded as integers. CPUs before AVX2 may convert them by a call, and gain nothing.
     HalfLoadMergesRegister,
-    /// NVPTX cannot select the store of a mask truncated from two words, for `sm_100`, nor AMDGPU from eight. So masks are
-    /// packed to be stored.
+    /// NVPTX cannot select the store of a mask truncated from two words, for `sm_100`. So masks are packed to be stored.
     UnselectableMaskStore,
+    /// The same for AMDGPU, which folds the truncation of eight words into the store.
+    UnselectableTruncatingStore,
 }
 
 impl Target {
@@ -56,8 +57,8 @@ impl Target {
             ShufflesMergeAcrossBlocks => self.isa == Isa::X86 && self.vector_bits > Some(128),
             FrozenPairStaysApart => self.isa == Isa::Neon,
             StrengthReductionLosesOffsets => self.architecture == Architecture::Wasm,
-            FreezeKeepsUnusedBytes => self.architecture == Architecture::Nvptx,
-            UnselectableMaskStore => matches!(self.architecture, Architecture::Nvptx | Architecture::AmdGpu),
+            FreezeKeepsUnusedBytes | UnselectableMaskStore => self.architecture == Architecture::Nvptx,
+            UnselectableTruncatingStore => self.architecture == Architecture::AmdGpu,
             UnselectableIntrinsics => self.architecture == Architecture::SpirV,
         }
     }

@@ -129,6 +129,7 @@ fn is_seed(instruction: Value, operation: Operation, target: Target) -> bool {
             true
         }
         Operation::Store if target.needs(Workaround::UnselectableMaskStore) => true,
+        Operation::Store if target.needs(Workaround::UnselectableTruncatingStore) => true,
         Operation::Lookup => true,
         // A stock load would take the padding of the last byte for zeros.
         Operation::Load if instruction.ty().bits().is_some_and(|bits| bits % 8 != 0) => true,
