@@ -67,12 +67,13 @@ fn configured(request: Request) -> Result<Command> {
         // Those are calls into the compiler's own library.
         clang.arg("-mno-outline-atomics");
     }
-    if triple.starts_with("nvptx") {
+    let is_nvptx = is("nvptx") || is("nvptx64");
+    if is_nvptx {
         // clang would record PTX 4.2, which no recent GPU has. With no version, LLVM takes the least that the GPU needs.
         clang.arg("--cuda-feature=");
     }
     if let Some(cpu) = &request.machine.cpu {
-        let takes_march = is("x86_64") || is("i686") || is("s390x") || triple.starts_with("nvptx");
+        let takes_march = is("x86_64") || is("i686") || is("s390x") || is_nvptx;
         clang.arg(format!("{}={cpu}", if takes_march { "-march" } else { "-mcpu" }));
     }
     for feature in request.features() {
