@@ -3,8 +3,9 @@
 use crate::{
     assembly::{BackEnd, instructions},
     cases::case,
+    diff::diff,
     kernel::{BOTH_BYTE_ORDERS, Kernel, Layout, Machine, random_rows},
-    support::{clang, lower, project, succeed},
+    support::{assert_contains, clang, lower, project, succeed},
 };
 
 const AVX2: BackEnd = BackEnd::new("x86_64-linux-gnu").cpu("x86-64-v3");
@@ -187,6 +188,22 @@ fn compress_moves_the_chosen_lanes_to_the_start_and_keeps_the_rest_of_its_third_
         }
         machine.check("", &[], &kernels, &expected);
     }
+}
+
+#[test]
+fn wide_lanes_keep_all_their_bits_when_extended_past_a_word() {
+    let function = |(width, cast): (u32, &str)| {
+        format!(
+            "define void @{cast}_{width}(ptr %p, ptr %out) {{
+              %lanes = load <8 x i{width}>, ptr %p, align 1
+              %long = {cast} <8 x i{width}> %lanes to <8 x i128>
+              store <8 x i128> %long, ptr %out, align 1
+              ret void
+            }}\n"
+        )
+    };
+    let casts = [9, 12, 17, 31].into_iter().flat_map(|width| [(width, "zext"), (width, "sext")]);
+    assert_contains(&diff(&casts.map(function).collect::<String>(), &["--strict"], 0), &["8 functions agree"]);
 }
 
 #[test]

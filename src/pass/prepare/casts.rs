@@ -14,6 +14,11 @@ fn partner<'m>(floats: Type<'m>, narrow: Type<'m>) -> Type<'m> {
     with_width(floats, (width(narrow) + 1).next_power_of_two().max(width(floats).min(32)))
 }
 
+/// The least ordinary integers that hold these lanes.
+fn elements(packed: Type<'_>) -> Type<'_> {
+    with_width(packed, width(packed).next_power_of_two().max(8))
+}
+
 /// Builds the value of a cast that has a narrow vector on one side and no ordinary integers on the other.
 pub fn convert<'m>(builder: &Builder<'m>, cast: Value<'m>, opcode: Opcode) -> Value<'m> {
     let (mut source, to) = (cast.operand(0), cast.ty());
@@ -34,8 +39,8 @@ pub fn convert<'m>(builder: &Builder<'m>, cast: Value<'m>, opcode: Opcode) -> Va
             builder.cast(Opcode::SIToFP, builder.resize(source, partner(to, source.ty()), signed), to)
         }
         Opcode::FPToSI | Opcode::FPToUI => from_floats(builder, source, to),
-        Opcode::PtrToInt | Opcode::Trunc => builder.resize(builder.cast(opcode, source, with_width(to, 8)), to, false),
-        _ => builder.cast(opcode, resize(builder, source, 8, signed), to),
+        Opcode::PtrToInt | Opcode::Trunc => builder.resize(builder.cast(opcode, source, elements(to)), to, false),
+        _ => builder.cast(opcode, builder.resize(source, elements(source.ty()), signed), to),
     }
 }
 
