@@ -163,6 +163,7 @@ intrinsics! {
     ExpectWithProbability = "expect.with.probability",
     IsConstant = "is.constant",
     FakeUse = "fake.use",
+    ArithmeticFence = "arithmetic.fence",
 }
 
 /// The name of an intrinsic that has no row. Only this layer makes one, so it never stands for a listed intrinsic.

@@ -28,6 +28,9 @@ pub enum Workaround {
     /// x86 merges a shuffle within blocks with the repeat of a block before it, and then takes two instructions for each
     /// such shuffle. So it is spelt as `pshufb`.
     ShufflesMergeAcrossBlocks,
+    /// AVX-512 lowers a shuffle of 64 bytes across blocks for ever, if it is the only user of arithmetic on bytes
+    /// (llvm/llvm-project#224266). A fence hides the arithmetic, and outlasts the optimizer, as no `pshufb` would.
+    ShuffleOfArithmeticHangs,
     /// WebAssembly folds only offsets that cannot wrap, and strength reduction forgets that they cannot
     /// (llvm/llvm-project#187367 has the symptom). A freeze hides the base.
     StrengthReductionLosesOffsets,
@@ -55,6 +58,7 @@ impl Target {
             }
             HalfLoadMergesRegister => self.isa == Isa::X86 && self.has(Capability::VariableShift),
             ShufflesMergeAcrossBlocks => self.isa == Isa::X86 && self.vector_bits > Some(128),
+            ShuffleOfArithmeticHangs => self.isa == Isa::X86 && self.vector_bits == Some(512),
             FrozenPairStaysApart => self.isa == Isa::Neon,
             StrengthReductionLosesOffsets => self.architecture == Architecture::Wasm,
             FreezeKeepsUnusedBytes | UnselectableMaskStore => self.architecture == Architecture::Nvptx,

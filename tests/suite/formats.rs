@@ -1,5 +1,7 @@
 //! Packed formats: every width in both bit orders, transposes and compression give the right bits, in few instructions.
 
+use std::process::Command;
+
 use crate::{
     assembly::{BackEnd, instructions},
     cases::case,
@@ -204,6 +206,32 @@ fn wide_lanes_keep_all_their_bits_when_extended_past_a_word() {
     };
     let casts = [9, 12, 17, 31].into_iter().flat_map(|width| [(width, "zext"), (width, "sext")]);
     assert_contains(&diff(&casts.map(function).collect::<String>(), &["--strict"], 0), &["8 functions agree"]);
+}
+
+#[test]
+fn avx512_compiles_the_unpacking_of_computed_fields() {
+    let function = |width: u32| {
+        let (lanes, element) = if width < 16 { (32, 16) } else { (16, 32) };
+        let (packed, unpacked) = (format!("<{lanes} x i{width}>"), format!("<{lanes} x i{element}>"));
+        format!(
+            "define void @f{width}(ptr %p, ptr %q, ptr %out) {{
+              %a = load {packed}, ptr %p, align 1
+              %b = load {packed}, ptr %q, align 1
+              %differences = xor {packed} %a, %b
+              %whole = sext {packed} %differences to {unpacked}
+              store {unpacked} %whole, ptr %out, align 1
+              ret void
+            }}\n"
+        )
+    };
+    let ir: String = (9..32).filter(|&width| width != 16).map(function).collect();
+    for cpu in ["x86-64-v4", "icelake-server"] {
+        let lowered = BackEnd::new("x86_64-linux-gnu").cpu(cpu).lower(&ir);
+        for module in [succeed(Command::new("opt-22").args(["-O2", "-S"]), &lowered), lowered] {
+            // The limit turns the back end's endless loop into a failure.
+            assert_contains(&succeed(Command::new("timeout").args(["120", "llc-22"]), module), &["zmm"]);
+        }
+    }
 }
 
 #[test]

@@ -20,7 +20,8 @@ fn llvm_still_has_the_bug_of_each_workaround() {
     for name in names {
         let ir = fs::read_to_string(project(&format!("tests/workarounds/{}.ll", snake_case(name)))).expect(name);
         let field = |key: &str| ir.lines().find_map(|line| line.strip_prefix(key)).expect(name);
-        let output = run(Command::new("llc-22").arg("-O2").args(field("; llc: ").split(' ')), &ir);
+        let output =
+            run(Command::new("timeout").args(["-v", "10", "llc-22", "-O2"]).args(field("; llc: ").split(' ')), &ir);
         let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert_contains(&printed.split_whitespace().collect::<Vec<_>>().join(" "), &[field("; shows: ")]);
     }

@@ -83,7 +83,7 @@ pub fn picks(name: &str, lanes: &[usize], result: usize, constant: Option<usize>
     }
     match (name, constant) {
         // A frozen lane may hold any value, so it is no more comparable than poison is.
-        ("freeze" | "expect" | "expect.with.probability" | "ssa.copy", _) => each(&|lane| lane),
+        ("freeze" | "expect" | "expect.with.probability" | "ssa.copy" | "arithmetic.fence", _) => each(&|lane| lane),
         ("vector.reverse", _) => each(&|lane| first - 1 - lane),
         ("vector.splice.left" | "vector.extract", Some(by)) => each(&|lane| by + lane),
         ("vector.splice.right", Some(by)) => each(&|lane| first - by + lane),

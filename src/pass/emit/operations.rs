@@ -1,6 +1,9 @@
 //! The carrier graph's portable operations, in LLVM's own. None gets a flag, so none makes poison.
 
-use super::{Emitter, elements::count};
+use super::{
+    Emitter,
+    elements::{count, size},
+};
 use crate::{
     lane::{Op, Signedness},
     llvm::{Intrinsic, Opcode, Predicate, Value},
@@ -46,6 +49,12 @@ impl<'m> Emitter<'_, 'm> {
             Code::Shuffle { element, ref mask } => match *spelling {
                 Spelling::Portable => {
                     build.pick(view(0, element), view(1, element), mask.iter().map(|&index| index.into()))
+                }
+                Spelling::Fenced => {
+                    let (first, second) = (view(0, element), view(1, element));
+                    let takes_second = mask.iter().any(|&index| u32::from(index) >= count(first));
+                    let (first, second) = (self.fenced(first), if takes_second { self.fenced(second) } else { second });
+                    build.pick(first, second, mask.iter().map(|&index| index.into()))
                 }
                 Spelling::Intrinsic(pshufb, _) => {
                     let size = element / 8;
@@ -128,6 +137,16 @@ impl<'m> Emitter<'_, 'm> {
         } else {
             self.value(id)
         }
+    }
+
+    /// The same bits, whose origin neither the optimizer nor the back end can see. Only floats have such a fence.
+    fn fenced(&self, vector: Value<'m>) -> Value<'m> {
+        if vector.is_constant() {
+            return vector;
+        }
+        let (build, floats) = (&self.build, self.build.context().float().vector(size(vector) / 32));
+        let hidden = build.intrinsic(Intrinsic::ArithmeticFence, &[floats], &[build.bitcast(vector, floats)]);
+        build.bitcast(hidden, vector.ty())
     }
 
     fn complement(&self, word: Value<'m>) -> Value<'m> {

@@ -177,6 +177,7 @@ impl Selector<'_> {
             Code::Shuffle { element, ref mask } if self.would_merge_with_repeat(node, element, mask) => {
                 Special::LookupInBlock
             }
+            Code::Shuffle { element: 8, ref mask } if self.would_hang(node, mask) => return Spelling::Fenced,
             _ => return Spelling::Portable,
         };
         let lacks = || panic!("{:?} has no {special} of {} bits", self.target.isa, node.kind.bits);

@@ -96,6 +96,15 @@ impl Selector<'_> {
             && (0..).zip(mask).all(|(to, from)| to / per_block == from / per_block)
     }
 
+    /// Whether a shuffle takes bytes across the blocks of 512-bit vectors, of which one may be the result of arithmetic.
+    pub(super) fn would_hang(&self, node: &Node, mask: &[u16]) -> bool {
+        let is_computed = |index| self.constant(node, index).is_none() && self.loaded_bytes(node, index).is_none();
+        self.target.needs(Workaround::ShuffleOfArithmeticHangs)
+            && [node, self.operand(node, 0)].iter().all(|word| word.kind.bits == 512)
+            && (0..2).any(is_computed)
+            && (0..).zip(mask).any(|(to, from)| to / 16 != from % 64 / 16)
+    }
+
     fn x86_shuffle(&self, node: &Node, moves: &Moves) -> Sequence {
         let (source, has) = (self.operand(node, 0).kind, |capability| self.target.has(capability));
         let operands = if moves.has_one_operand() { 1 } else { 2 };
