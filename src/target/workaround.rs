@@ -29,7 +29,7 @@ pub enum Workaround {
     /// such shuffle. So it is spelt as `pshufb`.
     ShufflesMergeAcrossBlocks,
     /// AVX-512 lowers a shuffle of 64 bytes across blocks for ever, if it is the only user of arithmetic on bytes
-    /// (llvm/llvm-project#224266). A fence hides the arithmetic, and outlasts the optimizer, as no `pshufb` would.
+    /// (llvm/llvm-project#224266 has the symptom). A fence hides the arithmetic: the optimizer would drop a `pshufb`.
     ShuffleOfArithmeticHangs,
     /// WebAssembly folds only offsets that cannot wrap, and strength reduction forgets that they cannot
     /// (llvm/llvm-project#187367 has the symptom). A freeze hides the base.

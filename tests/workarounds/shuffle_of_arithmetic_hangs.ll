@@ -1,4 +1,4 @@
-; Without the `xor`, this is a `vpermd` and a `vpshufb`.
+; Without the `xor`, this is a permute and a `vpshufb`.
 ; llc: -mtriple=x86_64 -mcpu=x86-64-v4
 ; shows: TERM
 define <64 x i8> @f(<64 x i8> %a, <64 x i8> %b) {
