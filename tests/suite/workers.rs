@@ -18,10 +18,11 @@ const SLOW: &str = "define void @f(ptr %p, ptr %q) {
     store <65536 x i7> %r, ptr %p
     ret void }";
 
-/// The processes whose current folder is, or was, under this one.
-fn processes_in(folder: &Path) -> usize {
-    let current = fs::read_dir("/proc").unwrap().filter_map(|entry| fs::read_link(entry.ok()?.path().join("cwd")).ok());
-    current.filter(|current| current.starts_with(folder)).count()
+/// Whether some process has its current folder under one of these.
+fn a_process_works_in(folders: &[&Path]) -> bool {
+    let mut current =
+        fs::read_dir("/proc").unwrap().filter_map(|entry| fs::read_link(entry.ok()?.path().join("cwd")).ok());
+    current.any(|current| folders.iter().any(|folder| current.starts_with(folder)))
 }
 
 /// The limit only turns a hang into a failure.
@@ -37,6 +38,7 @@ fn wait_until(what: &str, holds: impl Fn() -> bool) {
 #[test]
 fn a_command_that_is_killed_leaves_no_worker_and_no_folder() {
     let inputs = scratch();
+    let start = inputs.path().canonicalize().unwrap();
     fs::write(inputs.path().join("slow.ll"), SLOW).unwrap();
     // The pass itself runs in `lower`, so its kernel is one that only the code generator is slow on.
     fs::write(inputs.path().join("report.ll"), SLOW.replace("65536", "8192")).unwrap();
@@ -46,10 +48,11 @@ fn a_command_that_is_killed_leaves_no_worker_and_no_folder() {
         let mut command = lanepack();
         command.args(arguments).current_dir(&inputs).env("TMPDIR", &temporary).stdout(Stdio::null());
         let mut parent = command.spawn().unwrap();
-        wait_until("a worker runs", || processes_in(&temporary) > 0);
+        wait_until("a worker runs", || a_process_works_in(&[&temporary]));
         parent.kill().unwrap();
         parent.wait().unwrap();
-        wait_until("no worker runs", || processes_in(&temporary) == 0);
+        // A worker that is still starting is in the command's folder, and has yet to make and remove its own.
+        wait_until("no worker runs", || !a_process_works_in(&[&start, &temporary]));
         assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0, "{arguments:?}");
     }
 }
