@@ -97,3 +97,8 @@ impl Signedness {
 pub const fn ones(count: u32) -> u64 {
     if count >= 64 { u64::MAX } else { (1 << count) - 1 }
 }
+
+/// The width of the smallest machine integer that holds `bits`: 8, 16, 32, and so on.
+pub fn container(bits: u32) -> u32 {
+    bits.next_power_of_two().max(8)
+}

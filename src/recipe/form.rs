@@ -7,7 +7,7 @@ use super::{
     carrier::{Code, Graph, WordType, write_bits},
 };
 use crate::{
-    lane::{Shape, Signedness, ones},
+    lane::{Shape, Signedness, container, ones},
     target::Target,
 };
 
@@ -132,9 +132,7 @@ impl Form {
         let fills = |layout: Layout| match width {
             _ if layout.stride < width => &[][..],
             _ if layout.stride == width => &[Fill::Low],
-            _ if width == 1 || layout.stride == width.next_power_of_two().max(8) => {
-                &[Fill::Low, Fill::Zero, Fill::Sign, Fill::High]
-            }
+            _ if width == 1 || layout.stride == container(width) => &[Fill::Low, Fill::Zero, Fill::Sign, Fill::High],
             _ => &[Fill::Low, Fill::Zero, Fill::Sign],
         };
         layouts.iter().flat_map(|&layout| fills(layout).iter().map(move |&fill| Form { layout, fill })).collect()

@@ -4,7 +4,10 @@ use super::{
     claim::Claim,
     trial::{self, Bytes, Flaw},
 };
-use crate::recipe::carrier::{Code, Id, Node, WordType, read_bits};
+use crate::{
+    lane::container,
+    recipe::carrier::{Code, Id, Node, WordType, read_bits},
+};
 
 /// Operands are `a`, `b` and `c`, with a word's number if they have several.
 fn letter(operand: usize) -> char {
@@ -58,7 +61,7 @@ impl View {
     /// The most significant field comes first: in binary if that is short, and else in hexadecimal.
     fn show(self, bytes: &[u8]) -> String {
         let size = self.bits.min(8 * bytes.len() as u32);
-        let stride = if size > 64 { self.stride.next_power_of_two().max(8) } else { self.stride.min(size) };
+        let stride = if size > 64 { container(self.stride) } else { self.stride.min(size) };
         let field = |index: u32| match read_bits(bytes, index * stride, stride) {
             value if size > 64 => format!("{value:0digits$x}", digits = stride as usize / 4),
             value => format!("{value:0digits$b}", digits = stride as usize),

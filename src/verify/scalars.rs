@@ -8,8 +8,8 @@ use super::{
     smt,
 };
 use crate::{
-    lane::{Op, Signedness, ones},
-    pass::scalars::rules::{Form, Promise, RULES, Rule, container},
+    lane::{Op, Signedness, container, ones},
+    pass::scalars::rules::{Form, Promise, RULES, Rule},
 };
 
 /// One rule, for one of its operations, at one width.

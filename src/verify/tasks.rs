@@ -13,7 +13,7 @@ use crate::{
     lane::{
         Op, Shape,
         Signedness::{Signed, Unsigned},
-        ones,
+        container, ones,
     },
     recipe::{Fact, Form, Job, Layout, Operand, Table, Task, Term},
     target::Target,
@@ -110,7 +110,7 @@ impl List {
 
             // A constant changes the graph, so each is a claim of its own.
             let stride = form.layout.stride;
-            if last == 0 || stride != width && stride != width.next_power_of_two().max(8) {
+            if last == 0 || stride != width && stride != container(width) {
                 continue;
             }
             let mut constants = edges(width);
@@ -244,7 +244,7 @@ impl List {
 
     /// The forms for jobs that look across lanes: packed, in bytes and in the widest element, each in order and as planes.
     fn forms(&self, width: u32) -> Vec<Form> {
-        let (room, byte) = (width.next_power_of_two(), width.next_power_of_two().max(8));
+        let (room, byte) = (width.next_power_of_two(), container(width));
         let is_wanted = |layout: &Layout| match layout.is_in_order() {
             true => [width, room, 2 * room, byte, 2 * byte, 64].contains(&layout.stride),
             false => layout.base == room && [2 * room, byte].contains(&layout.stride),

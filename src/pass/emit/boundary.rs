@@ -8,7 +8,7 @@ use super::{
     elements::{count, size},
 };
 use crate::{
-    lane::Shape,
+    lane::{Shape, container},
     llvm::{Opcode, Predicate, Type, Value},
     pass::lift::Origin,
     recipe::{
@@ -30,7 +30,7 @@ impl<'m> Emitter<'_, 'm> {
             let low = build.fit(self.shifted_down(whole, offset), (8 * bytes).min(size(whole)));
             return match kind.is_vector {
                 true => {
-                    let element = size(low).next_power_of_two().max(8);
+                    let element = container(size(low));
                     build.set(self.type_of(kind, element).zero(), 0, build.fit(low, element))
                 }
                 false => build.fit(low, kind.bits),
@@ -91,7 +91,7 @@ impl<'m> Emitter<'_, 'm> {
                 let parts = words.iter().zip(form.spans(kind, shape)).map(part);
                 parts.reduce(|low, high| build.binary(Opcode::Or, low, high)).expect("a value has words")
             }
-            [word] if bits <= 64 => build.get(self.view(word.id, bits.next_power_of_two().max(8)), 0),
+            [word] if bits <= 64 => build.get(self.view(word.id, container(bits)), 0),
             _ => {
                 let starts = (0..).step_by(kind.bytes() as usize);
                 let mask = starts.zip(form.spans(kind, shape)).flat_map(|(start, (_, bytes))| start..start + bytes);

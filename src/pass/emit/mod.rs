@@ -20,6 +20,7 @@ use super::{
     targets::require_vector_bits,
 };
 use crate::{
+    lane::container,
     llvm::{Opcode, Type, TypeKind, Value},
     recipe::{
         Form, Words,
@@ -137,7 +138,7 @@ impl<'m> Emitter<'_, 'm> {
 
     /// The type of a word with elements that are at least bytes, and as near to `element` bits as can be.
     fn type_of(&self, kind: WordType, element: u32) -> Type<'m> {
-        let element = element.next_power_of_two().max(8);
+        let element = container(element);
         if kind.is_vector { self.build.int(element).vector(kind.bits / element) } else { self.build.int(kind.bits) }
     }
 

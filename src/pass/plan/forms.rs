@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, rc::Rc};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    lane::{Op, Shape},
+    lane::{Op, Shape, container},
     pass::graph::{Expr, LaneGraph, Node},
     recipe::{Catalog, Fact, Form, Job, Layout, Operand, Recipe, Task},
     target::Target,
@@ -85,7 +85,7 @@ impl Forms {
         let steps: Vec<Steps> = forms.iter().map(|&from| steps_from(from, Fact::Unknown)).collect();
 
         // Only forms that lead to and from plain elements are kept, so that a node made in any serves any user.
-        let plain = Layout::in_order(shape.width.next_power_of_two().max(8));
+        let plain = Layout::in_order(container(shape.width));
         let hub = forms.iter().position(|form| form.layout == plain).unwrap_or_default();
         let onward = reachable(hub, forms.len(), |from, to| steps[from][to].is_some());
         let back = reachable(hub, forms.len(), |to, from| steps[from][to].is_some());

@@ -9,7 +9,10 @@
 //! ```
 
 use super::lanes::{range, resize, splat, width, with_width};
-use crate::llvm::{Builder, Intrinsic, Opcode::*, Predicate::*, Value};
+use crate::{
+    lane::container,
+    llvm::{Builder, Intrinsic, Opcode::*, Predicate::*, Value},
+};
 
 /// An intrinsic that comes in a signed and an unsigned kind.
 #[derive(Clone, Copy)]
@@ -109,7 +112,7 @@ impl Arithmetic {
 
     /// Extends to ordinary lanes that hold any product.
     fn doubled<'m>(self, builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
-        resize(builder, value, (2 * width(value.ty())).next_power_of_two().max(8), self.signed)
+        resize(builder, value, container(2 * width(value.ty())), self.signed)
     }
 }
 

@@ -6,7 +6,10 @@
 //! ```
 
 use super::lanes::{count, range, resize, splat, width, with_width};
-use crate::llvm::{Builder, Opcode, Type, TypeKind, Value, inspect};
+use crate::{
+    lane::container,
+    llvm::{Builder, Opcode, Type, TypeKind, Value, inspect},
+};
 
 /// The integers that convert well to and from a float type. Signed conversions serve for unsigned lanes too, since
 /// those fit, and they are the ones that every CPU has.
@@ -16,7 +19,7 @@ fn partner<'m>(floats: Type<'m>, narrow: Type<'m>) -> Type<'m> {
 
 /// The least ordinary integers that hold these lanes.
 fn elements(packed: Type<'_>) -> Type<'_> {
-    with_width(packed, width(packed).next_power_of_two().max(8))
+    with_width(packed, container(width(packed)))
 }
 
 /// Builds the value of a cast that has a narrow vector on one side and no ordinary integers on the other.

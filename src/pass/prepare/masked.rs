@@ -9,7 +9,10 @@
 //! ```
 
 use super::lanes::{count, from_stored, resize, store_size, to_stored, width, with_count, with_width};
-use crate::llvm::{Builder, Intrinsic, Opcode, Predicate, Type, Value};
+use crate::{
+    lane::container,
+    llvm::{Builder, Intrinsic, Opcode, Predicate, Type, Value},
+};
 
 #[derive(Clone, Copy)]
 pub enum Masked {
@@ -41,7 +44,7 @@ impl Masked {
         let triple = &call.block().function().module().triple();
         let memory = |pointer| Memory { builder, pointer, alignment: call.pointer_argument_alignment(), triple };
         let ty = self.data(call).ty();
-        let element = width(ty).next_power_of_two().max(8);
+        let element = container(width(ty));
         let wide = with_width(ty, element);
         // LLVM can expand a vector only as it loads it, so the lanes go through a stack slot, one in each element.
         let scratch = |like: Value<'m>| {

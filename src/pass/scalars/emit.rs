@@ -5,9 +5,10 @@ use rustc_hash::FxHashMap;
 use super::{
     odd_width,
     plan::{Plan, Widening},
-    rules::{Form, container},
+    rules::Form,
 };
 use crate::{
+    lane::container,
     llvm::{Builder, Function, Opcode, Type, Value},
     pass::prepare::{lanes::alignment_at, points::Points, volatile::inherit},
 };

@@ -5,8 +5,9 @@
 //!                                        %r = trunc (lshr %swapped, 8) to i24
 //! ```
 
-use super::{is_odd, odd_width, rules::container};
+use super::{is_odd, odd_width};
 use crate::{
+    lane::container,
     llvm::{Builder, Function, Intrinsic, Opcode, Value},
     pass::prepare::{
         arithmetic::{Arithmetic, clamp},

@@ -4,14 +4,11 @@
 //! [`Form`] says, and the narrow operation is defined, is not poison and keeps the rule's [`Promise`], then the *same*
 //! operation on the containers, with no flags, is defined and holds the narrow result in the rule's result form.
 
+use crate::lane::container;
+
 /// Whether scalars of this width are widened.
 pub fn is_odd(width: u32) -> bool {
     (2..64).contains(&width) && container(width) != width
-}
-
-/// The width that a scalar is widened to: 8, 16, 32 or 64.
-pub fn container(width: u32) -> u32 {
-    width.next_power_of_two().max(8)
 }
 
 /// Where a scalar's bits `vvvv` sit in its container, and what the spare bits hold.

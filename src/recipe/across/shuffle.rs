@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    lane::ones,
+    lane::{container, ones},
     recipe::{
         Fill, Job, Words,
         bits::gather,
@@ -26,7 +26,7 @@ fn each_word<'g>(
     let Job::Shuffle(mask) = &cx.task.job else { return None };
     let (layout, kind, lanes) = (cx.layout(), cx.kind(), cx.task.operands[0].shape.lanes);
     // Wider fields only mean more words to move.
-    need(layout.stride <= if cx.width(0) == 1 { 32 } else { cx.width(0).next_power_of_two().max(8) })?;
+    need(layout.stride <= if cx.width(0) == 1 { 32 } else { container(cx.width(0)) })?;
     let mut operands: Vec<Words> = (0..cx.task.operands.len()).map(|index| cx.words(index, cx.fill())).collect();
     if layout.is_in_order() && !(kind.is_vector && operands[0][0].kind.is_vector) {
         let repack = |words: Words<'g>| cx.bits(words).repack(kind, layout.stride, layout.words(kind, lanes));

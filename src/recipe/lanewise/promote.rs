@@ -2,7 +2,7 @@
 
 use super::shift::modulo;
 use crate::{
-    lane::{Op, Predicate, Signedness, ones},
+    lane::{Op, Predicate, Signedness, container, ones},
     recipe::{Fill, carrier::Word, context::TaskContext, fields::Fields, need},
 };
 
@@ -88,7 +88,7 @@ pub fn at_top<'g>(cx: &TaskContext<'_, 'g>, op: Op) -> Option<Word<'g>> {
 pub fn ordered_by_top<'g>(cx: &TaskContext<'_, 'g>, op: Op) -> Option<Word<'g>> {
     use Predicate::*;
     let (f, width) = roomy(cx)?;
-    need(width > 1 && f.width == width.next_power_of_two().max(8) && f.is_native())?;
+    need(width > 1 && f.width == container(width) && f.is_native())?;
     let (x, below) = (operands(cx, op, Fill::High), f.all(ones(f.width - width)));
     let Op::Compare(predicate) = op else { return (cx.fill() == Fill::High).then(|| f.apply(op, &x)) };
     let bound = match predicate.signed() {
