@@ -78,13 +78,15 @@ fn add_with_users<'m>(starts: Vec<(Value<'m>, Operation<'m>)>, region: &mut Regi
     }
 }
 
-/// The ordinary dot products in the blocks that have a lowered sum. They are part of it, as a block's minimums are.
+/// The ordinary dot products and signed sums beside a lowered sum. They are part of it, as a block's minimums are.
 fn dots_beside_sums<'m>(order: &[Value<'m>], region: &Region<'m>) -> Vec<(Value<'m>, Operation<'m>)> {
     let sum = Operation::Reduce(Op::Add);
     let mut seen = FxHashSet::default();
     let blocks = order.iter().filter(|value| region[value] == sum).map(|value| value.block());
     let is_dot = |found: &Value<'m>| {
-        Operation::of(*found) == Some(sum) && found.ty().int_bits() == Some(32) && found.operand(0).is(Opcode::Mul)
+        Operation::of(*found) == Some(sum)
+            && found.ty().int_bits() == Some(32)
+            && matches!(found.operand(0).opcode(), Some(Opcode::Mul | Opcode::SExt))
     };
     let instructions = blocks.filter(|&block| seen.insert(block)).flat_map(Block::instructions);
     instructions.filter(|found| !region.contains_key(found) && is_dot(found)).map(|dot| (dot, sum)).collect()
@@ -206,7 +208,29 @@ fn fits_mask_register(mask: Value, target: Target) -> bool {
         Some(Operation::Phi) => true,
         other => other.is_none(),
     };
-    target.has(Capability::Predicates16) && shape_of(mask.ty()).is_some_and(fits) && mask.users().all(steers)
+    target.has(Capability::Predicates16)
+        && shape_of(mask.ty()).is_some_and(fits)
+        && mask.users().all(steers)
+        && !weighs_a_long_sum(mask)
+}
+
+/// Whether bits lead to a sum that is longer than any intrinsic's vector. Those are weights, whose products fit bytes.
+fn weighs_a_long_sum(mask: Value) -> bool {
+    const LONGEST_INTRINSIC: u32 = 512;
+    const MOST_STEPS: usize = 16;
+    let mut reached = vec![mask];
+    for step in 0..MOST_STEPS {
+        let Some(&value) = reached.get(step) else { break };
+        let Some(shape) = shape_of(value.ty()) else { continue };
+        for user in value.users().take(MOST_STEPS) {
+            match Operation::of(user) {
+                Some(Operation::Reduce(Op::Add)) if shape.bits() > LONGEST_INTRINSIC => return true,
+                Some(_) => reached.push(user),
+                None => {}
+            }
+        }
+    }
+    false
 }
 
 /// Whether a shuffle shifts one mask (`kshift`), joins two (`kunpck`), or takes part of one.
