@@ -149,6 +149,8 @@ impl LaneGraph {
             Op::Mul => product(a, b),
             Op::Shl => product(a, amounts.map(|(least, greatest)| (1 << least, 1 << greatest))?),
             Op::Select => (a.0.min(b.0), a.1.max(b.1)),
+            // LLVM moves a zero point into one of the parts of a weight. The other part adds at most itself.
+            Op::Or if reading == Signed && a.0.max(b.0) >= 0 && a.0.min(b.0) < 0 => (a.0.min(b.0), a.1 + b.1),
             _ if reading != op.signedness() => return None,
             Op::And => (0, a.1.min(b.1)),
             Op::Or | Op::Xor => (0, all_bits()),

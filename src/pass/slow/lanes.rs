@@ -45,9 +45,14 @@ fn slow_reads<'m>(flow: &Flow<'m>) -> Vec<(Value<'m>, Cause)> {
         if flow.depth(index) > flow.depth(vector) {
             return Some((read, cause::READ_IN_LOOP));
         }
-        (counts[&whole_of(vector)] >= MANY_LANES).then_some((read, cause::TAKEN_APART))
+        (counts[&whole_of(vector)] >= MANY_LANES && !ends_a_float_sum(read)).then_some((read, cause::TAKEN_APART))
     };
     reads.into_iter().filter_map(classify).collect()
+}
+
+/// Whether a lane is a term of a float sum. Where the source fixes their order, there is no other way to add them.
+fn ends_a_float_sum(lane: Value) -> bool {
+    lane.users().all(|user| user.is(Opcode::FAdd))
 }
 
 /// The vector that LLVM's vectorizers took a piece of, and extended.

@@ -224,8 +224,15 @@ fn weights(b: &mut Builder, shape: Shape) -> Value {
             let (low, high, by) =
                 (b.resize(codes, inner, false), b.resize(high, inner, false), b.splat(wide, bits.into()));
             let (high, opcode) = (b.binary("shl", high, by), b.one_of(&["or", "or disjoint", "add"]));
-            let joined = b.binary(opcode, low, high);
-            less_zero_point(b, joined, bits + more)
+            // LLVM moves the zero point into the high part.
+            if b.chance(0.25) {
+                let point = b.splat(wide, 1 << (bits + more - 1));
+                let high = b.binary("sub", high, point);
+                b.binary(opcode, high, low)
+            } else {
+                let joined = b.binary(opcode, low, high);
+                less_zero_point(b, joined, bits + more)
+            }
         }
         _ => {
             let codes = b.resize(codes, inner, false);

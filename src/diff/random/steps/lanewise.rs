@@ -6,7 +6,7 @@ use crate::diff::random::{
     shape::{Shape, Type},
 };
 
-pub const STEPS: &[Step] = &[(24, narrow), (8, compare), (6, select), (3, rare)];
+pub const STEPS: &[Step] = &[(24, narrow), (8, compare), (6, select), (3, rare), (1, joined_tests)];
 
 pub const PREDICATES: [&str; 10] = ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"];
 
@@ -125,6 +125,16 @@ pub fn compared(b: &mut Builder, x: Value) -> Value {
     let (predicate, [left, right], dares) = (b.one_of(&PREDICATES), pair(b, x), b.dares());
     let mask = b.compare(&format!("{}{predicate}", if dares { "samesign " } else { "" }), left, right);
     b.poisoned(mask, dares)
+}
+
+/// `a == b && c == d`, its inverse, and what only looks like them.
+fn joined_tests(b: &mut Builder) {
+    let (x, (predicate, opcode)) = (b.narrow(), b.one_of(&[("eq", "and"), ("ne", "or"), ("eq", "or"), ("ne", "and")]));
+    let [first, second] = [(); 2].map(|()| {
+        let [left, right] = pair(b, x);
+        b.compare(predicate, left, right)
+    });
+    b.binary(opcode, first, second);
 }
 
 /// A mask for vectors of this shape: an earlier one, bits from outside or from an integer, or a compare of any lanes.

@@ -9,7 +9,7 @@
 use super::narrow::{narrower_widths, unsigned};
 use crate::{
     lane::{
-        Op, Predicate,
+        Op, Packing, Predicate,
         Signedness::{self, Signed, Unsigned},
         ones,
     },
@@ -34,6 +34,9 @@ impl LaneGraph {
             node.range = node.range.or_smaller(self[equal].range);
             node.lows.extend(self[equal].lows.clone());
         }
+        if let Some(equal) = self.joined_tests(op, x) {
+            node.add(Expr::Copy(equal));
+        }
         if op == Op::Select {
             if let Some((predicate, compared)) = self.as_compare(x[0]) {
                 // Some recipes give a relation for less than its inverse.
@@ -54,6 +57,24 @@ impl LaneGraph {
             Job::Lanes(Op::Compare(predicate)) => Some((predicate, [x[0], x[1]])),
             _ => None,
         })
+    }
+
+    /// `a == b && c == d` as `((a ^ b) | (c ^ d)) == 0`, and its inverse. A test of packed lanes costs more than logic.
+    fn joined_tests(&mut self, op: Op, masks: &[NodeId]) -> Option<NodeId> {
+        let test = Op::Compare(match op {
+            Op::And => Predicate::Eq,
+            Op::Or => Predicate::Ne,
+            _ => return None,
+        });
+        let pairs: [Pair; 2] = [self.matches(masks[0], test).next()?, self.matches(masks[1], test).next()?];
+        let shape = Some(self[pairs[0][0]].shape).filter(|&shape| shape == self[pairs[1][0]].shape)?;
+        if shape.packing() != Packing::Fields {
+            return None;
+        }
+        let differences =
+            pairs.map(|[a, b]| if self[b].as_splat() == Some(0) { a } else { self.lanewise(Op::Xor, &[a, b]) });
+        let any = self.lanewise(Op::Or, &differences);
+        Some(self.with_constant(test, any, 0))
     }
 
     fn number(&self, node: NodeId, signedness: Signedness) -> Option<i128> {

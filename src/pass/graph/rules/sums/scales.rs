@@ -7,6 +7,8 @@
 //! [a b c d e f g h]   =>   [a b c d e f g h | a b c d e f g h]   =>   [a a a a a a a a | b b b b b b b b], ...
 //! ```
 
+use std::iter::successors;
+
 use super::products::Numbers;
 use crate::{
     lane::{Shape, Signedness::Signed},
@@ -15,6 +17,8 @@ use crate::{
 };
 
 const BLOCK_BITS: u32 = 128;
+/// How many extensions and shuffles a scale is followed through.
+const MOST_STEPS: usize = 16;
 
 impl LaneGraph {
     /// The scales of a piece, with one for each of `count` equal parts of it, in lanes of `width` bits.
@@ -37,19 +41,21 @@ impl LaneGraph {
 
     /// The vector that a node takes its lanes from, through extensions and shuffles, and which lanes those are.
     fn origin_of(&self, node: NodeId) -> (Numbers, Vec<u32>) {
-        let (mut vector, mut lanes) = ((node, Signed), (0..self[node].shape.lanes).collect::<Vec<_>>());
-        loop {
-            match self[vector.0].original().as_job() {
-                Some((&Job::Extend(reading), &[from])) if vector.1 == Signed || reading == vector.1 => {
-                    vector = (from, reading)
-                }
-                Some((Job::Shuffle(mask), &[from])) if !mask.contains(&None) => {
-                    lanes = lanes.iter().filter_map(|&lane| mask[lane as usize]).collect();
-                    vector.0 = from;
-                }
-                _ => return (vector, lanes),
+        let earlier = |&((vector, reading), lane): &(Numbers, u32)| match self[vector].original().as_job()? {
+            (&Job::Extend(from), x) if reading == Signed || from == reading => Some(((x[0], from), lane)),
+            (Job::Shuffle(mask), x) => {
+                let (from, lanes) = (mask[lane as usize]?, self[x[0]].shape.lanes);
+                Some(((x[(from / lanes) as usize], reading), from % lanes))
             }
-        }
+            _ => None,
+        };
+        let trail = |lane: u32| successors(Some(((node, Signed), lane)), earlier).take(MOST_STEPS).collect();
+        let trails: Vec<Vec<(Numbers, u32)>> = (0..self[node].shape.lanes).map(trail).collect();
+        let lanes_in = |&(vector, _): &(Numbers, u32)| {
+            let lane = |trail: &Vec<(Numbers, u32)>| Some(trail.iter().find(|step| step.0 == vector)?.1);
+            Some((vector, trails.iter().map(lane).collect::<Option<_>>()?))
+        };
+        trails[0].iter().rev().find_map(lanes_in).expect("every trail starts at the node")
     }
 
     /// Where all these lanes are one field of their bytes, the vector of that field alone, and their places in it.
