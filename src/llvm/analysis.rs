@@ -18,6 +18,7 @@ unsafe extern "C" {
     fn lanepack_drop_analyses(analyses: Raw);
     fn lanepack_block_frequency(analyses: Raw, block: LLVMBasicBlockRef) -> f64;
     fn lanepack_each_loop(analyses: Raw, state: *mut c_void, visit: extern "C" fn(*mut c_void, &LoopFacts));
+    fn lanepack_unroll_fully(analyses: Raw, header: LLVMBasicBlockRef, turns: u32) -> bool;
     fn lanepack_has_loop_hint(branch: LLVMValueRef, name: *const c_char) -> bool;
     fn lanepack_set_loop_hint(branch: LLVMValueRef, name: *const c_char, is_set: bool);
     fn lanepack_set_unroll_count(branch: LLVMValueRef, count: u32);
@@ -117,6 +118,12 @@ impl<'m> Analyses<'m> {
         loops
     }
 
+    /// Has LLVM unroll a simplified loop of so many turns, and folds the branches that then have constant conditions.
+    /// Tells whether it could.
+    pub fn unroll_fully(&self, header: Block<'m>, turns: u32) -> bool {
+        unsafe { lanepack_unroll_fully(self.raw, header.0, turns) }
+    }
+
     /// Whether an instruction may write any byte of a footprint.
     pub fn may_write(&self, instruction: Value<'m>, footprint: Footprint<'_, 'm>) -> bool {
         self.may_interfere(instruction, true, footprint)
@@ -150,6 +157,11 @@ impl Drop for Analyses<'_> {
 }
 
 impl<'m> Loop<'m> {
+    /// Whether no pragma says what becomes of its turns.
+    pub fn may_join_turns(&self) -> bool {
+        !(self.is_unrolling_disabled || self.is_unrolling_forced || self.is_vectorizing_disabled)
+    }
+
     pub fn header(&self) -> Block<'m> {
         self.blocks[0]
     }

@@ -65,6 +65,12 @@ impl<'m> Value<'m> {
         (0..lanes).map(|index| self.element(index).map(classify)).collect()
     }
 
+    /// The lanes of a constant vector, if each is a plain integer.
+    pub fn constant_numbers(self) -> Option<Vec<u64>> {
+        let number = |lane| if let Lane::Int(number) = lane { Some(number) } else { None };
+        self.constant_lanes()?.into_iter().map(number).collect()
+    }
+
     pub fn is_constant_expression(self) -> bool {
         self.is_a(LLVMIsAConstantExpr)
     }

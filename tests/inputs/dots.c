@@ -37,6 +37,22 @@ DOT(halves_of_factors) { return scales[0] * SUM(LOW(0).lo * ACTS(0).lo) + scales
 
 DOT(two_planes) { return SUM(((LOW(0) | WIDE(lp_load(lp_u1x32, w + 32)) << 4) - 16) * ACTS(0)); }
 
+DOT(top_bits_of_a_word) {
+  const lp_u4x64 low = lp_load(lp_u4x64, w);
+  uint32_t top;
+  __builtin_memcpy(&top, w + 32, 4);
+  int sum = 0;
+  for (int lane = 0; lane < 32; lane++) sum += ((int)(low[2 * lane] | (top >> lane & 1) << 4) - 16) * a[lane];
+  return sum;
+}
+
+DOT(scales_in_an_array) {
+  int decoded[4], sum = 0;
+  for (int at = 0; at < 4; at++) decoded[at] = at < 2 ? scales[at] & 63 : scales[at + 2] >> 2;
+  for (int at = 0; at < 2; at++) sum += (decoded[at] + decoded[at + 2]) * SUM(LOW(32 * at) * ACTS(32 * at));
+  return sum;
+}
+
 DOT(signs) { return SUM((2 * WIDE(lp_load(lp_u1x32, w)) - 1) * ACTS(0)); }
 
 DOT(chosen_signs) { return SUM(WIDE(lp_load(lp_u1x32, w)) != 0 ? ACTS(0) : -ACTS(0)); }

@@ -39,6 +39,22 @@ KERNEL(keep_the_last) {
   lp_store(out, last);
 }
 
+/* Tails that each turn tests for. `count` is a number of lanes here. */
+KERNEL(counted_turns) {
+  for (uint64_t i = 0; i < count; i += 32) lp_store_first(out + i / 2, count - i, lp_load_first(lp_u4x32, a + i / 2, count - i) + 3);
+}
+KERNEL(counted_down) {
+  for (int left = (int)count; left > 0; left -= 16, a += 10, out += 16) lp_store_first(out, left, lp_unpack_tail(lp_u8x16, 5, a, left));
+}
+KERNEL(counted_to_an_end) {
+  for (const uint8_t *end = a + count; a < end; a += 32, out += 8) lp_pack_tail(out, 2, end - a, lp_load_first(lp_u8x32, a, end - a));
+}
+KERNEL(two_counts) {
+  const uint64_t room = b[0];
+  for (uint64_t i = 0; i < count; i += 32) lp_store_first(out + i / 2, room - i, lp_load_first(lp_u4x32, a + i / 2, count - i) ^ 5);
+}
+KERNEL(load_at_any_lane) { EACH lp_store(out + 16 * i, lp_load_at(lp_u2x64, a, b[0] + 64 * i) + lp_load_at(lp_u2x64, a, 3 * i)); }
+
 /* Lanes that later lanes may read. */
 KERNEL(add_to_bytes) { EACH { lp_u4x32 v = NIBBLES(a + 16 * i); LANES out[32 * i + lane] = b[32 * i + lane] + v[lane]; } }
 KERNEL(scale_by_a_byte) { EACH { lp_u4x32 v = NIBBLES(a + 16 * i); LANES out[32 * i + lane] = b[i + 3] * v[lane]; } }

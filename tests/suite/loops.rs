@@ -155,6 +155,36 @@ fn a_short_loop_is_unrolled_unless_the_user_says_otherwise() {
 }
 
 #[test]
+fn whole_turns_do_not_test_for_the_tail() {
+    let has_plain_loop = |function: &str, level: &str| {
+        let assembly = compile(clang(), &source("hazards.c"), &[&FOR_AVX2, &[level]]);
+        let is_plain = |body: &Vec<&str>| {
+            body.iter().filter(|line| line.starts_with('j')).count() == 1
+                && body.iter().any(|line| line.starts_with("vp"))
+        };
+        loops(&assembly, function).iter().any(is_plain)
+    };
+    for function in ["counted_turns", "counted_down", "counted_to_an_end", "two_counts"] {
+        assert!(has_plain_loop(function, "-O2"), "{function}");
+    }
+    assert!(!has_plain_loop("two_counts", "-Os"));
+}
+
+#[test]
+fn a_load_at_any_lane_finds_its_shifts_once() {
+    let source = "#include <lanepack.h>
+        void f(uint8_t *restrict out, const uint8_t *in, size_t at, size_t end) {
+          for (; at < end; at += 128, out += 32) lp_store(out, lp_load_at(lp_u2x128, in, at) + 1);
+        }";
+    let assembly = compile(clang(), source, &[&FOR_AVX2, &["-O2"]]);
+    let lines = loops(&assembly, "f").concat();
+    assert!(
+        !lines.is_empty() && !lines.iter().any(|line| line.starts_with("vmovd\t") || line.starts_with("vmovq")),
+        "{assembly}"
+    );
+}
+
+#[test]
 fn a_zero_is_dropped_only_from_a_sum_that_cannot_end_as_minus_zero() {
     let adds_zero = |start: &str| {
         let source = format!(

@@ -4,11 +4,12 @@ use std::process::Command;
 
 use crate::{
     assembly::{BackEnd, instructions},
-    support::{lanepack, project, scratch, succeed},
+    support::{clang, lanepack, project, scratch, succeed},
 };
 
 const AVX2: BackEnd = BackEnd::new("x86_64-linux-gnu").cpu("x86-64-v3");
 const VNNI: BackEnd = BackEnd::new("x86_64-linux-gnu").cpu("alderlake");
+const AVX512: BackEnd = BackEnd::new("x86_64-linux-gnu").cpu("icelake-server");
 const NEON: BackEnd = BackEnd::new("aarch64-linux-gnu").cpu("neoverse-v2");
 
 /// The kernels as LLVM's optimizer leaves them.
@@ -22,12 +23,16 @@ fn kernels(back_end: BackEnd) -> String {
 
 #[test]
 fn every_spelling_reaches_the_dot_instructions() {
-    let rows: [(BackEnd, &[&str], usize); 3] =
-        [(AVX2, &["pmaddubsw"], 50), (VNNI, &["vpdpbusd", "pmaddubsw"], 50), (NEON, &["sdot", "udot"], 60)];
+    let rows: [(BackEnd, &[&str], usize); 4] = [
+        (AVX2, &["pmaddubsw"], 50),
+        (VNNI, &["vpdpbusd", "pmaddubsw"], 50),
+        (AVX512, &["vpdpbusd", "pmaddubsw"], 50),
+        (NEON, &["sdot", "udot"], 60),
+    ];
     for (back_end, wanted, longest) in rows {
         let assembly = back_end.assembly(&back_end.lower(&kernels(back_end)));
         let functions: Vec<&str> = assembly.split("-- Begin function ").skip(1).collect();
-        assert_eq!(functions.len(), 15);
+        assert_eq!(functions.len(), 17);
         for function in functions {
             let is_short = instructions(function).len() <= longest;
             // Signed bytes times signed bytes are exact only in wider lanes, on x86 without VNNI.
@@ -45,6 +50,35 @@ fn every_spelling_is_exact() {
         let file = folder.path().join("dots.ll");
         std::fs::write(&file, kernels(back_end)).unwrap();
         succeed(lanepack().arg("diff").arg(&file), "");
+    }
+}
+
+/// The instructions for a block of eight groups, with `decode` before them and `scale` for group `g`.
+fn scaled_groups(decode: &str, scale: &str) -> Vec<String> {
+    let source = format!(
+        "#include <lanepack.h>
+        int f(const uint8_t *w, const int8_t *a, const uint8_t *s) {{
+          {decode}
+          int sum = 0;
+          for (int g = 0; g < 8; g++)
+            sum += ({scale}) * __builtin_reduce_add(
+              lp_fields(lp_i32x32, g % 2, lp_load(lp_u4x64, w + g / 2 * 32)) * lp_unpack(lp_i32x32, 8, a + 32 * g));
+          return sum;
+        }}"
+    );
+    let flags = ["--target=x86_64-linux-gnu", "-march=x86-64-v3", "-ffreestanding", "-O2", "-S", "-xc", "-", "-o-"];
+    instructions(&succeed(clang().args(flags), source)).into_iter().map(str::to_owned).collect()
+}
+
+#[test]
+fn scales_that_are_decoded_one_by_one_stay_in_registers() {
+    let array = "int all[16]; for (int i = 0; i < 16; i++) all[i] = (s[i % 8] >> i / 8 * 4 & 15 | (s[8 + i % 4] >> i / 4 * 2 & 3) << 4) - 32;";
+    for (decode, scale) in
+        [("", "g < 4 ? s[g] & 63 : s[g + 4] & 15 | s[g - 4] >> 6 << 4"), (array, "all[2 * g] + all[2 * g + 1]")]
+    {
+        let code = scaled_groups(decode, scale);
+        let count = |part: &str| code.iter().filter(|line| line.contains(part)).count();
+        assert_eq!([count("pmaddubsw"), count("pinsrb"), count("(%rsp"), count(".LBB")], [8, 0, 0, 0], "{code:#?}");
     }
 }
 

@@ -5,12 +5,17 @@
 #include <llvm-c/Core.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/BlockFrequencyInfo.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/LoopIterator.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
+#include <llvm/Transforms/Utils/UnrollLoop.h>
 
 using namespace llvm;
 
@@ -58,6 +63,21 @@ extern "C" void lanepack_each_loop(Analyses &analyses, void *state, void (*visit
                   loop->isInnermost(), unrolling == TM_ForcedByUser, (unrolling & TM_Disable) != 0,
                   getOptionalIntLoopAttribute(loop, "llvm.loop.vectorize.width") == 1});
   }
+}
+
+extern "C" bool lanepack_unroll_fully(Analyses &analyses, LLVMBasicBlockRef header, uint32_t turns) {
+  Loop *loop = analyses.loop_at(header);
+  UnrollLoopOptions options{};
+  options.Count = turns;
+  if (UnrollLoop(loop, options, &analyses.get<LoopAnalysis>(), &analyses.evolution(),
+                 &analyses.get<DominatorTreeAnalysis>(), &analyses.get<AssumptionAnalysis>(),
+                 &analyses.get<TargetIRAnalysis>(), nullptr, /*PreserveLCSSA=*/true) == LoopUnrollResult::Unmodified)
+    return false;
+  // Unreachable blocks go too, and branches on constants are folded on the way.
+  removeUnreachableBlocks(analyses.function);
+  for (BasicBlock &block : make_early_inc_range(analyses.function))
+    MergeBlockIntoPredecessor(&block);
+  return true;
 }
 
 extern "C" bool lanepack_has_loop_hint(LLVMValueRef branch, const char *name) {

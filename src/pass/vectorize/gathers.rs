@@ -7,10 +7,10 @@
 
 use super::{
     table::{Read, Tables},
-    vectors::{count, element, is_vector},
+    vectors::{element, is_vector, splatted},
 };
 use crate::lane::Signedness;
-use crate::llvm::{Builder, Intrinsic, Lane, Opcode, Value};
+use crate::llvm::{Builder, Intrinsic, Lane, Value};
 
 /// Rewrites the gathers that can be, and tells whether there were any.
 pub fn rewrite(tables: Tables) -> bool {
@@ -55,15 +55,4 @@ pub fn read<'a, 'm>(tables: Tables<'a, 'm>, gather: Value<'m>) -> Option<Read<'a
         first.erase();
     }
     Some(tables.in_memory(start?, stride as i64, (indices, Signedness::Signed), element(gather.ty())))
-}
-
-/// The scalar that is in every lane of a vector.
-fn splatted(vector: Value<'_>) -> Option<Value<'_>> {
-    if vector.is_constant() {
-        let first = vector.element(0)?;
-        return (1..count(vector.ty())).all(|lane| vector.element(lane) == Some(first)).then_some(first);
-    }
-    let is_splat = vector.is(Opcode::ShuffleVector) && vector.shuffle_mask().iter().all(|&lane| lane == Some(0));
-    let insert = Some(vector).filter(|_| is_splat)?.operand(0);
-    (insert.is(Opcode::InsertElement) && insert.operand(2).as_int() == Some(0)).then(|| insert.operand(1))
 }

@@ -1,6 +1,7 @@
 //! Work on loops and scalars that makes longer vectors of them, in plain IR, before the lowering.
 //!
 //! - [`loops::lanes`] unrolls loops over lanes, and the [packer](pack) makes vector operations and lookups of them.
+//! - [`loops::whole_turns`] splits a loop that tests for its tail in each turn.
 //! - [`loops::join`] makes one turn of several, with the same packer.
 //! - [`loops::counters`] accumulates small terms in narrow lanes, and [`loops::extremes`] minima and maxima.
 //! - [`loops::float_sums`] moves the horizontal step of a float sum out of its loop.
@@ -14,6 +15,7 @@ mod loops;
 mod pack;
 mod reduction;
 mod refusal;
+mod shifted_fields;
 mod table;
 mod vectors;
 
@@ -71,6 +73,7 @@ pub fn before_vectorizers(function: Function) -> bool {
     let released = loops::hold::release(function);
     let Some(target) = target_of(function, &mut Catalogs::default()) else { return released };
     vectorize_lanes(function, target, true);
+    simplify_turns(function, target);
     if target.vector_bits.is_some() {
         // LLVM's SLP vectorizer would give each total of a sum a horizontal step of its own.
         lift::combine_sums(function);
@@ -84,7 +87,9 @@ pub fn before_lowering(function: Function, catalogs: &mut Catalogs, unrolls: boo
     let released = loops::hold::release(function);
     let Some(target) = target_of(function, catalogs) else { return released };
     vectorize_lanes(function, target, unrolls);
+    simplify_turns(function, target);
     if target.vector_bits.is_some() {
+        shifted_fields::rewrite(function, target);
         loops::extremes::narrow(function, target);
         loops::float_sums::vectorize(function, target);
         if unrolls && !function.is_optimized_for_size() {
@@ -108,13 +113,27 @@ fn vectorize_lanes(function: Function, target: Target, unrolls_short_loops: bool
         }
         function.run(Pass::RotateLoops);
     }
-    let unrolled = loops::lanes::unroll(function, target, unrolls_short_loops);
-    loops::fold_exit_phis(function);
-    // Arrays on the stack are packed first, so that they become vectors and not a scalar for each lane.
-    if (pack_blocks(function, target, Phase::Early) || unrolled) && has_slots() {
-        function.run(Pass::PromoteSlots);
-        pack_blocks(function, target, Phase::Early);
+    // Once its lanes are vectors, a loop around them may be short enough to unroll too.
+    for _ in 0..2 {
+        let unrolled = loops::lanes::unroll(function, target, unrolls_short_loops);
+        loops::fold_exit_phis(function);
+        // Arrays on the stack are packed first, so that they become vectors and not a scalar for each lane.
+        if (pack_blocks(function, target, Phase::Early) || unrolled) && has_slots() {
+            function.run(Pass::PromoteSlots);
+            pack_blocks(function, target, Phase::Early);
+        }
+        if !unrolled {
+            break;
+        }
     }
+}
+
+/// Takes out of each loop's turns the tests and the arithmetic that only its first or last one needs.
+fn simplify_turns(function: Function, target: Target) {
+    if !function.is_optimized_for_size() {
+        loops::whole_turns::split(function, target);
+    }
+    loops::invariants::hoist(function);
 }
 
 fn pack_blocks(function: Function, target: Target, phase: Phase) -> bool {

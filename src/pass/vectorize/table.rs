@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     lane::{Signedness, ones},
-    llvm::{Analyses, Builder, Evolution, Lane, Opcode, Type, Value, inspect},
+    llvm::{Analyses, Builder, Evolution, Opcode, Type, Value, inspect},
     pass::{
         lookup,
         prepare::lanes::{resize, with_width},
@@ -188,11 +188,7 @@ impl<'a, 'm> Tables<'a, 'm> {
         let numbers = || {
             let entries = Value::vector(table.constant_entries(self.analyses)?);
             let builder = Builder::before(self.analyses.function.instructions().next()?);
-            let lanes = builder.bitcast(entries, with_width(entries.ty(), width(table.entry))).constant_lanes()?;
-            lanes
-                .into_iter()
-                .map(|lane| if let Lane::Int(bits) = lane { Some(bits) } else { None })
-                .collect::<Option<Vec<_>>>()
+            builder.bitcast(entries, with_width(entries.ty(), width(table.entry))).constant_numbers()
         };
         let changes = |numbers: Vec<u64>| numbers.iter().fold(0, |changes, number| changes | number ^ numbers[0]);
         let changes = numbers().map_or(ones(width(table.entry)), changes);

@@ -110,3 +110,14 @@ pub fn lanes_of_part(index: usize, ty: Type) -> impl Iterator<Item = Option<u32>
     let lanes = count(ty);
     (index as u32 * lanes..).take(lanes as usize).map(Some)
 }
+
+/// The scalar that is in every lane of a vector.
+pub fn splatted(vector: Value<'_>) -> Option<Value<'_>> {
+    if vector.is_constant() {
+        let first = vector.element(0)?;
+        return (1..count(vector.ty())).all(|lane| vector.element(lane) == Some(first)).then_some(first);
+    }
+    let is_splat = vector.is(Opcode::ShuffleVector) && vector.shuffle_mask().iter().all(|&lane| lane == Some(0));
+    let insert = Some(vector).filter(|_| is_splat)?.operand(0);
+    (insert.is(Opcode::InsertElement) && insert.operand(2).as_int() == Some(0)).then(|| insert.operand(1))
+}

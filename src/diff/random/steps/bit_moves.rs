@@ -5,7 +5,7 @@ use crate::diff::random::{
     shape::Shape,
 };
 
-pub const STEPS: &[Step] = &[(6, fields), (2, transpose), (1, planes)];
+pub const STEPS: &[Step] = &[(6, fields), (2, transpose), (1, planes), (2, by_shifts)];
 
 /// The widths of packed formats. Those of pixels are the most common.
 fn format_width(b: &mut Builder) -> u32 {
@@ -143,4 +143,38 @@ fn planes(b: &mut Builder) {
         };
         joined = if bit == 0 { term } else { b.binary("or", joined, term) };
     }
+}
+
+/// Fields of a few words, taken with another shift or mask for each lane, and added to narrow lanes.
+fn by_shifts(b: &mut Builder) {
+    let (word, bits) = (b.one_of(&[8, 16, 32, 32, 64]), b.one_of(&[1, 1, 2, 4, 3]));
+    let (shape, per_word) = (Shape::vector(b.one_of(&[32, 64]).max(1024 / word).min(128), word), word / bits);
+    let copies = if b.chance(0.5) {
+        let only = b.input(shape.lane());
+        b.broadcast(only, shape.lanes())
+    } else {
+        let words = b.input(shape.with_lanes(shape.lanes().div_ceil(per_word)));
+        b.pick(words, (0..shape.lanes()).map(|lane| lane / per_word))
+    };
+    let flip = b.one_of(&[0, 0, 1, per_word - 1]);
+    let place = |lane: u32| (lane ^ flip) % per_word * bits;
+    let fields = if b.chance(0.25) {
+        let masks = b.literal(shape, shape.constant(|lane| (1_u64 << place(lane)).to_string()));
+        let (masked, zero, predicate) = (b.binary("and", copies, masks), b.splat(shape, 0), b.one_of(&["eq", "ne"]));
+        let holds = b.compare(predicate, masked, zero);
+        b.resize(holds, word, false)
+    } else {
+        let (places, opcode) =
+            (b.literal(shape, shape.constant(|lane| place(lane).to_string())), b.one_of(&["lshr", "ashr"]));
+        let (mut moved, up) = (b.binary(opcode, copies, places), b.one_of(&[0, 0, 4]));
+        if up > 0 {
+            let up = b.splat(shape, up);
+            moved = b.binary("shl", moved, up);
+        }
+        let mask = b.splat(shape, ((1 << bits) - 1) << up);
+        b.binary("and", moved, mask)
+    };
+    let lanes = b.input(shape.with_width(4));
+    let wide = b.resize(lanes, word, false);
+    b.binary("add", wide, fields);
 }

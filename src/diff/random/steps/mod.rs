@@ -5,6 +5,7 @@ mod bit_moves;
 mod chains;
 mod control;
 mod convert;
+mod counters;
 mod dots;
 mod lanes;
 mod lanewise;
@@ -25,6 +26,7 @@ pub const ALL: &[&[Step]] = &[
     chains::STEPS,
     control::STEPS,
     convert::STEPS,
+    counters::STEPS,
     dots::STEPS,
     lanes::STEPS,
     lanewise::STEPS,

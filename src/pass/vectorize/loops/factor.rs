@@ -113,7 +113,13 @@ impl<'a, 'm> Survey<'a, 'm> {
             || self.work.iter().any(|&store| {
                 store.is(Opcode::Store) && !is_vector(store.operand(0).ty()) && self.is_consecutive(store)
             });
-        (ends_in_vector && bytes <= steps * MOST_BYTES_FOR_A_TOTAL).then_some(TURNS_FOR_A_TREE)
+        // Where floats may be added in any order, the totals of ordinary vectors gain as much, such as a block's minimums.
+        let is_unordered = !self.accumulators.is_empty() && self.accumulators.iter().all(Accumulator::is_unordered);
+        let is_ordinary = |&&found: &&Value<'m>| Total::of(found).is_some() && !self.sums_of_totals.contains(&found);
+        let totals = steps + if is_unordered { self.work.iter().filter(is_ordinary).count() as u64 } else { 0 };
+        // A turn with many totals fills a tree by itself.
+        let has_own_tree = !is_unordered && steps >= 2 * TURNS_FOR_A_TREE;
+        (ends_in_vector && !has_own_tree && bytes <= totals * MOST_BYTES_FOR_A_TOTAL).then_some(TURNS_FOR_A_TREE)
     }
 
     fn turns_to_lengthen(&self) -> Option<u64> {
@@ -129,7 +135,11 @@ impl<'a, 'm> Survey<'a, 'm> {
             Opcode::Store => Some(found.operand(0)),
             _ => None,
         };
-        let widest_packed = self.work.iter().copied().filter(is_packed).map(bits).max()?;
+        // The indices of a lookup are narrow only in name.
+        let is_index = |value: &Value| value.is(Opcode::Trunc) && value.users().all(lookup::is_lookup);
+        let (indices, packed): (Vec<Value>, Vec<Value>) =
+            self.work.iter().copied().filter(is_packed).partition(is_index);
+        let widest_packed = [packed, indices].into_iter().find_map(|values| values.into_iter().map(bits).max())?;
         let widest_access = self.work.iter().filter_map(moved).map(bits).max()?;
         let vectors = self
             .accumulators

@@ -69,6 +69,10 @@ impl<'a, 'm> Flattening<'a, 'm> {
         is_safe.then_some(Flattening { tables, blocks, simple, count, guarded_accesses, guarded_reads })
     }
 
+    pub fn has_masked_accesses(&self) -> bool {
+        !self.guarded_accesses.is_empty()
+    }
+
     pub fn apply(self) {
         let Flattening { tables, simple, .. } = self;
         let addresses: Vec<Value> =

@@ -35,8 +35,8 @@ const JOINED: &CStr = c"lanepack.joined";
 /// Joins the turns of the loops where that pays, and tells whether there were any.
 pub fn join(function: Function, target: Target) -> bool {
     super::rewrite_each(function, target, |tables, found| {
-        let is_open = !(found.is_unrolling_disabled || found.is_unrolling_forced || found.is_vectorizing_disabled);
-        let simple = SimpleLoop::of(found).filter(|simple| is_open && !simple.body.terminator().has_loop_hint(JOINED));
+        let simple = SimpleLoop::of(found)
+            .filter(|simple| found.may_join_turns() && !simple.body.terminator().has_loop_hint(JOINED));
         simple.and_then(|simple| join_simple(tables, simple)).map_or(Outcome::Untouched, |()| Outcome::Changed)
     })
 }

@@ -33,6 +33,8 @@ const MOST_LANE_WORK: usize = 1 << 14;
 /// The same for a loop that works on whole vectors.
 const MOST_TURNS: usize = 8;
 const MOST_VECTOR_WORK: usize = 1024;
+/// The most turns of a loop that decodes the scales of a block.
+const MOST_SCALES: usize = 16;
 
 /// Marks the loop that stays for buffers that overlap.
 const FALLBACK: &CStr = c"lanepack.overlap";
@@ -68,9 +70,19 @@ pub fn unroll<'m>(function: Function<'m>, target: Target, unrolls_short_loops: b
             unroll_simple(tables, simple, count);
             return Outcome::Changed;
         }
-        let flattening =
-            Some(found).filter(|found| found.blocks.len() > 1).and_then(|found| Flattening::of(tables, found, count));
-        flattening.map(Flattening::apply).map_or(Outcome::Untouched, |()| Outcome::Changed)
+        if found.blocks.len() == 1 {
+            return Outcome::Untouched;
+        }
+        let is_over_lanes = is_over_lanes(tables, found);
+        // Masked accesses pay only for lanes. A short loop mostly branches on its counter, which unrolling folds.
+        let flattening = Flattening::of(tables, found, count);
+        if let Some(flattening) = flattening.filter(|flat| is_over_lanes || !flat.has_masked_accesses()) {
+            flattening.apply();
+            return Outcome::Changed;
+        }
+        let is_unrolled =
+            !is_over_lanes && can_copy(found) && tables.analyses.unroll_fully(found.header(), count as u32);
+        if is_unrolled { Outcome::Changed } else { Outcome::Untouched }
     })
 }
 
@@ -83,9 +95,38 @@ fn turns_to_unroll<'m>(tables: Tables<'_, 'm>, found: &Loop<'m>, unrolls_short_l
         && !found.is_unrolling_disabled
         && !found.is_unrolling_forced
         && !tables.analyses.function.is_optimized_for_size();
-    let count = constant_turns(tables, found).filter(|_| is_allowed && found.instructions().any(is_packed_work))?;
-    let is_short = count <= MOST_TURNS || lane_access(found, tables.derived).is_some() && count <= MOST_LANES;
-    (is_short && count * found.instructions().count() <= MOST_VECTOR_WORK).then_some(count)
+    if !is_allowed {
+        return None;
+    }
+    let most_turns = if !found.instructions().any(is_packed_work) {
+        fills_scales(found, tables.derived).then_some(MOST_SCALES)?
+    } else if lane_access(found, tables.derived).is_some() {
+        MOST_LANES
+    } else {
+        MOST_TURNS
+    };
+    constant_turns(tables, found)
+        .filter(|&count| count <= most_turns && count * found.instructions().count() <= MOST_VECTOR_WORK)
+}
+
+fn can_copy(found: &Loop) -> bool {
+    found.preheader.is_some() && found.instructions().all(|instruction| instruction.effects().is_duplicable)
+}
+
+/// Whether a loop fills a local array whose entries then meet packed data. Unrolled, it keeps them in registers.
+fn fills_scales<'m>(found: &Loop<'m>, derived: &Derived<'m>) -> bool {
+    const MOST_VALUES: usize = 256;
+    let stores = found.instructions().filter(|instruction| instruction.is(Opcode::Store));
+    let mut reached: Vec<Value> = stores.filter_map(|store| slot_of(store.operand(1))).collect();
+    reached.retain(|&slot| !derived.contains(slot));
+    for step in 0..MOST_VALUES {
+        let Some(&value) = reached.get(step) else { break };
+        if derived.contains(value) {
+            return true;
+        }
+        reached.extend(value.users().take(MOST_VALUES - step));
+    }
+    false
 }
 
 fn is_over_lanes<'m>(tables: Tables<'_, 'm>, found: &Loop<'m>) -> bool {

@@ -7,12 +7,14 @@ mod factor;
 mod flatten;
 pub mod float_sums;
 pub mod hold;
+pub mod invariants;
 pub mod join;
 pub mod lanes;
 mod masked;
 mod overlap;
 mod turns;
 pub mod unroll;
+pub mod whole_turns;
 
 use std::ffi::CStr;
 

@@ -6,7 +6,7 @@
 //! ```
 
 use crate::{
-    llvm::{Builder, Lane, Opcode, Value},
+    llvm::{Builder, Opcode, Value},
     pass::vectorize::{
         reduction::Reduction,
         vectors::{count, element, pick, width},
@@ -37,21 +37,14 @@ pub fn side_by_side<'m>(builder: &Builder<'m>, reduction: Reduction, terms: Valu
 
 /// The fields of some terms, and the bit at which each starts.
 fn fields_and_places(terms: Value<'_>) -> Option<(Value<'_>, Vec<u64>)> {
-    let numbers = |vector: Value| -> Option<Vec<u64>> {
-        vector
-            .constant_lanes()?
-            .into_iter()
-            .map(|lane| if let Lane::Int(number) = lane { Some(number) } else { None })
-            .collect()
-    };
     match terms.opcode()? {
         Opcode::Shl if terms.operand(0).is(Opcode::ZExt) => {
-            Some((terms.operand(0).operand(0), numbers(terms.operand(1))?))
+            Some((terms.operand(0).operand(0), terms.operand(1).constant_numbers()?))
         }
-        Opcode::Select if numbers(terms.operand(2))?.iter().all(|&number| number == 0) => {
+        Opcode::Select if terms.operand(2).constant_numbers()?.iter().all(|&number| number == 0) => {
             let place = |bit: u64| bit.is_power_of_two().then(|| bit.ilog2().into());
             let mask = Some(terms.operand(0)).filter(|mask| mask.ty().int_vector().is_some())?;
-            Some((mask, numbers(terms.operand(1))?.into_iter().map(place).collect::<Option<_>>()?))
+            Some((mask, terms.operand(1).constant_numbers()?.into_iter().map(place).collect::<Option<_>>()?))
         }
         _ => None,
     }
