@@ -87,6 +87,7 @@ LP_ORDINARY_VECTORS_(256) LP_NARROW_VECTORS_(256)
 #define lp_store_first(to, count, ...)                                                            \
   (__extension__({                                                                                \
     const __auto_type lp_first_ = (__VA_ARGS__);                                                  \
+    LP_NEED_VECTOR_(__typeof__(lp_first_));                                                       \
     LP_WRITE_FIRST_(to, LP_SHAPE_(__typeof__(lp_first_)), count, lp_store(lp_whole_, lp_first_)); \
   }))
 
@@ -117,7 +118,8 @@ LP_ORDINARY_VECTORS_(256) LP_NARROW_VECTORS_(256)
 #define lp_pack_high_first_tail(to, bits, count, ...) LP_PACK_(to, bits, 1, count, (__VA_ARGS__))
 
 /* table[indices[i]] for each lane, converted to the type's lanes. For narrow indices, the array or pointer must have an
- * entry for each value that they can hold. Ordinary indices need only lie within the table. */
+ * entry for each value that they can hold. Ordinary indices need only lie within the table. One that lies outside an
+ * array gives any value, and reads nothing outside it. */
 #define lp_lookup(type, table, ...)                                                                           \
   (__extension__({                                                                                            \
     const __auto_type lp_indices_ = (__VA_ARGS__);                                                            \
@@ -239,16 +241,28 @@ LP_ORDINARY_VECTORS_(256) LP_NARROW_VECTORS_(256)
 #define LP_IS_NARROW_(type) (LP_BITS_(type) < 8)
 #define LP_IS_INTEGER_(type) (__builtin_classify_type((*(type *)0)[0]) != __builtin_classify_type(0.0))
 #define LP_IS_SIGNED_(type) ((LP_LANE_(type))-1 < (LP_LANE_(type))1)
-#define LP_NEED_(condition, message) _Static_assert(condition, message)
+
+/* clang prints a condition that fails ahead of the message, so the condition gets a short name. */
+#define LP_NEED_(condition, message)   \
+  {                                    \
+    LP_NAME_(lp_fits_, !!(condition)); \
+    _Static_assert(lp_fits_, message); \
+  }                                    \
+  (void)0
+#define LP_NEED_VECTOR_(type)                                                           \
+  LP_NEED_(__builtin_classify_type(*(type *)0) == __builtin_classify_type((lp_u8x8){0}), \
+           "this operation of lanepack.h needs a vector here: check the type, and the order of the arguments")
 
 /* LP_PLAIN_ is a type without const. LP_LENGTH_ is an array's number of entries, or 0 for a pointer and an array of
  * unknown length. */
 #ifdef __cplusplus
 #define LP_BOOL_ bool
+#define LP_NAME_(name, condition) constexpr bool name = condition
 #define LP_PLAIN_(type_or_value) __remove_cv(__typeof__(type_or_value))
 #define LP_LENGTH_(table) __array_extent(__typeof__(table), 0)
 #else
 #define LP_BOOL_ _Bool
+#define LP_NAME_(name, condition) enum { name = condition }
 #define LP_PLAIN_(type_or_value) __typeof_unqual__(type_or_value)
 #define LP_COULD_HAVE_(table, length) __builtin_types_compatible_p(__typeof__(table), __typeof__((table)[0])[length])
 #define LP_LENGTH_(table)                                                                                     \
@@ -277,6 +291,7 @@ LP_ORDINARY_VECTORS_(256) LP_NARROW_VECTORS_(256)
 
 /* Checks a width, and names it lp_bits_. */
 #define LP_FIELD_WIDTH_(type, bits)                                                                       \
+  LP_NEED_VECTOR_(type);                                                                                  \
   LP_NEED_(__builtin_constant_p(bits), "lp_unpack and lp_pack need a number of bits that is a constant"); \
   enum { lp_bits_ = __builtin_constant_p(bits) ? (int)(bits) : 1 };                                       \
   LP_NEED_(LP_IS_INTEGER_(type), "lp_unpack and lp_pack need a vector of integers");                      \
@@ -508,9 +523,9 @@ LP_BODY_ void lp_fields_(void *to, uint32_t to_shape, const void *from, uint32_t
 LP_BODY_ void lp_lookup_(void *to, uint32_t to_shape, const void *from, uint32_t from_shape, const void *table,
                          size_t length) {
   const size_t size = LP_SHAPE_BITS_(to_shape) / 8;
-  (void)length;
   for (size_t lane = 0; lane < LP_SHAPE_LANES_(to_shape); lane++) {
-    const ptrdiff_t index = (ptrdiff_t)lp_get_(from, from_shape, lane);
+    const uint64_t asked = lp_get_(from, from_shape, lane);
+    const ptrdiff_t index = length != 0 && asked >= length ? 0 : (ptrdiff_t)asked;
     __builtin_memcpy((char *)to + lane * size, (const char *)table + index * (ptrdiff_t)size, size);
   }
 }

@@ -1,6 +1,6 @@
 //! The order of lanepack's work among LLVM's passes. The plugin, the rewriter and the library all come this way.
 
-use super::{Catalogs, Options, Report, builtins, guard, vectorize};
+use super::{Catalogs, Options, Report, builtins, guard, invalid_casts, vectorize};
 use crate::llvm::{
     Function, Module,
     pipeline::{Pass, Stage},
@@ -27,7 +27,7 @@ pub fn optimize(module: Module<'_>, options: Options) -> Report<'_> {
 /// The work at a stage before the end, which takes no options and reports nothing. Tells whether the IR changed.
 pub fn assist(stage: Stage) -> bool {
     match stage {
-        Stage::Start(module) => start(module),
+        Stage::Start(module) => invalid_casts::refuse(module) | start(module),
         Stage::Peephole(function) => vectorize::protect(function),
         Stage::BeforeVectorizers(function) => vectorize::before_vectorizers(function),
         Stage::End { .. } => false,

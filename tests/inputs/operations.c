@@ -60,7 +60,8 @@ static const uint8_t letters[65] = {ENTRIES_16(uint8_t, 0), ENTRIES_16(uint8_t, 
                                     ENTRIES_16(uint8_t, 48)};
 static const uint16_t halves[4] = {ENTRIES_4(uint16_t, 0)};
 uint32_t words[16] = {ENTRIES_16(uint32_t, 0)};
-uint8_t long_table[300];
+uint8_t long_table[300], all_bytes[256];
+uint32_t all_words[256];
 const uint8_t *volatile short_table;
 
 static int64_t expected(const test *t, const uint8_t *from, size_t n, size_t lane) {
@@ -212,6 +213,8 @@ static bool passes(const test *t) {
   MAP(X, lookup, LOOKUP, lp_u16x32, lp_u2x32, lp_u16x32, halves)                                                   \
   MAP(X, lookup, LOOKUP, lp_u32x32, lp_u4x32, lp_u32x32, words)                                                    \
   MAP(X, lookup, LOOKUP, lp_u8x8, lp_u8x8, lp_u8x8, long_table)                                                    \
+  MAP(X, lookup, LOOKUP, lp_u8x32, lp_u8x32, lp_u8x32, all_bytes)                                                  \
+  MAP(X, lookup, LOOKUP, lp_u32x16, lp_u8x16, lp_u32x16, all_words)                                                \
   X(lookup_6_bits, lp_store(to, lp_lookup(lp_u8x32, letters, lp_unpack_high_first(lp_u8x32, 6, from))),            \
     LOOKUP, VECTOR(lp_u8x32), STREAM(lp_u8x32, 6, true), 0, 0)                                                     \
   X(lookup_by_pointer, lp_store(to, lp_lookup(lp_u8x16, short_table, lp_unpack(lp_u16x16, 4, from))),              \
@@ -260,6 +263,18 @@ static bool constants_are_right(void) {
   return lp_bitmask(numbers > 5) == 0xE0 || fail("lp_bitmask of a constant");
 }
 
+// The zeros after a tail become indices too, and may then lie outside an array.
+static bool arrays_are_not_overrun(void) {
+  uint32_t *const entries = (uint32_t *)(void *)random_buffer(5, 4 * 300, true);
+  const lp_u16x8 indices = lp_load_first(lp_u16x8, halves, 1) - halves[0];
+  const lp_u32x8 few = lp_lookup(lp_u32x8, *(uint32_t (*)[26])(entries + 274), indices);
+  const lp_u32x8 more = lp_lookup(lp_u32x8, *(uint32_t (*)[100])(entries + 200), indices);
+  const lp_u32x8 many = lp_lookup(lp_u32x8, *(uint32_t (*)[300])entries, indices);
+  volatile uint32_t any = __builtin_reduce_add(few + more + many);
+  (void)any;
+  return (few[0] == entries[274] && more[0] == entries[200] && many[0] == entries[0]) || fail("a lookup in a tail");
+}
+
 static int evaluations;
 static int count(void) { return evaluations++, 0; }
 #define ONCE(argument) (count() + (argument))
@@ -285,12 +300,15 @@ int main(void) {
   for (size_t number = 0; number < 7; number += 2)
     if (mprotect(page(number), PAGE, 0) != 0)
       return 2;
+  bool is_right = arrays_are_not_overrun();
   uint8_t *const table = random_buffer(5, 16, true);
   for (uint32_t index = 0; index < sizeof long_table; index++)
     table[index % 16] = (uint8_t)ENTRY(index % 16), long_table[index] = (uint8_t)ENTRY(index);
   short_table = table;
+  for (uint32_t index = 0; index < 256; index++)
+    all_bytes[index] = (uint8_t)(all_words[index] = ENTRY(index));
 
-  bool is_right = fp4_is_right() && constants_are_right() && arguments_are_evaluated_once();
+  is_right &= fp4_is_right() && constants_are_right() && arguments_are_evaluated_once();
   for (size_t next = 0; next < sizeof tests / sizeof *tests; next++)
     is_right &= passes(tests + next);
   return !is_right;

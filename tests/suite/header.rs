@@ -2,7 +2,10 @@
 
 use std::{fs, process::Command};
 
-use crate::support::{assert_contains, clang, complaint, lower, narrow_lines, plugin, project, scratch, succeed};
+use crate::{
+    assembly::instructions,
+    support::{assert_contains, clang, complaint, lower, narrow_lines, plugin, project, scratch, succeed},
+};
 
 const STRICT: [&str; 6] = ["-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror", "-Wno-psabi"];
 
@@ -126,6 +129,9 @@ fn misuse_is_an_error_in_plain_words() {
         ("lp_unpack_high_first(lp_u32x8, 32, p)", "fields of 1 to 31 bits"),
         ("lp_unpack(lp_u32x8, n, p)", "number of bits that is a constant"),
         ("lp_unpack_tail(lp_u32x8, n, p, n)", "number of bits that is a constant"),
+        ("lp_unpack(uint16_t, 12, p)", "needs a vector here"),
+        ("lp_pack_tail(p, 4, nibbles, n)", "needs a vector here"),
+        ("lp_store_first(p, nibbles, n)", "needs a vector here"),
         ("lp_pack(p, 4, floats)", "need a vector of integers"),
         ("lp_lookup(lp_u8x32, \"ACGT\", nibbles)", "an entry for each value"),
         ("lp_lookup(lp_u8x64, p, nibbles)", "a lane for each index"),
@@ -148,8 +154,37 @@ fn misuse_is_an_error_in_plain_words() {
                 void f(uint8_t *p, unsigned n, lp_u4x32 nibbles, lp_f32x32 floats) {{ (void){mistake}; }}"
             );
             let flags = ["-fsyntax-only", "-ferror-limit=1", "-fno-caret-diagnostics", language, "-"];
-            assert_contains(&complaint(stock_clang().args(flags), source, 1), &[message]);
+            let complaint = complaint(stock_clang().args(flags), source, 1);
+            assert!(complaint.lines().any(|line| line.contains(message) && line.len() < 240), "{complaint}");
         }
+    }
+}
+
+#[test]
+fn a_cast_that_clang_gets_wrong_is_an_error() {
+    let source = "#include <lanepack.h>
+        void f(void *to, void *from) { lp_store(to, (lp_u2x128)(lp_load(lp_u2x128, from) == 0)); }";
+    for level in ["-O0", "-O2"] {
+        let complaint = complaint(to_ir(&mut clang()).arg(level), source, 1);
+        assert_contains(&complaint, &["in @f", "cannot cast <128 x i8> to <128 x i2>", "__builtin_convertvector"]);
+    }
+}
+
+#[test]
+fn a_long_table_is_never_copied_for_each_lane() {
+    let assembly = |entry: &str, cpu: &str| {
+        let source = format!(
+            "#include <lanepack.h>
+            extern {entry}_t table[256];
+            void f(void *to, void *from) {{ lp_store(to, lp_lookup(lp_u32x32, table, lp_load(lp_u8x32, from))); }}"
+        );
+        let flags = ["--target=x86_64-linux-gnu", "-nostdlibinc", "-O2", "-S", "-xc", "-", "-o-"];
+        succeed(clang().args(flags).arg(format!("-march={cpu}")), source)
+    };
+    assert_contains(&assembly("uint8", "x86-64-v3"), &["vpshufb"]);
+    for (entry, cpu) in [("uint8", "x86-64-v3"), ("uint8", "x86-64"), ("uint32", "x86-64-v3"), ("uint32", "x86-64")] {
+        let assembly = assembly(entry, cpu);
+        assert!(instructions(&assembly).len() < 300, "{assembly}");
     }
 }
 

@@ -1,9 +1,9 @@
 //! From the header's calls, which take addresses, to pure calls on values.
 
-use super::{Builtin, Operation, Stream, calls_of, erase_if_unused};
+use super::{Builtin, Operation, Stream, calls_of, erase_if_unused, tables};
 use crate::{
-    llvm::{Builder, Function, Intrinsic, Module, Opcode, Predicate, TypeKind, Value},
-    pass::prepare::lanes::{count, resize, splat, with_width},
+    llvm::{Builder, Function, Module, Opcode, Predicate, TypeKind, Value},
+    pass::prepare::lanes::{count, resize, splat},
 };
 
 /// How the header's symbols start. A change to what one of them takes or means needs a new version.
@@ -105,9 +105,7 @@ fn look_up<'m>(
     if (1..=LONGEST_TABLE).contains(&length) {
         return apply(builder, builtin, &[indices, builder.load(entry.vector(length as u32), table, 1)]);
     }
-    let addresses = builder.element_address(entry, table, resize(builder, indices, 64, builtin.from.is_signed));
-    let (entries, all) = (entry.vector(builtin.to.lanes), splat(with_width(indices.ty(), 1), -1));
-    builder.intrinsic(Intrinsic::MaskedGather, &[entries, addresses.ty()], &[addresses, all, entries.poison()])
+    tables::gather(builder, table, length, (indices, builtin.from.is_signed), builtin.to.bits)
 }
 
 /// The vector that starts `lane` lanes after `from`.

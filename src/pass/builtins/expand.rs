@@ -1,16 +1,16 @@
 //! From the pure calls to the plain IR that they stand for.
 
-use super::{Builtin, Operation, Stream, calls_of, erase_if_unused};
+use super::{Builtin, Operation, Stream, calls_of, erase_if_unused, tables};
 use crate::{
     llvm::{Builder, Function, Module, Opcode, Value},
     pass::{
-        lookup,
+        Catalogs, lookup,
         prepare::{
-            lanes::{count, replace, resize, splat, width, with_count, with_width},
+            lanes::{count, replace, resize, splat},
             volatile::inherit,
         },
     },
-    recipe::Table,
+    target::Capability,
 };
 
 /// Expands every pure call that [`recognize`](super::recognize) made, and tells whether there were any.
@@ -19,11 +19,16 @@ pub fn expand(module: Module) -> bool {
     let mut declared: Vec<(Function, Builtin)> = module.functions().filter_map(with_builtin).collect();
     // These look at how their operands are made.
     declared.sort_by_key(|(_, builtin)| (builtin.operation == Operation::Pack, builtin.operation == Operation::Lookup));
-    let mut bypassed = Vec::new();
+    let (mut bypassed, mut catalogs) = (Vec::new(), Catalogs::default());
     for &(function, builtin) in &declared {
         for call in calls_of(function) {
             let operands: Vec<Value> = call.arguments().collect();
-            let result = builtin.build(&Builder::before(call), &operands);
+            let result = match builtin.operation {
+                Operation::Lookup => {
+                    tables::look_up(call, catalogs.of(call.block().function()).target.has(Capability::Lookup))
+                }
+                _ => builtin.build(&Builder::before(call), &operands),
+            };
             replace(call, result);
             if matches!(operands[0].opcode(), Some(Opcode::ZExt | Opcode::SExt)) {
                 bypassed.push(operands[0]);
@@ -48,7 +53,7 @@ pub fn spell_out(module: Module) {
     expand(module);
     for function in module.functions().filter(|&function| lookup::is_declared_by(function)).collect::<Vec<_>>() {
         for call in calls_of(function) {
-            replace(call, look_up_each_lane(&Builder::before(call), call.operand(0), call.operand(1)));
+            replace(call, tables::look_up_each_lane(&Builder::before(call), call.operand(0), call.operand(1)));
         }
         erase_if_unused(function);
     }
@@ -64,13 +69,13 @@ impl Builtin {
             Operation::As => builder.bitcast(operands[0], to.vector_type(builder.context())),
             Operation::SumGroups => sum_groups(builder, extend(operands[0]), to.lanes),
             Operation::Fields => extend(fields(builder, from, operands[0], operands[1], to.lanes)),
-            Operation::Lookup => look_up(builder, operands[0], operands[1]),
+            Operation::Lookup => unreachable!("a lookup depends on its target"),
         }
     }
 }
 
 /// Truncates each lane. This undoes an extension, such as the one that C puts after a comparison.
-fn low_bits<'m>(builder: &Builder<'m>, lanes: Value<'m>, bits: u32) -> Value<'m> {
+pub(super) fn low_bits<'m>(builder: &Builder<'m>, lanes: Value<'m>, bits: u32) -> Value<'m> {
     match lanes.opcode() {
         Some(opcode @ (Opcode::ZExt | Opcode::SExt)) => resize(builder, lanes.operand(0), bits, opcode == Opcode::SExt),
         _ => resize(builder, lanes, bits, false),
@@ -113,43 +118,6 @@ fn fields<'m>(builder: &Builder<'m>, from: Stream, vector: Value<'m>, first: Val
     });
     let repeated = pick(builder.bitcast(vector, byte.vector(bytes)), &|lane| lane % bytes);
     resize(builder, builder.binary(Opcode::LShr, repeated, pick(shifts, &|lane| lane / bytes)), from.bits, false)
-}
-
-/// The indices lie within the table, so only as many of their bits count as its length needs.
-fn look_up<'m>(builder: &Builder<'m>, indices: Value<'m>, table: Value<'m>) -> Value<'m> {
-    let table = constant_table(table).unwrap_or(table);
-    let needed = count(table.ty()).next_power_of_two().ilog2();
-    let bits = (width(indices.ty()) - builder.module().leading_zeros(indices)).min(needed).max(1);
-    let (indices, table) = (low_bits(builder, indices, bits), with_count(builder, table, 1 << bits));
-    if bits <= Table::MOST_INDEX_BITS && width(table.ty()) <= 32 {
-        return lookup::build(builder, table, indices);
-    }
-    look_up_each_lane(builder, table, indices)
-}
-
-fn look_up_each_lane<'m>(builder: &Builder<'m>, table: Value<'m>, indices: Value<'m>) -> Value<'m> {
-    let position = builder.context().int(32);
-    (0..count(indices.ty())).fold(with_width(indices.ty(), width(table.ty())).poison(), |found, lane| {
-        let lane = position.constant(lane.into());
-        let index = builder.resize(builder.extract_element(indices, lane), position, false);
-        builder.insert_element(found, builder.extract_element(table, index), lane)
-    })
-}
-
-/// What a load of a table from constant memory gives. LLVM folds such loads only up to 32 bytes.
-fn constant_table(load: Value<'_>) -> Option<Value<'_>> {
-    if !load.is(Opcode::Load) {
-        return None;
-    }
-    let (address, context) = (load.operand(0), load.ty().context());
-    let is_offset = address.is_constant_expression() && address.pointee_type() == Some(context.int(8));
-    let (variable, start) = if is_offset { (address.operand(0), address.operand(1).as_int()?) } else { (address, 0) };
-    let bits = width(load.ty());
-    let entry = |index: u32| {
-        let entry = variable.read_constant(start.checked_add((index * bits / 8).into())?, context.int(bits));
-        entry.filter(|entry| !entry.is_constant_expression())
-    };
-    (0..count(load.ty())).map(entry).collect::<Option<Vec<_>>>().map(Value::vector)
 }
 
 /// Makes a load that is only reinterpreted load that type itself.

@@ -21,6 +21,7 @@
 mod calls;
 mod expand;
 mod stream;
+mod tables;
 
 use std::fmt;
 
