@@ -12,10 +12,10 @@ typedef size_t kernel(void *out, const void *in, size_t count, unsigned detail);
 
 double ns_per_call(kernel *run, void *out, const void *in, size_t count, unsigned detail, size_t calls) {
   struct timespec from, to;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &from);
+  clock_gettime(CLOCK_MONOTONIC, &from);
   for (size_t call = 0; call < calls; call++)
     run(out, in, count, detail);
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &to);
+  clock_gettime(CLOCK_MONOTONIC, &to);
   return ((to.tv_sec - from.tv_sec) * 1e9 + (to.tv_nsec - from.tv_nsec)) / calls;
 }
 

@@ -7,7 +7,7 @@ typedef void ggmls(int n, float *sum, size_t, const void *weights, size_t, const
 
 static double now(void) {
   struct timespec time;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  clock_gettime(CLOCK_MONOTONIC, &time);
   return time.tv_sec * 1e9 + time.tv_nsec;
 }
 
