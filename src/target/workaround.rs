@@ -30,6 +30,7 @@ pub enum Workaround {
     ShufflesMergeAcrossBlocks,
     /// AVX-512 lowers a shuffle of 64 bytes across blocks for ever, if it is the only user of arithmetic on bytes
     /// (llvm/llvm-project#224266 has the symptom). A fence hides the arithmetic: the optimizer would drop a `pshufb`.
+    /// Another follows the shuffle, or the optimizer would move later arithmetic ahead of it.
     ShuffleOfArithmeticHangs,
     /// WebAssembly folds only offsets that cannot wrap, and strength reduction forgets that they cannot
     /// (llvm/llvm-project#187367 has the symptom). A freeze hides the base.

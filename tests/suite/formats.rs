@@ -193,6 +193,44 @@ fn compress_moves_the_chosen_lanes_to_the_start_and_keeps_the_rest_of_its_third_
 }
 
 #[test]
+fn a_mask_that_fits_a_mask_register_is_compressed_as_bits() {
+    let ir = "define <2 x i1> @f(<2 x i7> %x) {
+              %bytes = sext <2 x i7> %x to <2 x i8>
+              %on = icmp sgt <2 x i8> %bytes, <i8 -35, i8 53>
+              %r = call <2 x i1> @llvm.experimental.vector.compress(<2 x i1> %on, <2 x i1> %on, <2 x i1> zeroinitializer)
+              ret <2 x i1> %r
+            }";
+    let lowered = BackEnd::new("x86_64-linux-gnu").cpu("x86-64-v4").lower(ir);
+    assert!(lowered.contains("pext") && !lowered.contains("call <2 x i1>"), "{lowered}");
+    assert_contains(&diff(ir, &["--strict", "--cpu", "native"], 0), &["1 function agrees"]);
+}
+
+#[test]
+fn operands_of_three_to_seven_bytes_are_spread_over_long_lanes() {
+    let function = |(lanes, width): (u32, u32)| {
+        let picks: Vec<String> = (0..16).map(|lane| format!("i32 {}", (lane * lane + 5 * lane / 2) % lanes)).collect();
+        let (bits, packed, picks) = (lanes * width, format!("<{lanes} x i{width}>"), picks.join(", "));
+        format!(
+            "define <16 x i64> @picked{lanes}x{width}(i{bits} %word) {{
+              %x = bitcast i{bits} %word to {packed}
+              %picked = shufflevector {packed} %x, {packed} poison, <16 x i32> <{picks}>
+              %wide = zext <16 x i{width}> %picked to <16 x i64>
+              %r = shl <16 x i64> %wide, splat (i64 3)
+              ret <16 x i64> %r
+            }}
+            define <{lanes} x i64> @extended{lanes}x{width}({packed} %x) {{
+              %r = zext {packed} %x to <{lanes} x i64>
+              ret <{lanes} x i64> %r
+            }}\n"
+        )
+    };
+    let ir: String = [(6, 4), (3, 7), (10, 4), (7, 7), (8, 6)].map(function).concat();
+    for target in [&["--cpu", "native"][..], &["--target", "aarch64"]] {
+        assert_contains(&diff(&ir, &[target, &["--strict", "--no-stock"]].concat(), 0), &["10 functions agree"]);
+    }
+}
+
+#[test]
 fn wide_lanes_keep_all_their_bits_when_extended_past_a_word() {
     let function = |(width, cast): (u32, &str)| {
         format!(
@@ -220,6 +258,14 @@ fn avx512_compiles_the_unpacking_of_computed_fields() {
               %differences = xor {packed} %a, %b
               %whole = sext {packed} %differences to {unpacked}
               store {unpacked} %whole, ptr %out, align 1
+              ret void
+            }}
+            define void @same{width}(ptr %p, ptr %q, ptr %out) {{
+              %a = load <17 x i{width}>, ptr %p, align 1
+              %b = load <17 x i{width}>, ptr %q, align 1
+              %same = icmp eq <17 x i{width}> %a, %b
+              %bytes = zext <17 x i1> %same to <17 x i8>
+              store <17 x i8> %bytes, ptr %out, align 1
               ret void
             }}\n"
         )

@@ -50,11 +50,12 @@ impl<'m> Emitter<'_, 'm> {
                 Spelling::Portable => {
                     build.pick(view(0, element), view(1, element), mask.iter().map(|&index| index.into()))
                 }
-                Spelling::Fenced => {
-                    let (first, second) = (view(0, element), view(1, element));
-                    let takes_second = mask.iter().any(|&index| u32::from(index) >= count(first));
-                    let (first, second) = (self.fenced(first), if takes_second { self.fenced(second) } else { second });
-                    build.pick(first, second, mask.iter().map(|&index| index.into()))
+                Spelling::Fenced(operands) => {
+                    let operand = |index: usize| match view(index, element) {
+                        bytes if operands[index] => self.fenced(bytes),
+                        bytes => bytes,
+                    };
+                    self.fenced(build.pick(operand(0), operand(1), mask.iter().map(|&index| index.into())))
                 }
                 Spelling::Intrinsic(pshufb, _) => {
                     let size = element / 8;

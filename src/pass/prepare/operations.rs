@@ -160,8 +160,10 @@ impl<'m> Chooser<'_, 'm> {
             (is_fixed && moves_packed).then_some(Rewrite::Shuffle(shuffle))
         } else if let Some(route) = Route::of(called) {
             let data = route.data(call);
-            let is_wanted = narrow(data) && is_fixed && (data == call || self.touches_packed(call));
-            let is_on_bits = is_wanted && called == Intrinsic::VectorCompress && compress::suits(call.ty(), target);
+            // Back ends compress even an ordinary mask wrongly: they store each lane as a byte, and load them as bits.
+            let compresses = called == Intrinsic::VectorCompress;
+            let is_wanted = narrow(data) && is_fixed && (data == call || compresses || self.touches_packed(call));
+            let is_on_bits = is_wanted && compresses && compress::suits(call.ty(), target);
             is_wanted.then_some(if is_on_bits { Rewrite::Compress } else { Rewrite::Widened(route) })
         } else {
             match called {

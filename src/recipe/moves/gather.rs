@@ -14,7 +14,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Chunk, Moves, Part, RightShift, Wanted, merge, overlap, shift_left_each, shift_right_each,
+    Chunk, Moves, Part, RightShift, Sources, Wanted, merge, overlap, shift_left_each, shift_right_each,
     sources::{Byte, Pick},
 };
 use crate::{
@@ -164,9 +164,12 @@ impl<'a, 'g> Elements<'a, 'g> {
             Gather::Broadcast => {
                 need(self.bits >= 32)?;
                 let first = wanted.chunks.iter().map(|chunk| chunk.from).min()?;
-                let (window, held) = sources.window(first, WordType::scalar(self.bits));
-                let is_held = |chunk: &Chunk| chunk.from.operand == first.operand && held.contains(&chunk.from.bit);
-                need(wanted.chunks.iter().all(is_held))?;
+                need(wanted.chunks.iter().all(|chunk| chunk.from.operand == first.operand))?;
+                // An operand that was priced as a register may turn out to be a read, and the recipe must still apply.
+                let (window, held) = [Sources::window, Sources::whole_window]
+                    .into_iter()
+                    .map(|window| window(sources, first, WordType::scalar(self.bits)))
+                    .find(|(_, held)| wanted.chunks.iter().all(|chunk| held.contains(&chunk.from.bit)))?;
                 let layers = self.layers_from(wanted, |chunk| (chunk.from.bit - held.start) / 8)?;
                 Some(finish(&layers, window.broadcast(self.bits, self.kind)))
             }

@@ -116,6 +116,12 @@ impl<'g> Sources<'g> {
             let first = (start / 8).min(source.bytes - size);
             return (source.read(first, size, kind), 8 * first..8 * (first + size));
         }
+        self.whole_window(address, kind)
+    }
+
+    /// The same, even where that takes several reads, as three bytes do. It holds no less of memory than of a register.
+    pub fn whole_window(&self, address: Address, kind: WordType) -> (Word<'g>, std::ops::Range<u32>) {
+        let (source, start) = (&self.0[address.operand as usize], address.bit / 8 * 8);
         let (word, skew) = source.bits.window(start, 8, kind);
         (word, start - skew..(start - skew + kind.bits).min((start + 1).next_multiple_of(source.bits.payload)))
     }

@@ -19,8 +19,8 @@ use crate::{
 pub enum Spelling {
     /// In LLVM's portable operations, which the back end matches.
     Portable,
-    /// The same, with each operand behind a fence.
-    Fenced,
+    /// The same, with a fence behind the result, and behind each operand that is marked.
+    Fenced([bool; 2]),
     /// As a target's intrinsic, overloaded on vectors of these elements.
     Intrinsic(TargetIntrinsic, SmallVec<[u32; 2]>),
 }

@@ -177,7 +177,9 @@ impl Selector<'_> {
             Code::Shuffle { element, ref mask } if self.would_merge_with_repeat(node, element, mask) => {
                 Special::LookupInBlock
             }
-            Code::Shuffle { element: 8, ref mask } if self.would_hang(node, mask) => return Spelling::Fenced,
+            Code::Shuffle { element: 8, ref mask } if self.could_hang(node, mask) => {
+                return Spelling::Fenced([0, 1].map(|index| self.takes_computed_bytes(node, mask, index)));
+            }
             _ => return Spelling::Portable,
         };
         let lacks = || panic!("{:?} has no {special} of {} bits", self.target.isa, node.kind.bits);

@@ -96,13 +96,18 @@ impl Selector<'_> {
             && (0..).zip(mask).all(|(to, from)| to / per_block == from / per_block)
     }
 
-    /// Whether a shuffle takes bytes across the blocks of 512-bit vectors, of which one may be the result of arithmetic.
-    pub(super) fn would_hang(&self, node: &Node, mask: &[u16]) -> bool {
-        let is_computed = |index| self.constant(node, index).is_none() && self.loaded_bytes(node, index).is_none();
+    /// Whether a shuffle takes bytes across the blocks of 512-bit vectors.
+    pub(super) fn could_hang(&self, node: &Node, mask: &[u16]) -> bool {
         self.target.needs(Workaround::ShuffleOfArithmeticHangs)
             && [node, self.operand(node, 0)].iter().all(|word| word.kind.bits == 512)
-            && (0..2).any(is_computed)
             && (0..).zip(mask).any(|(to, from)| to / 16 != from % 64 / 16)
+    }
+
+    /// Whether such a shuffle takes bytes from this operand, and it may be the result of arithmetic.
+    pub(super) fn takes_computed_bytes(&self, node: &Node, mask: &[u16], index: usize) -> bool {
+        mask.iter().any(|&from| usize::from(from) / 64 == index)
+            && self.constant(node, index).is_none()
+            && self.loaded_bytes(node, index).is_none()
     }
 
     fn x86_shuffle(&self, node: &Node, moves: &Moves) -> Sequence {
