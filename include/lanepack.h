@@ -126,6 +126,7 @@ LP_ORDINARY_VECTORS_(256) LP_NARROW_VECTORS_(256)
     typedef __typeof__(lp_indices_) lp_indices_t_;                                                            \
     typedef LP_PLAIN_((table)[0]) lp_entry_t_;                                                                \
     enum { lp_needed_ = LP_IS_NARROW_(lp_indices_t_) ? 1 << LP_BITS_(lp_indices_t_) % 8 : 0 };                \
+    LP_NEED_VECTOR_(lp_indices_t_);                                                                           \
     LP_NEED_(LP_IS_INTEGER_(lp_indices_t_), "lp_lookup needs indices that are integers");                     \
     LP_NEED_(!lp_needed_ || !LP_IS_SIGNED_(lp_indices_t_), "lp_lookup needs narrow indices to be unsigned");  \
     LP_NEED_(lp_lanes(type) == lp_lanes(lp_indices_t_), "lp_lookup needs a type with a lane for each index"); \
@@ -145,6 +146,7 @@ LP_ORDINARY_VECTORS_(256) LP_NARROW_VECTORS_(256)
   (__extension__({                                                                                            \
     const __auto_type lp_packed_ = (__VA_ARGS__);                                                             \
     typedef __typeof__(lp_packed_) lp_packed_t_;                                                              \
+    LP_NEED_VECTOR_(type);                                                                                    \
     LP_NEED_(LP_IS_NARROW_(lp_packed_t_) && LP_FILLS_BYTES_(lp_packed_t_),                                    \
              "lp_fields needs a vector of 1-, 2- or 4-bit lanes that fills whole bytes");                     \
     LP_NEED_(LP_IS_INTEGER_(type) && LP_BITS_(type) >= LP_BITS_(lp_packed_t_),                                \
@@ -178,6 +180,7 @@ LP_ORDINARY_VECTORS_(256) LP_NARROW_VECTORS_(256)
   (__extension__({                                                                                           \
     const __auto_type lp_terms_ = (__VA_ARGS__);                                                             \
     typedef __typeof__(lp_terms_) lp_terms_t_;                                                               \
+    LP_NEED_VECTOR_(type);                                                                                   \
     LP_NEED_(LP_IS_INTEGER_(type) && LP_IS_INTEGER_(lp_terms_t_), "lp_sum_groups adds integers only");       \
     LP_NEED_(LP_BITS_(type) >= LP_BITS_(lp_terms_t_), "lp_sum_groups needs a type that can hold the terms"); \
     LP_NEED_(lp_lanes(lp_terms_t_) % lp_lanes(type) == 0,                                                    \
@@ -249,9 +252,10 @@ LP_ORDINARY_VECTORS_(256) LP_NARROW_VECTORS_(256)
     _Static_assert(lp_fits_, message); \
   }                                    \
   (void)0
-#define LP_NEED_VECTOR_(type)                                                           \
-  LP_NEED_(__builtin_classify_type(*(type *)0) == __builtin_classify_type((lp_u8x8){0}), \
-           "this operation of lanepack.h needs a vector here: check the type, and the order of the arguments")
+#define LP_NEED_VECTOR_(type)                                                                                   \
+  LP_NEED_(__builtin_classify_type(*(type *)0) == __builtin_classify_type((lp_u8x8){0}),                        \
+           "this operation of lanepack.h needs a vector here: check the type, and the order of the arguments"); \
+  LP_NEED_(LP_BITS_(type) <= 64, "this operation of lanepack.h needs lanes of at most 64 bits")
 
 /* LP_PLAIN_ is a type without const. LP_LENGTH_ is an array's number of entries, or 0 for a pointer and an array of
  * unknown length. */

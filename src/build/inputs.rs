@@ -82,7 +82,10 @@ impl Input<'_> {
         let triple_only = machine::Machine { triple: Some(platform.triple.clone()), ..Default::default() };
         let last_words = format!("error: {name}: the module is damaged or invalid");
         let parse = || io::parse_for(context, ir, &name, &triple_only);
-        let owner = crash::exit_on_crash(&last_words, self.request.crash_code, parse).map_err(Error::msg)?;
+        let owner = crash::exit_on_crash(&last_words, self.request.crash_code, parse).map_err(|problem| {
+            let explained = self.with_front_end(|front_end| front_end.explain(Error::msg(problem.clone())));
+            explained.unwrap_or_else(|| Error::msg(problem))
+        })?;
         let module = Module::from(&owner);
         match self.with_front_end(|front_end| front_end.tidy(module)) {
             Some(tidied) => tidied?,

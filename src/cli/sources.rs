@@ -68,7 +68,8 @@ pub fn read<'context>(
     let request = Request { path, language, machine, flags, detail: Detail::Names };
     let translation = request.translate()?;
     io::stderr().write_all(translation.warnings.as_bytes()).ok();
-    let module = files::parse_module(context, &translation.ir, &path.to_string_lossy(), machine)?;
+    let module = files::parse_module(context, &translation.ir, &path.to_string_lossy(), machine)
+        .map_err(|problem| request.explain(problem))?;
     request.tidy((&module).into())?;
     Ok(Some(Source { module, text: request.read()? }))
 }

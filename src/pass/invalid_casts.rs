@@ -4,29 +4,54 @@
 //!
 //! ```text
 //! (lp_u2x128)(v == 0)            %r = bitcast <128 x i8> %holds to <128 x i2>
+//! (lp_u2x128)(lp_i8x128)1        <i2 bitcast (i8 1 to i2), ...>
 //! ```
 
 use super::prepare::lanes::replace;
-use crate::llvm::{Module, Opcode, Value};
+use crate::llvm::{Module, Opcode, Value, inspect};
+
+pub const ADVICE: &str = "Convert the lanes with __builtin_convertvector, or choose them with ?: after a comparison.";
 
 /// Reports each such cast as an error of the host's, and tells whether there were any.
 pub fn refuse(module: Module) -> bool {
-    let is_invalid = |cast: &Value| {
-        cast.is(Opcode::BitCast)
-            && (cast.ty().is_narrow_vector() || cast.operand(0).ty().is_narrow_vector())
-            && cast.ty().bits() != cast.operand(0).ty().bits()
-    };
-    let casts: Vec<Value> =
-        module.functions().flat_map(|function| function.instructions()).filter(is_invalid).collect();
-    for &cast in &casts {
-        let (name, from, to) = (cast.block().function().name(), cast.operand(0).ty(), cast.ty());
-        let place = cast.location().map(|known| format!(" at {known}")).unwrap_or_default();
-        module.context().emit_error(&format!(
-            "lanepack: in @{name}{place}: clang cannot cast {from} to {to}, as their sizes differ. Convert the lanes \
-             with __builtin_convertvector, or choose them with ?: after a comparison."
-        ));
-        // The host goes on with its pipeline after an error.
-        replace(cast, to.poison());
+    let mut is_refused = false;
+    for user in module.functions().flat_map(|function| function.instructions()).collect::<Vec<_>>() {
+        // The host goes on with its pipeline after an error, so poison takes the place of each.
+        for (index, operand) in (0..).zip(user.operands()) {
+            if let Some(cast) = operand.lane_expressions().find(|&lane| is_invalid_constant(lane)) {
+                report(cast, user);
+                user.set_operand(index, operand.ty().poison());
+                is_refused = true;
+            }
+        }
+        let is_narrow = |value: Value| value.ty().is_narrow_vector();
+        if user.is(Opcode::BitCast) && (is_narrow(user) || is_narrow(user.operand(0))) && changes_size(user) {
+            report(user, user);
+            replace(user, user.ty().poison());
+            is_refused = true;
+        }
     }
-    !casts.is_empty()
+    is_refused
+}
+
+/// Whether LLVM's reader or verifier has met such a cast, by what it says.
+pub fn is_cause_of(problem: &str) -> bool {
+    problem.contains("Invalid cast") || problem.contains("Invalid bitcast")
+}
+
+fn is_invalid_constant(expression: Value) -> bool {
+    inspect::opcode_name(expression) == "bitcast" && changes_size(expression)
+}
+
+fn changes_size(cast: Value) -> bool {
+    cast.ty().bits() != cast.operand(0).ty().bits()
+}
+
+fn report(cast: Value, at: Value) {
+    let (function, from, to) = (at.block().function(), cast.operand(0).ty(), cast.ty());
+    let place = at.location().map(|known| format!(" at {known}")).unwrap_or_default();
+    function.module().context().emit_error(&format!(
+        "lanepack: in @{}{place}: clang cannot cast {from} to {to}, as their sizes differ. {ADVICE}",
+        function.name()
+    ));
 }

@@ -13,7 +13,7 @@ mod golden;
 mod graph;
 pub mod guard;
 mod inspect;
-mod invalid_casts;
+pub mod invalid_casts;
 mod lift;
 pub mod lookup;
 mod outcome;

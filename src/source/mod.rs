@@ -12,10 +12,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context as _, Error, Result};
+use anyhow::{Context as _, Error, Result, anyhow};
 use inkwell::context::Context;
 
-use crate::llvm::{Linkage, Module, inspect, io, machine::Machine};
+use crate::{
+    llvm::{Linkage, Module, inspect, io, machine::Machine},
+    pass::invalid_casts,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -116,6 +119,15 @@ impl Request<'_> {
             Language::Zig => zig::translate(self, scratch.path()),
             Language::Mlir => mlir::translate(self, &text, scratch.path()),
         }
+    }
+
+    /// Names the likely cause, where LLVM cannot read what [`Request::translate`] gave.
+    pub fn explain(self, problem: Error) -> Error {
+        if !matches!(self.language, Language::C | Language::Cpp) || !invalid_casts::is_cause_of(&problem.to_string()) {
+            return problem;
+        }
+        let (path, advice) = (self.path.display(), invalid_casts::ADVICE);
+        anyhow!("{path}: clang cannot cast between a narrow vector and one of another size. {advice}")
     }
 
     /// Evens out the front ends' habits in the module that [`Request::translate`] gave.

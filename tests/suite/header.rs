@@ -4,7 +4,7 @@ use std::{fs, process::Command};
 
 use crate::{
     assembly::instructions,
-    support::{assert_contains, clang, complaint, lower, narrow_lines, plugin, project, scratch, succeed},
+    support::{assert_contains, clang, complaint, lanepack, lower, narrow_lines, plugin, project, scratch, succeed},
 };
 
 const STRICT: [&str; 6] = ["-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror", "-Wno-psabi"];
@@ -132,6 +132,7 @@ fn misuse_is_an_error_in_plain_words() {
         ("lp_unpack(uint16_t, 12, p)", "needs a vector here"),
         ("lp_pack_tail(p, 4, nibbles, n)", "needs a vector here"),
         ("lp_store_first(p, nibbles, n)", "needs a vector here"),
+        ("lp_lookup(lp_u8x8, p, *(__int128 __attribute__((ext_vector_type(8))) *)p)", "lanes of at most 64 bits"),
         ("lp_pack(p, 4, floats)", "need a vector of integers"),
         ("lp_lookup(lp_u8x32, \"ACGT\", nibbles)", "an entry for each value"),
         ("lp_lookup(lp_u8x64, p, nibbles)", "a lane for each index"),
@@ -162,12 +163,38 @@ fn misuse_is_an_error_in_plain_words() {
 
 #[test]
 fn a_cast_that_clang_gets_wrong_is_an_error() {
-    let source = "#include <lanepack.h>
-        void f(void *to, void *from) { lp_store(to, (lp_u2x128)(lp_load(lp_u2x128, from) == 0)); }";
-    for level in ["-O0", "-O2"] {
-        let complaint = complaint(to_ir(&mut clang()).arg(level), source, 1);
-        assert_contains(&complaint, &["in @f", "cannot cast <128 x i8> to <128 x i2>", "__builtin_convertvector"]);
+    let folder = scratch();
+    let [file, object] = ["cast.c", "cast.o"].map(|name| folder.path().join(name));
+    for (cast, types) in [
+        ("(lp_u2x128)(lp_load(lp_u2x128, from) == 0)", "<128 x i8> to <128 x i2>"),
+        ("(lp_u2x128)(lp_i8x128)1", "to i2"),
+        ("(lp_u8x32)(lp_u4x32)1", "to i8"),
+    ] {
+        let source = format!("#include <lanepack.h>\nvoid f(void *to, void *from) {{ lp_store(to, {cast}); }}");
+        for level in ["-O0", "-O2"] {
+            let complaint = complaint(to_ir(&mut clang()).arg(level), &source, 1);
+            assert_contains(&complaint, &["in @f", "cannot cast", types, "__builtin_convertvector"]);
+        }
+        fs::write(&file, source).unwrap();
+        let refusal = |command| complaint(lanepack().arg(command).arg(&file).arg("-o").arg(&object), "", 2);
+        assert_contains(&refusal("lower"), &["cast.c", "cannot cast", "__builtin_convertvector"]);
+        // With debug info, LLVM's reader stops at an invalid constant in its own words.
+        assert_contains(&refusal("build"), &["cast.c", if types.starts_with('<') { "cannot cast" } else { types }]);
     }
+}
+
+#[test]
+fn lookups_share_the_copy_of_a_table() {
+    let lookup = |at: u32| {
+        format!("lp_store(to + 128 * {at}, lp_lookup(lp_f32x32, *table, lp_load(lp_u8x32, from + 32 * {at})));")
+    };
+    let source = format!(
+        "#include <lanepack.h>
+        void f(uint8_t *restrict to, const uint8_t *from, const float (*restrict table)[256]) {{ {} }}",
+        (0..4).map(lookup).collect::<String>()
+    );
+    let ir = succeed(to_ir(&mut clang()).arg("-O2"), source);
+    assert!(ir.contains("gather") && ir.matches(" = alloca ").count() <= 1 && !ir.contains("align 1024"), "{ir}");
 }
 
 #[test]

@@ -19,13 +19,14 @@ pub fn expand(module: Module) -> bool {
     let mut declared: Vec<(Function, Builtin)> = module.functions().filter_map(with_builtin).collect();
     // These look at how their operands are made.
     declared.sort_by_key(|(_, builtin)| (builtin.operation == Operation::Pack, builtin.operation == Operation::Lookup));
-    let (mut bypassed, mut catalogs) = (Vec::new(), Catalogs::default());
+    let (mut bypassed, mut catalogs, mut copies) = (Vec::new(), Catalogs::default(), tables::Copies::default());
     for &(function, builtin) in &declared {
         for call in calls_of(function) {
             let operands: Vec<Value> = call.arguments().collect();
             let result = match builtin.operation {
                 Operation::Lookup => {
-                    tables::look_up(call, catalogs.of(call.block().function()).target.has(Capability::Lookup))
+                    let target = catalogs.of(call.block().function()).target;
+                    tables::look_up(call, target.has(Capability::Lookup), &mut copies)
                 }
                 _ => builtin.build(&Builder::before(call), &operands),
             };

@@ -2,6 +2,8 @@
 
 use std::iter::successors;
 
+use rustc_hash::FxHashMap;
+
 use super::expand::low_bits;
 use crate::{
     llvm::{Builder, Intrinsic, Opcode, Predicate, Value},
@@ -16,7 +18,7 @@ use crate::{
 const FURTHEST_LOAD: usize = 256;
 
 /// Inserts what a pure call stands for. Only as many bits of its indices count as the table's length needs.
-pub fn look_up(call: Value<'_>, has_byte_lookups: bool) -> Value<'_> {
+pub fn look_up<'m>(call: Value<'m>, has_byte_lookups: bool, copies: &mut Copies<'m>) -> Value<'m> {
     let (builder, indices, loaded) = (&Builder::before(call), call.operand(0), call.operand(1));
     let (constant, length) = (constant_table(loaded), count(loaded.ty()));
     let needed = length.next_power_of_two().ilog2();
@@ -30,7 +32,7 @@ pub fn look_up(call: Value<'_>, has_byte_lookups: bool) -> Value<'_> {
         return in_parts(builder, with_count(builder, constant.unwrap_or(loaded), 1 << bits), indices);
     }
     let is_in_place = constant.is_some() || is_unchanged(loaded, call);
-    let address = if is_in_place { loaded.operand(0) } else { copy_on_stack(loaded, call) };
+    let address = if is_in_place { loaded.operand(0) } else { copies.address_of(loaded, call) };
     gather(builder, address, length.into(), (indices, false), width(loaded.ty()))
 }
 
@@ -73,12 +75,25 @@ fn is_unchanged<'m>(table: Value<'m>, call: Value<'m>) -> bool {
     table.is(Opcode::Load) && earlier.take_while(|found| !found.effects().writes).any(|found| found == table)
 }
 
-/// Stores a table once, where it is made.
-fn copy_on_stack<'m>(table: Value<'m>, call: Value<'m>) -> Value<'m> {
-    let slot = call.block().function().stack_slot(table.ty());
-    let made = Some(table).filter(|table| table.is_instruction()).and_then(Value::first_point_after);
-    Builder::before(made.unwrap_or(call)).store(table, slot, 1);
-    slot
+/// The stack slots that hold tables which are no longer in memory.
+#[derive(Default)]
+pub struct Copies<'m>(FxHashMap<Value<'m>, Value<'m>>);
+
+impl<'m> Copies<'m> {
+    /// Stores a table once, where it is made.
+    fn address_of(&mut self, table: Value<'m>, call: Value<'m>) -> Value<'m> {
+        let store_before = |point: Value<'m>| {
+            let entries = table.ty().context().int(width(table.ty())).array(count(table.ty()).into());
+            let slot = call.block().function().stack_slot(entries);
+            Builder::before(point).store(table, slot, 1);
+            slot
+        };
+        match Some(table).filter(|table| table.is_instruction()).and_then(Value::first_point_after) {
+            // Only loads are sure to outlive the expansion.
+            Some(made) if table.is(Opcode::Load) => *self.0.entry(table).or_insert_with(|| store_before(made)),
+            made => store_before(made.unwrap_or(call)),
+        }
+    }
 }
 
 pub fn look_up_each_lane<'m>(builder: &Builder<'m>, table: Value<'m>, indices: Value<'m>) -> Value<'m> {
