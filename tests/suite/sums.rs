@@ -53,6 +53,11 @@ fn every_spelling_is_exact() {
     }
 }
 
+fn for_avx2(source: &str) -> Vec<String> {
+    let flags = ["--target=x86_64-linux-gnu", "-march=x86-64-v3", "-ffreestanding", "-O2", "-S", "-xc", "-", "-o-"];
+    instructions(&succeed(clang().args(flags), source)).into_iter().map(str::to_owned).collect()
+}
+
 /// The instructions for a block of eight groups, with `decode` before them and `scale` for group `g`.
 fn scaled_groups(decode: &str, scale: &str) -> Vec<String> {
     let source = format!(
@@ -66,8 +71,7 @@ fn scaled_groups(decode: &str, scale: &str) -> Vec<String> {
           return sum;
         }}"
     );
-    let flags = ["--target=x86_64-linux-gnu", "-march=x86-64-v3", "-ffreestanding", "-O2", "-S", "-xc", "-", "-o-"];
-    instructions(&succeed(clang().args(flags), source)).into_iter().map(str::to_owned).collect()
+    for_avx2(&source)
 }
 
 #[test]
@@ -80,6 +84,26 @@ fn scales_that_are_decoded_one_by_one_stay_in_registers() {
         let count = |part: &str| code.iter().filter(|line| line.contains(part)).count();
         assert_eq!([count("pmaddubsw"), count("pinsrb"), count("(%rsp"), count(".LBB")], [8, 0, 0, 0], "{code:#?}");
     }
+}
+
+#[test]
+fn totals_of_half_vectors_share_a_tree_of_whole_registers() {
+    let source = "#include <lanepack.h>
+        float f(const uint8_t *w, const int8_t *a, const float *d, int n) {
+          float total = 0;
+          for (int b = 0; b < n; b++, w += 34, a += 64) {
+            int dot = 0;
+            for (int g = 0; g < 2; g++) {
+              lp_i32x32 p = lp_fields(lp_i32x32, g, lp_load(lp_u4x64, w)) * lp_unpack(lp_i32x32, 8, a + 32 * g);
+              dot += w[32 + g] * __builtin_reduce_add(p.lo) + w[33 - g] * __builtin_reduce_add(p.hi);
+            }
+            total += d[b] * (float)dot;
+          }
+          return total;
+        }";
+    let code = for_avx2(source);
+    let count = |part: &str| code.iter().filter(|line| line.contains(part)).count();
+    assert_eq!([count("vphaddd"), count("vperm2i128")], [3, 0], "{code:#?}");
 }
 
 /// Unsigned bytes times signed ones, which `pmaddubsw` would saturate on. `{}` says more of the weights.

@@ -46,16 +46,19 @@ impl LaneGraph {
         let vectors: Option<Vec<_>> = (0..).zip(&inserts).map(summed).collect();
         let Some(vectors) = vectors.filter(|vectors| vectors.len() == lanes as usize) else { return };
 
-        let shape =
-            self.partials_for(vectors.iter().map(|&(vector, _)| self[vector].shape.lanes).max().unwrap_or_default());
+        let mut expansion = Expansion::new(self, SUM_BITS);
+        let groups: Option<Vec<Vec<Product>>> =
+            vectors.iter().map(|&vector| expansion.lanes(vector, 0..self[vector.0].shape.lanes)).collect();
+
+        // A short vector may itself add up parts of longer ones, and those are what is multiplied.
+        let terms = vectors.iter().map(|&(vector, _)| self[vector].shape.lanes);
+        let products = groups.iter().flatten().map(|group| group.len() as u32);
+        let shape = self.partials_for(terms.chain(products).max().unwrap_or_default());
         let partials: Vec<NodeId> =
             vectors.iter().map(|&(vector, reading)| self.sum(vector, reading, SUM_BITS, shape)).collect();
         let all = self.joined(&partials);
         node.add(Expr::Copy(self.totals(all, shape.lanes, lanes)));
-
-        let mut expansion = Expansion::new(self, SUM_BITS);
-        let groups = vectors.iter().map(|&vector| expansion.lanes(vector, 0..self[vector.0].shape.lanes));
-        if let Some(groups) = groups.collect() {
+        if let Some(groups) = groups {
             self.add_group_sums(node, groups);
         }
     }
