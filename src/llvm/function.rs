@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use llvm_sys::{LLVMAttributeFunctionIndex, core::*, prelude::*};
+use llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, core::*, prelude::*};
 
 use super::{Borrow, Intrinsic, Module, Value, borrow_text, reshape::raw_values, take_message, walk};
 
@@ -91,6 +91,12 @@ impl<'m> Function<'m> {
         let mut texts = vec![std::ptr::null_mut(); instructions.len()];
         unsafe { lanepack_print_each(self.0, raw_values(instructions).as_ptr(), texts.len(), texts.as_mut_ptr()) };
         texts.into_iter().map(|text| unsafe { take_message(text) }.trim().to_owned()).collect()
+    }
+
+    /// Whether its calling convention is C's or LLVM's own.
+    pub fn has_ordinary_convention(self) -> bool {
+        let ordinary = [LLVMCallConv::LLVMCCallConv, LLVMCallConv::LLVMFastCallConv].map(|id| id as u32);
+        ordinary.contains(&unsafe { LLVMGetFunctionCallConv(self.0) })
     }
 
     /// The value of a string attribute such as `target-cpu`.

@@ -1,9 +1,12 @@
 //! The order of lanepack's work among LLVM's passes. The plugin, the rewriter and the library all come this way.
 
-use super::{Catalogs, Options, Report, builtins, guard, invalid_casts, vectorize};
-use crate::llvm::{
-    Function, Module,
-    pipeline::{Pass, Stage},
+use super::{Catalogs, Options, Report, builtins, guard, invalid_casts, targets::allow_aligned_spills, vectorize};
+use crate::{
+    llvm::{
+        Function, Module,
+        pipeline::{Pass, Stage},
+    },
+    target::Target,
 };
 
 /// Lowers a module that passes LLVM's verifier, as the pass `lanepack` does when it runs alone.
@@ -46,18 +49,21 @@ pub fn finish(module: Module<'_>, options: Options, unrolls: bool) -> Report<'_>
     let mut report = super::lower_module(module, options);
     report.changed |= changed;
     // SPIR-V's control flow is structured, and its driver has an unroller.
-    if !options.no_unroll && !module.triple().starts_with("spir") {
-        let lowered = report.functions.iter().filter(|outcome| !outcome.lowered.is_empty());
-        let mut catalogs = Catalogs::default();
-        lowered.for_each(|outcome| unroll(outcome.function, &mut catalogs));
+    let (unrolls, mut catalogs) = (!options.no_unroll && !module.triple().starts_with("spir"), Catalogs::default());
+    for outcome in report.functions.iter().filter(|outcome| !outcome.lowered.is_empty()) {
+        let target = catalogs.of(outcome.function).target;
+        if unrolls {
+            unroll(outcome.function, target);
+        }
+        allow_aligned_spills(outcome.function, target);
     }
     report
 }
 
 /// LLVM's unroller has passed over loops that were only long because they were narrow, so it gets another turn.
-fn unroll(function: Function, catalogs: &mut Catalogs) {
+fn unroll(function: Function, target: Target) {
     if function.is_optimized() && !function.is_optimized_for_size() && function.has_loops_to_analyze() {
-        vectorize::mark_short_loops(function, catalogs.of(function).target);
+        vectorize::mark_short_loops(function, target);
         function.run(Pass::Unroll);
     }
 }

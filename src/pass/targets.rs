@@ -5,9 +5,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    llvm::{Function, subtarget::Attributes},
+    llvm::{Function, Value, subtarget::Attributes},
     recipe::Catalog,
-    target::Target,
+    target::{Target, Workaround},
 };
 
 #[derive(Default)]
@@ -36,5 +36,16 @@ pub fn require_vector_bits(function: Function, bits: u32) {
     // A function with no such attribute requires any width.
     if required.is_some_and(|required| bits > required.max(ALWAYS_LEGAL)) {
         function.set_attribute(ATTRIBUTE, &bits.to_string());
+    }
+}
+
+/// Lets the back end align the stack if a function's loops spill vectors. It costs one integer register.
+pub fn allow_aligned_spills(function: Function, target: Target) {
+    const ATTRIBUTE: &str = "frame-pointer";
+    // Assembly and unusual conventions may have a use for that register.
+    let is_free = || function.has_ordinary_convention() && !function.instructions().any(Value::calls_assembly);
+    let is_unreserved = function.attribute(ATTRIBUTE).is_none_or(|policy| policy == "none");
+    if target.needs(Workaround::SpillsStayUnaligned) && is_unreserved && function.has_loops_to_analyze() && is_free() {
+        function.set_attribute(ATTRIBUTE, "reserved");
     }
 }

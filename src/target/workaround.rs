@@ -40,6 +40,9 @@ pub enum Workaround {
     /// x86 loads a `half` by merging it into a register, and so waits for whatever that held, such as a loop's sum. So
     /// halves are loaded as integers. CPUs before AVX2 may convert them by a call, and gain nothing.
     HalfLoadMergesRegister,
+    /// x86 aligns its stack for spills only where the frame pointer's register is reserved. A spill that straddles two
+    /// pages can double a loop's time, in those runs of a program whose stack starts there. So that register is reserved.
+    SpillsStayUnaligned,
     /// NVPTX cannot select the store of a mask truncated from two words, for `sm_100`. So masks are packed to be stored.
     UnselectableMaskStore,
     /// The same for AMDGPU, which folds the truncation of eight words into the store.
@@ -60,6 +63,7 @@ impl Target {
             HalfLoadMergesRegister => self.isa == Isa::X86 && self.has(Capability::VariableShift),
             ShufflesMergeAcrossBlocks => self.isa == Isa::X86 && self.vector_bits > Some(128),
             ShuffleOfArithmeticHangs => self.isa == Isa::X86 && self.vector_bits == Some(512),
+            SpillsStayUnaligned => self.isa == Isa::X86 && self.vector_bits > Some(128) && self.word_bits == 64,
             FrozenPairStaysApart => self.isa == Isa::Neon,
             StrengthReductionLosesOffsets => self.architecture == Architecture::Wasm,
             FreezeKeepsUnusedBytes | UnselectableMaskStore => self.architecture == Architecture::Nvptx,

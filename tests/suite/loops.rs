@@ -171,6 +171,29 @@ fn whole_turns_do_not_test_for_the_tail() {
 }
 
 #[test]
+fn vectors_are_spilled_to_aligned_slots() {
+    let assembly = |statement: &str| {
+        let source = format!(
+            "#include <lanepack.h>
+            void g(void);
+            void f(uint8_t *p, size_t n) {{
+              for (; n--; p += 32) {{ lp_u4x64 x = lp_load(lp_u4x64, p) * 3; {statement}; lp_store(p, x + lp_load(lp_u4x64, p)); }}
+            }}"
+        );
+        compile(clang(), &source, &[&FOR_AVX2, &["-O2"]])
+    };
+    let spilling = assembly("g()");
+    let spills: Vec<&str> = spilling.lines().filter(|line| line.contains("32-byte Spill")).collect();
+    assert!(
+        !spills.is_empty() && spills.iter().all(|line| line.contains("vmovdqa") || line.contains("vmovaps")),
+        "{spilling}"
+    );
+    // There is no frame where nothing is spilled, or where assembly takes its register.
+    assert!(!assembly("").contains("%rbp"));
+    assert!(!assembly(r#"g(); __asm__ volatile("" ::: "rbp")"#).contains("%rsp, %rbp"));
+}
+
+#[test]
 fn a_load_at_any_lane_finds_its_shifts_once() {
     let source = "#include <lanepack.h>
         void f(uint8_t *restrict out, const uint8_t *in, size_t at, size_t end) {
