@@ -64,17 +64,17 @@ size_t search(size_t *restrict found, const uint8_t *genome, size_t length, cons
     next = report(next, &s, start, start + 128);
   }
   if (start < positions) {
-    // Those loads would pass the genome's end. Instead, each word takes in the bases of the next, one at a time.
+    // Those loads would pass the genome's end. Instead, each word takes in the bases of the next, a byte at a time.
     strikes s = first_strikes(errors);
-    words here = bases_from(genome, length, start);
-    for (size_t first = 0; first < pattern_length; first += 32) {
-      words later = bases_from(genome, length, start + first + 32);
-      const size_t end = __builtin_elementwise_min(first + 32, pattern_length);
-#pragma unroll 4
-      for (size_t at = first; at < end; at++) {
-        compare(&s, lp_as(lp_u2x128, here), pattern, at);
-        here = here >> 2 | later << 62, later >>= 2;
-      }
+    words here = bases_from(genome, length, start), later = 0;
+    for (size_t at = 0; at < pattern_length; at += 4) {
+      if (at % 32 == 0)
+        later = bases_from(genome, length, start + at + 32);
+#pragma unroll
+      for (size_t base = 0; base < 4; base++)
+        if (at + base < pattern_length)
+          compare(&s, lp_as(lp_u2x128, __builtin_elementwise_fshr(later, here, (words)(2 * base))), pattern + at / 4, base);
+      here = here >> 8 | later << 56, later >>= 8;
     }
     next = report(next, &s, start, positions);
   }
