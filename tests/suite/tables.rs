@@ -2,7 +2,8 @@
 
 use crate::{
     assembly::{BackEnd, instructions},
-    support::{lanepack, succeed},
+    diff::diff,
+    support::{assert_contains, lanepack, succeed},
 };
 
 const AVX2: BackEnd = BackEnd::new("x86_64-linux-gnu").cpu("x86-64-v3");
@@ -92,4 +93,19 @@ fn a_table_of_a_few_runs_takes_one_lookup_and_any_other_four() {
         assert_eq!(AVX2.assembly(&AVX2.lower(&kernel)).matches("vpshufb").count(), lookups, "{letters}");
         succeed(lanepack().args(["diff", "-", "--no-stock"]), kernel);
     }
+}
+
+#[test]
+fn the_bytes_of_an_entry_agree_on_an_index_that_is_poison() {
+    let ir = "define <2 x float> @f(<2 x i2> %x) {
+              %shifted = call <2 x i2> @llvm.sshl.sat(<2 x i2> %x, <2 x i2> <i2 0, i2 2>)
+              %bit = and <2 x i2> %shifted, splat (i2 1)
+              %number = uitofp <2 x i2> %bit to <2 x float>
+              %less = fadd <2 x float> %number, splat (float -3.5)
+              %more = fsub <2 x float> %less, splat (float -4.5)
+              %either = icmp slt <2 x i2> %shifted, splat (i2 2)
+              %r = select <2 x i1> %either, <2 x float> %more, <2 x float> %more
+              ret <2 x float> %r
+            }";
+    assert_contains(&diff(ir, &["--cpu", "x86-64-v2", "--strict"], 0), &["1 function agrees"]);
 }

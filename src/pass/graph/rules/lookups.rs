@@ -69,7 +69,7 @@ impl LaneGraph {
             Job::Lookup(Table::Operand) => Entries::In(operands[1]),
             _ => return,
         };
-        let (index, Shape { lanes, width }) = (operands[0], node.shape);
+        let (index, Shape { lanes, width }) = (self.with_one_value(operands[0]), node.shape);
         let is_short = self[index].shape.width <= 4;
         let mut equals = Vec::new();
         if self.target.permutes_words() && matches!(width, 8 | 16 | 32) {
@@ -101,6 +101,13 @@ impl LaneGraph {
             equals.extend(self.by_runs(entries, index));
         }
         equals.into_iter().for_each(|equal| node.add(Expr::Copy(equal)));
+    }
+
+    /// An index that no table looks past, if it may be poison. Its expressions then differ, and the parts of an entry
+    /// that were looked up by different ones could join to a value outside the table's range.
+    fn with_one_value(&mut self, index: NodeId) -> NodeId {
+        let may_be_poison = self[index].tabulations.iter().flatten().any(|tabulation| tabulation.poison != 0);
+        if may_be_poison { self.any_of([Expr::Copy(index)], self[index].shape) } else { index }
     }
 
     /// One byte of each lane's entry.
