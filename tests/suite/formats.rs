@@ -231,6 +231,24 @@ fn operands_of_three_to_seven_bytes_are_spread_over_long_lanes() {
 }
 
 #[test]
+fn internal_functions_return_wide_lanes_of_any_count() {
+    let function = |(number, ty): (usize, &str)| {
+        format!(
+            "define internal {ty} @inner{number}({ty} %x) noinline {{ ret {ty} %x }}
+            define {ty} @outer{number}({ty} %x) {{
+              %r = call {ty} @inner{number}({ty} %x)
+              ret {ty} %r
+            }}\n"
+        )
+    };
+    let types = ["<6 x i12>", "<24 x i12>", "<24 x i19>", "<40 x i19>", "{ i8, <24 x i19> }"];
+    let ir: String = types.into_iter().enumerate().map(function).collect();
+    for target in [&["--cpu", "native"][..], &["--target", "aarch64"]] {
+        assert_contains(&diff(&ir, &[target, &["--strict", "--no-stock"]].concat(), 0), &["5 functions agree"]);
+    }
+}
+
+#[test]
 fn wide_lanes_keep_all_their_bits_when_extended_past_a_word() {
     let function = |(width, cast): (u32, &str)| {
         format!(

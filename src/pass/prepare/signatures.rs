@@ -8,14 +8,18 @@
 //!                                              %x = bitcast %bits to <32 x i4>
 //! call void @f(<32 x i4> %y)                 call void @f(bitcast %y to <2 x i64>)
 //! ```
+//!
+//! Lanes of 9 to 31 bits travel in whole elements. Back ends return a long vector through memory, and then read such
+//! lanes at the wrong offsets unless their number is a power of two.
 
 use super::{
-    lanes::{count, is_within_limit, replace, resize, width, with_count},
+    lanes::{count, is_within_limit, replace, resize, width, with_count, with_width},
     origin::Packed,
     parts::{Part, parts, put_together, take_apart},
     survey::Survey,
 };
 use crate::{
+    lane::{Packing, container},
     llvm::{Builder, Function, Opcode, Type, Value},
     pass::guard,
 };
@@ -103,8 +107,11 @@ struct Passing<'m> {
 
 impl<'m> Passing<'m> {
     fn new(ty: Type<'m>, is_packed: bool, survey: &mut Survey<'m>) -> Passing<'m> {
-        let parts = is_packed.then(|| parts(ty, survey)).flatten();
-        Passing { ty, parts: parts.filter(|parts| parts.iter().all(|part| is_within_limit(part.ty))) }
+        let is_restated = |parts: &Vec<Part>| {
+            (is_packed || parts.iter().any(|part| is_wide(part.ty)))
+                && parts.iter().all(|part| is_within_limit(part.ty))
+        };
+        Passing { ty, parts: survey.is_narrow(ty).then(|| parts(ty, survey)).flatten().filter(is_restated) }
     }
 
     fn carrier(&self) -> Type<'m> {
@@ -140,7 +147,14 @@ fn rounded(vector: Type<'_>) -> Type<'_> {
     vector.context().int(width).vector(count(vector).next_power_of_two().max(8 / width))
 }
 
+fn is_wide(ty: Type) -> bool {
+    ty.packing() == Packing::Wide
+}
+
 fn carrier(ty: Type<'_>) -> Type<'_> {
+    if is_wide(ty) {
+        return with_width(ty, container(width(ty)));
+    }
     if !ty.is_narrow_vector() {
         return ty;
     }
@@ -153,6 +167,9 @@ fn carrier(ty: Type<'_>) -> Type<'_> {
 }
 
 fn pack<'m>(builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
+    if is_wide(value.ty()) {
+        return builder.resize(value, carrier(value.ty()), false);
+    }
     if !value.ty().is_narrow_vector() {
         return value;
     }
@@ -163,6 +180,9 @@ fn pack<'m>(builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
 }
 
 fn unpack<'m>(builder: &Builder<'m>, carrier: Value<'m>, ty: Type<'m>) -> Value<'m> {
+    if is_wide(ty) {
+        return builder.resize(carrier, ty, false);
+    }
     if !ty.is_narrow_vector() {
         return carrier;
     }
