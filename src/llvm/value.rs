@@ -56,6 +56,12 @@ impl<'m> Value<'m> {
         walk(unsafe { LLVMGetFirstUse(self.0) }, LLVMGetNextUse).map(|entry| Value::new(unsafe { LLVMGetUser(entry) }))
     }
 
+    /// The user of a value that has exactly one use.
+    pub fn sole_user(self) -> Option<Value<'m>> {
+        let mut users = self.users();
+        users.next().filter(|_| users.next().is_none())
+    }
+
     /// Points every use, those in debug records too, at `replacement`, which has the same type.
     pub fn replace_uses_with(self, replacement: Value<'m>) {
         unsafe { LLVMReplaceAllUsesWith(self.0, replacement.0) }

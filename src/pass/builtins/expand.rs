@@ -123,14 +123,16 @@ fn fields<'m>(builder: &Builder<'m>, from: Stream, vector: Value<'m>, first: Val
 
 /// Makes a load that is only reinterpreted load that type itself.
 fn load_as_lanes(load: Value) {
-    let Some(cast) = only_user(load).filter(|cast| load.is(Opcode::Load) && cast.is(Opcode::BitCast)) else { return };
+    let Some(cast) = sole_plain_user(load).filter(|cast| load.is(Opcode::Load) && cast.is(Opcode::BitCast)) else {
+        return;
+    };
     replace(cast, inherit(Builder::before(load).load(cast.ty(), load.operand(0), load.alignment()), load));
     load.erase();
 }
 
 /// Makes a store of reinterpreted lanes store the lanes themselves.
 fn store_as_lanes(cast: Value) {
-    let Some(store) = only_user(cast).filter(|store| cast.is(Opcode::BitCast) && store.is(Opcode::Store)) else {
+    let Some(store) = sole_plain_user(cast).filter(|store| cast.is(Opcode::BitCast) && store.is(Opcode::Store)) else {
         return;
     };
     store.set_operand(0, cast.operand(0));
@@ -138,9 +140,8 @@ fn store_as_lanes(cast: Value) {
 }
 
 /// The one instruction that uses a value, unless it or the value is a volatile or atomic access.
-fn only_user(value: Value<'_>) -> Option<Value<'_>> {
+fn sole_plain_user(value: Value<'_>) -> Option<Value<'_>> {
     let is_plain =
         |value: Value| !matches!(value.opcode(), Some(Opcode::Load | Opcode::Store)) || value.is_simple_access();
-    let mut users = value.users();
-    users.next().filter(|&user| users.next().is_none() && is_plain(user) && is_plain(value))
+    value.sole_user().filter(|&user| is_plain(user) && is_plain(value))
 }

@@ -151,11 +151,11 @@ fn is_reached<'m>(assumption: Value<'m>, value: Value<'m>) -> bool {
 }
 
 /// Whether one poison lane of a vector makes poison of all that is computed from it.
-fn is_only_summed<'m>(vector: Value<'m>) -> bool {
-    let only_user = |value: &Value<'m>| value.users().next().filter(|_| value.users().nth(1).is_none());
+fn is_only_summed(vector: Value) -> bool {
     let is_arithmetic = |user: &Value| {
         matches!(Operation::of(*user), Some(Operation::Resize(_) | Operation::Lanes(Op::Add | Op::Sub | Op::Mul)))
     };
-    let end = successors(only_user(&vector), only_user).take(MOST_DISTANCE).find(|user| !is_arithmetic(user));
+    let end =
+        successors(vector.sole_user(), |user| user.sole_user()).take(MOST_DISTANCE).find(|user| !is_arithmetic(user));
     end.is_some_and(|user| Operation::of(user) == Some(Operation::Reduce(Op::Add)))
 }

@@ -41,8 +41,8 @@ fn with_scalar_accesses<'m>(region: &Region<'m>) -> Vec<Value<'m>> {
     let is_scalar = |value: &Value| value.ty().int_bits().is_some();
     let operands = members.iter().flat_map(|member| member.operands()).filter(is_scalar);
     let loads = operands.filter(|&operand| accesses(operand, Opcode::Load));
-    let only_users = members.iter().copied().filter(is_scalar).filter(|member| member.users().nth(1).is_none());
-    let stores = only_users.flat_map(Value::users).filter(|&user| accesses(user, Opcode::Store));
+    let sole_users = members.iter().copied().filter(is_scalar).filter_map(Value::sole_user);
+    let stores = sole_users.filter(|&user| accesses(user, Opcode::Store));
     loads.chain(members.iter().copied()).chain(stores).collect()
 }
 

@@ -45,7 +45,7 @@ fn by_shifts(shift: Value<'_>) -> Option<Value<'_>> {
 
 /// Rewrites a test of one bit for each lane, and gives what that leaves unused.
 fn by_masks(masked: Value<'_>) -> Option<Value<'_>> {
-    let test = sole_user(masked).filter(|test| masked.is(Opcode::And) && test.is(Opcode::ICmp))?;
+    let test = masked.sole_user().filter(|test| masked.is(Opcode::And) && test.is(Opcode::ICmp))?;
     if !matches!(test.predicate(), Predicate::Eq | Predicate::Ne) || test.operand(1) != masked.ty().zero() {
         return None;
     }
@@ -57,15 +57,10 @@ fn by_masks(masked: Value<'_>) -> Option<Value<'_>> {
     Some(test)
 }
 
-fn sole_user(value: Value<'_>) -> Option<Value<'_>> {
-    let mut users = value.users();
-    users.next().filter(|_| users.next().is_none())
-}
-
 /// How many low bits of a vector's lanes get past a mask or a truncation, and the steps up to that.
 fn low_bits_in_use(vector: Value<'_>) -> Option<(u32, Vec<Value<'_>>)> {
     let (mut moved, mut steps) = (0, Vec::new());
-    for step in successors(sole_user(vector), |&step| sole_user(step)).take(MOST_STEPS) {
+    for step in successors(vector.sole_user(), |step| step.sole_user()).take(MOST_STEPS) {
         let operand = || step.operand(1).constant_numbers().filter(|all| all.iter().all(|&one| one == all[0]));
         steps.push(step);
         let kept = match step.opcode()? {
