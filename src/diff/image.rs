@@ -55,7 +55,7 @@ impl Field {
     pub fn value(&self, image: &[u8], order: Order) -> String {
         let bits = order.get(image, self.bits.clone());
         match self.kind {
-            Kind::Float(format) => format!("{:?}", format.decode(bits.try_into().unwrap_or_default())),
+            Kind::Float(_) => self.kind.show(&bits, self.bits.len()),
             _ => bits.to_string(),
         }
     }

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use dashu_int::IBig;
 
 use super::{
     eval::{Kind, MOST_WORK, Notes, Object, Program, bytes_of},
@@ -145,14 +144,7 @@ impl<'a, 'm> Mismatch<'a, 'm> {
     }
 
     fn show(&self, image: &[u8], field: &Field) -> String {
-        let (bits, width) = (self.reference.image.order.get(image, field.bits.clone()), field.bits.len());
-        match field.kind {
-            Kind::Integer if width > 64 => format!("{bits:#x}"),
-            Kind::Integer if width > 1 && &bits >> (width - 1) == IBig::ONE => {
-                format!("{bits} ({})", &bits - (IBig::ONE << width))
-            }
-            _ => field.value(image, self.reference.image.order),
-        }
+        field.kind.show(&self.reference.image.order.get(image, field.bits.clone()), field.bits.len())
     }
 
     /// Evaluates the IR that was compiled, to tell its faults from the code generator's. Target intrinsics prevent

@@ -44,7 +44,10 @@ impl Case<'_, '_, '_> {
                 format!("it takes {} to be aligned to {size}, which the source does not", self.byte(*place))
             }
             Fault::Poison(location) => format!("{} is poison, and is not in the source", self.lane(location)),
-            Fault::Differs(location) => format!("{}: expected {expected}, actual {actual}", self.lane(location)),
+            Fault::Differs(location, kind) => {
+                let [expected, actual] = [&expected, &actual].map(|bits| kind.show(bits, obligation.expected.len()));
+                format!("{}: expected {expected}, actual {actual}", self.lane(location))
+            }
         };
         if let Err(why) = self.confirm(fault, &expected, &bytes) {
             return Verdict::not_proved(format!("{why} ({described})"));
@@ -121,7 +124,7 @@ impl Case<'_, '_, '_> {
         }
         let result =
             program.run(values, &mut memory, &mut notes, MOST_WORK).map_err(|stop| refused(stop.to_string()))?;
-        let (Fault::Differs(location) | Fault::Poison(location)) = fault else { return Ok(()) };
+        let (Fault::Differs(location, _) | Fault::Poison(location)) = fault else { return Ok(()) };
         let found = match location {
             Location::Result { lane } => result[*lane].bits().cloned(),
             Location::Memory { object, bits } => self.stored(&program, &memory, *object, bits.start, bits.end),
@@ -166,7 +169,7 @@ impl Case<'_, '_, '_> {
                 let (byte, bit) =
                     (self.byte(Place { object: *object, offset: bits.start.div_euclid(8) }), bits.start.rem_euclid(8));
                 format!(
-                    "the i{} at {}{byte}",
+                    "the {}-bit lane at {}{byte}",
                     bits.end - bits.start,
                     if bit == 0 { String::new() } else { format!("bit {bit} of ") }
                 )

@@ -257,7 +257,7 @@ impl<'m> Proof<'_, 'm> {
                     Case { solver, model: &model, parameters, arguments: &arguments, source, outcome: &given }
                         .verdict(fault, obligation)
                 }
-                Doubt::Unconfirmed if matches!(fault, Fault::Differs(_) | Fault::Poison(_)) => Verdict::not_proved(
+                Doubt::Unconfirmed if matches!(fault, Fault::Differs(..) | Fault::Poison(_)) => Verdict::not_proved(
                     "no input was found that tells them apart, but a proof needs facts about floats, or about undefined behaviour elsewhere",
                 ),
                 Doubt::Unconfirmed => {

@@ -7,14 +7,15 @@
 //! - Each lane of the result, and each bit of memory, that the source does not make poison is the same in the target,
 //!   and is no poison there.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::{collections::BTreeSet, iter::repeat_n, ops::Range};
 
 use super::{
     execute::{Cell, Effects, Executor, Lane, Object, Outcome, Place, Stop, lane_of},
     solve::Obligation,
 };
 use crate::{
-    llvm::{Value, promises},
+    diff::eval::Kind,
+    llvm::{Value, inspect, promises},
     verify::circuit::{Bit, Bits, Circuit},
 };
 
@@ -42,7 +43,7 @@ pub enum Fault<'m> {
     Writes(Place),
     Misaligned(Place, i64),
     Poison(Location),
-    Differs(Location),
+    Differs(Location, Kind),
 }
 
 #[derive(Default)]
@@ -54,8 +55,10 @@ pub fn obligations<'m>(
     (target, made): (&mut Executor<'_, 'm>, &Outcome<'m>),
 ) -> Result<Obligations<'m>, Stop> {
     let (circuit, order, mut all) = (&source.objects.terms.circuit, source.layout.order, Obligations::default());
-    for (lane, (expected, actual)) in given.result.iter().zip(made.result.iter()).enumerate() {
-        all.lanes(Location::Result { lane }, expected, actual);
+    let leaves = source.layout.shape(inspect::return_type(source.function))?.leaves;
+    let kinds = leaves.iter().flat_map(|leaf| repeat_n(leaf.kind, leaf.lanes));
+    for (lane, kind) in kinds.enumerate() {
+        all.lanes(Location::Result { lane }, kind, &given.result[lane], &made.result[lane]);
     }
 
     let mut places: BTreeSet<Place> = given.memory.places().chain(made.memory.places()).collect();
@@ -67,12 +70,16 @@ pub fn obligations<'m>(
             .map(move |(position, (expected, actual))| (place.object, position, expected, actual))
     };
     let cells: Vec<(usize, i64, Cell, Cell)> = places.into_iter().flat_map(cells).collect();
-    let lanes = cells.chunk_by(|a, b| (a.0, a.1 + 1, a.2.poison) == (b.0, b.1, b.2.poison) && !b.2.starts_lane);
+    let lanes =
+        cells.chunk_by(|a, b| (a.0, a.1 + 1, a.2.poison) == (b.0, b.1, b.2.poison) && b.2.starts_lane.is_none());
     for field in lanes.flat_map(|lane| lane.chunks(LONGEST_FIELD)) {
         let (expected, actual): (Vec<Cell>, Vec<Cell>) =
             field.iter().map(|&(.., expected, actual)| (expected, actual)).unzip();
         let location = Location::Memory { object: field[0].0, bits: field[0].1..field[0].1 + field.len() as i64 };
-        all.lanes(location, &lane_of(circuit, &expected, order), &lane_of(circuit, &actual, order));
+        // A later store may have left only a part of a float.
+        let is_whole = |kind: &Kind| matches!(kind, Kind::Float(format) if 8 * format.bytes() == field.len());
+        let kind = expected[0].starts_lane.filter(is_whole).unwrap_or(Kind::Integer);
+        all.lanes(location, kind, &lane_of(circuit, &expected, order), &lane_of(circuit, &actual, order));
     }
 
     made.effects.traps.iter().for_each(|&(when, instruction)| all.never(Fault::Undefined(instruction), Bit::ONE, when));
@@ -121,12 +128,12 @@ fn promises_of_parameters(source: &Executor, circuit: &Circuit, effects: &mut Ef
 }
 
 impl<'m> Obligations<'m> {
-    fn lanes(&mut self, location: Location, expected: &Lane, actual: &Lane) {
+    fn lanes(&mut self, location: Location, kind: Kind, expected: &Lane, actual: &Lane) {
         self.never(Fault::Poison(location.clone()), !expected.poison, actual.poison);
         if expected.bits != actual.bits {
             let same =
                 Obligation { when: !expected.poison, actual: actual.bits.clone(), expected: expected.bits.clone() };
-            self.0.push((Fault::Differs(location), same));
+            self.0.push((Fault::Differs(location, kind), same));
         }
     }
 

@@ -102,6 +102,7 @@ fn a_result_that_is_wrong_for_one_pair_in_one_lane() {
         &[
             "  lane 21 of the result: expected 12 (-4), actual 4\n  operands: %a = 3, %b = 9 (-7)\n  the IR",
             "  reproduce: lanepack diff 'the kernel.ll' --seed 1 --function f --trials 0 --against theirs.ll --cpu native\n",
+            "FAILED: 0 functions agree, 1 failed\n",
         ],
     );
 }

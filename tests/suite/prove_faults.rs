@@ -51,9 +51,10 @@ fn fault(function: &str, [right, wrong]: [&str; 2]) -> String {
 
 #[test]
 fn what_the_first_release_miscompiled_is_refuted_and_now_proved() {
-    for (name, fault) in
-        [("guarded_shift", "the i4 at byte 0 of %p: expected 15, actual 0"), ("least_of_peaks", "the result: expected")]
-    {
+    for (name, fault) in [
+        ("guarded_shift", "the 4-bit lane at byte 0 of %p: expected 15 (-1), actual 0"),
+        ("least_of_peaks", "the result: expected"),
+    ] {
         let [source, lowered] =
             [".ll", ".lowered.ll"].map(|end| project(&format!("tests/inputs/miscompiled/{name}{end}")));
         assert_contains(entry(&source, &lowered)["fault"].as_str().unwrap(), &[fault]);
@@ -170,4 +171,19 @@ fn floats_in_another_order_and_a_variable_with_other_contents() {
 
     let variable = "@v = global [2 x i8] [i8 0, i8 ?]  define void @f(i8 %a) { store i8 %a, ptr @v  ret void }";
     assert_contains(&fault(variable, ["1", "2"]), &["byte 1 of @v: expected 1, actual 2"]);
+}
+
+#[test]
+fn a_wrong_value_is_shown_as_its_type_reads() {
+    let returned = "define { i8, <2 x half> } @f() { ret { i8, <2 x half> } { i8 1, <2 x half> <half 0.0, half ?> } }";
+    assert_eq!(fault(returned, ["1.5", "-2.0"]), "lane 2 of the result: expected 1.5, actual -2.0");
+    assert_eq!(fault("define i8 @f() { ret i8 ? }", ["-3", "3"]), "the result: expected 253 (-3), actual 3");
+
+    let stored = |more: &str| format!("define void @f(ptr %p) {{ store float ?, ptr %p  {more}  ret void }}");
+    assert_eq!(fault(&stored(""), ["0.5", "4.0"]), "the 32-bit lane at byte 0 of %p: expected 0.5, actual 4.0");
+    let overwrite = "%top = getelementptr i8, ptr %p, i64 3  store i8 0, ptr %top";
+    assert_eq!(
+        fault(&stored(overwrite), ["2.0", "3.0"]),
+        "the 24-bit lane at byte 0 of %p: expected 0, actual 4194304"
+    );
 }

@@ -114,7 +114,8 @@ impl Counts {
                 write!(text, ", {count} {what}").expect("a string takes any text");
             }
         }
-        format!("{text}; {}", self.tally)
+        // Only the functions that agree are tallied.
+        if self.agreed > 0 { format!("{text}; {}", self.tally) } else { text }
     }
 }
 

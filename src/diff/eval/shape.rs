@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use dashu_int::IBig;
+
 use super::{bits::Order, format::Format};
 use crate::llvm::{
     Module, Type, TypeKind,
@@ -16,6 +18,20 @@ pub enum Kind {
     Integer,
     Float(Format),
     Pointer,
+}
+
+impl Kind {
+    /// A lane's bits for people to read. An integer has no sign, so one whose top bit is set is shown both ways.
+    pub fn show(self, bits: &IBig, width: usize) -> String {
+        match self {
+            Kind::Float(format) => format!("{:?}", format.decode(bits.try_into().unwrap_or_default())),
+            Kind::Integer if width > 64 => format!("{bits:#x}"),
+            Kind::Integer if width > 1 && bits >> (width - 1) == IBig::ONE => {
+                format!("{bits} ({})", bits - (IBig::ONE << width))
+            }
+            _ => bits.to_string(),
+        }
+    }
 }
 
 /// A scalar or a vector within a value.

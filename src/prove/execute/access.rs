@@ -129,9 +129,15 @@ impl Access {
             Kind::MaskedStore(leaf, spread) => {
                 for Part { lane, address, leaf, index, when } in site.parts(&x[1], &x[2], *leaf, *spread) {
                     let (field, padding) = (leaf.field(index, order), leaf.padding(order));
-                    site.store(address, field.start, &fields::cells_of(&x[0][lane], order), alignment, when)?;
+                    site.store(
+                        address,
+                        field.start,
+                        &fields::cells_of(&x[0][lane], leaf.kind, order),
+                        alignment,
+                        when,
+                    )?;
                     if !padding.is_empty() && bytes_of(&field).contains(&(padding.start / 8)) {
-                        let open = vec![Cell { starts_lane: true, ..Cell::POISON }; padding.len()];
+                        let open = vec![Cell { starts_lane: Some(eval::Kind::Integer), ..Cell::POISON }; padding.len()];
                         site.store(address, padding.start, &open, alignment, when)?;
                     }
                 }
@@ -156,7 +162,7 @@ impl Access {
                 return Ok(old.into());
             }
             Kind::Fill => {
-                let cells = fields::cells_of(&x[1][0], order).repeat(site.count(&x[2][0])?);
+                let cells = fields::cells_of(&x[1][0], eval::Kind::Integer, order).repeat(site.count(&x[2][0])?);
                 site.store(&x[0][0], 0, &cells, alignment, Bit::ONE)?;
             }
             Kind::Copy { source_alignment } => {

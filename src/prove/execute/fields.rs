@@ -5,17 +5,17 @@ use super::{
     value::{Lane, any_poison},
 };
 use crate::{
-    diff::eval::{Leaf, Order, Shape},
+    diff::eval::{Kind, Leaf, Order, Shape},
     verify::circuit::{Bit, Bits, Circuit},
 };
 
-pub fn cells_of(lane: &Lane, order: Order) -> Vec<Cell> {
+pub fn cells_of(lane: &Lane, kind: Kind, order: Order) -> Vec<Cell> {
     let mut cells: Vec<Cell> =
-        lane.bits.iter().map(|&value| Cell { value, poison: lane.poison, starts_lane: false }).collect();
+        lane.bits.iter().map(|&value| Cell { value, poison: lane.poison, starts_lane: None }).collect();
     if order == Order::Big {
         cells.reverse();
     }
-    cells[0].starts_lane = true;
+    cells[0].starts_lane = Some(kind);
     cells
 }
 
@@ -30,14 +30,18 @@ pub fn lane_of(circuit: &Circuit, cells: &[Cell], order: Order) -> Lane {
 
 /// What a store writes. Padding is zero, since LLVM's own loads rely on that. `gap` lies between members.
 pub fn encode(circuit: &Circuit, shape: &Shape, mut lanes: &[Lane], order: Order, gap: Cell) -> Vec<Cell> {
-    let mut cells = vec![Cell { starts_lane: true, ..gap }; 8 * shape.size];
+    let mut cells = vec![Cell { starts_lane: Some(Kind::Integer), ..gap }; 8 * shape.size];
     for leaf in &shape.leaves {
         let own = lanes.split_off(..leaf.lanes).expect("a value has the lanes of its shape");
         for (index, lane) in own.iter().enumerate() {
-            cells[leaf.field(index, order)].copy_from_slice(&cells_of(lane, order));
+            cells[leaf.field(index, order)].copy_from_slice(&cells_of(lane, leaf.kind, order));
         }
         if !leaf.padding(order).is_empty() {
-            cells[leaf.padding(order)].fill(Cell { poison: any_poison(circuit, own), starts_lane: true, ..Cell::ZERO });
+            cells[leaf.padding(order)].fill(Cell {
+                poison: any_poison(circuit, own),
+                starts_lane: Some(Kind::Integer),
+                ..Cell::ZERO
+            });
         }
     }
     cells

@@ -7,6 +7,7 @@ use std::{array::from_fn, collections::BTreeMap, rc::Rc};
 
 use super::value::{Side, Stop};
 use crate::{
+    diff::eval::Kind,
     prove::terms::{Input, Terms},
     verify::circuit::{Bit, Circuit},
 };
@@ -20,18 +21,18 @@ pub const FIRST_ON_STACK: usize = 512;
 pub struct Cell {
     pub value: Bit,
     pub poison: Bit,
-    /// Lanes are checked one at a time.
-    pub starts_lane: bool,
+    /// The kind of lane that starts here. Lanes are checked one at a time.
+    pub starts_lane: Option<Kind>,
 }
 
 impl Cell {
-    pub const POISON: Cell = Cell { value: Bit::ZERO, poison: Bit::ONE, starts_lane: false };
+    pub const POISON: Cell = Cell { value: Bit::ZERO, poison: Bit::ONE, starts_lane: None };
     pub const ZERO: Cell = Cell { poison: Bit::ZERO, ..Cell::POISON };
 
     pub fn choose(circuit: &Circuit, condition: Bit, yes: Cell, no: Cell) -> Cell {
         let (value, poison) =
             (circuit.choose(condition, yes.value, no.value), circuit.choose(condition, yes.poison, no.poison));
-        Cell { value, poison, starts_lane: yes.starts_lane || no.starts_lane && condition != Bit::ONE }
+        Cell { value, poison, starts_lane: yes.starts_lane.or(no.starts_lane.filter(|_| condition != Bit::ONE)) }
     }
 }
 
@@ -120,7 +121,7 @@ impl Objects<'_> {
             (_, Some(Object::Buffer)) => from_fn(|bit| Cell {
                 value: self.terms.input(Input { parameter: object, position: 8 * offset + bit as i64 }),
                 poison: Bit::ZERO,
-                starts_lane: bit == 0,
+                starts_lane: (bit == 0).then_some(Kind::Integer),
             }),
             (_, Some(Object::Variable { contents, .. })) => {
                 contents.get(offset as usize).copied().unwrap_or([Cell::ZERO; 8])
