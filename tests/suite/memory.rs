@@ -228,6 +228,36 @@ fn only_signatures_that_no_one_else_sees_change() {
 }
 
 #[test]
+fn a_signature_stays_if_its_ends_may_use_different_registers() {
+    let changes = |own: &str| {
+        let common = r#""target-cpu"="x86-64-v4" "min-legal-vector-width"="0""#;
+        let ir = format!(
+            "define internal <128 x i4> @inner(<128 x i4> %x) {common} {own} {{ ret <128 x i4> %x }}
+             define <128 x i4> @f(<128 x i4> %x) {common} {{
+               %r = call <128 x i4> @inner(<128 x i4> %x)
+               ret <128 x i4> %r
+             }}"
+        );
+        !lower(&ir, &["--target", "x86_64"]).contains("@inner(<128 x i4> %x)")
+    };
+    assert!(changes(""));
+    for own in [r#""tune-cpu"="znver4""#, r#""prefer-vector-width"="512""#, r#""use-soft-float"="true""#] {
+        assert!(!changes(own), "{own}");
+    }
+}
+
+#[test]
+fn a_function_that_deoptimizes_keeps_its_result_type() {
+    let ir = r#"define internal <32 x i4> @leaves() {
+          %r = call <32 x i4> (...) @llvm.experimental.deoptimize.v32i4() [ "deopt"() ]
+          ret <32 x i4> %r
+        }
+        declare <32 x i4> @llvm.experimental.deoptimize.v32i4(...)
+        define <32 x i4> @f() { %r = call <32 x i4> @leaves()  ret <32 x i4> %r }"#;
+    assert_contains(&lower(ir, &[]), &["define internal <32 x i4> @leaves()"]);
+}
+
+#[test]
 fn globals_keep_their_bytes_and_their_alignment() {
     let prelude = "
         @record = global { i8, <3 x i4>, [2 x <5 x i3>], <2 x i1> }

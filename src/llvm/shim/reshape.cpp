@@ -66,14 +66,14 @@ extern "C" LLVMValueRef lanepack_overload(LLVMValueRef raw, LLVMTypeRef signatur
                                                 type.getReturnType(), type.params()));
 }
 
-// Which registers pass a vector depends on the features at each end of the call.
+// Which registers pass a vector depends on the subtarget at each end of the call. Tuning sets its preferred width.
 static bool pass_vectors_alike(const Function &one, const Function &other) {
+  constexpr StringRef KEYS[] = {"target-cpu", "tune-cpu", "target-features", "use-soft-float", "prefer-vector-width"};
   const auto is_shared = [&](StringRef key) { return one.getFnAttribute(key) == other.getFnAttribute(key); };
   const auto needs_512_bits = [](const Function &function) {
     return function.getFnAttributeAsParsedInteger("min-legal-vector-width", 512) > 256;
   };
-  return is_shared("target-cpu") && is_shared("target-features") && is_shared("prefer-vector-width") &&
-         needs_512_bits(one) == needs_512_bits(other);
+  return all_of(KEYS, is_shared) && needs_512_bits(one) == needs_512_bits(other);
 }
 
 extern "C" bool lanepack_has_private_signature(LLVMValueRef raw) {
@@ -83,7 +83,9 @@ extern "C" bool lanepack_has_private_signature(LLVMValueRef raw) {
     return call && call->isCallee(&use) && call->getFunctionType() == function.getFunctionType() &&
            !call->isMustTailCall() && pass_vectors_alike(function, *call->getFunction());
   };
-  const auto forwards_signature = [](const BasicBlock &block) { return block.getTerminatingMustTailCall(); };
+  const auto forwards_signature = [](const BasicBlock &block) {
+    return block.getTerminatingMustTailCall() || block.getTerminatingDeoptimizeCall();
+  };
   return function.hasLocalLinkage() && !function.isVarArg() && !function.hasFnAttribute(Attribute::Naked) &&
          !function.use_empty() && all_of(function.uses(), is_plain_call) && none_of(function, forwards_signature);
 }
