@@ -109,3 +109,28 @@ fn the_bytes_of_an_entry_agree_on_an_index_that_is_poison() {
             }";
     assert_contains(&diff(ir, &["--cpu", "x86-64-v2", "--strict"], 0), &["1 function agrees"]);
 }
+
+#[test]
+fn a_range_does_not_rest_on_two_users_agreeing_on_a_poison_lane() {
+    let function = |(number, poison): (usize, &str)| {
+        format!(
+            "define <4 x i16> @f{number}(<4 x i2> %x, <4 x i2> %y) {{
+              %s = {poison}
+              %wide = zext <4 x i2> %s to <4 x i16>
+              %near = xor <4 x i16> %wide, splat (i16 255)
+              %far = add <4 x i16> %near, splat (i16 871)
+              %small = icmp ult <4 x i2> %s, splat (i2 3)
+              %r = select <4 x i1> %small, <4 x i16> %near, <4 x i16> %far
+              ret <4 x i16> %r
+            }}\n"
+        )
+    };
+    let ir: String = ["ashr <4 x i2> %x, %y", "call <4 x i2> @llvm.ushl.sat(<4 x i2> %x, <4 x i2> %y)"]
+        .into_iter()
+        .enumerate()
+        .map(function)
+        .collect();
+    for cpu in ["x86-64", "x86-64-v2"] {
+        assert_contains(&diff(&ir, &["--cpu", cpu, "--strict"], 0), &["2 functions agree"]);
+    }
+}

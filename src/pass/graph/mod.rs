@@ -152,6 +152,7 @@ impl LaneGraph {
             return id;
         }
         let mut node = Node::new(shape, key.expr.clone(), self.point, self.uses);
+        node.may_be_poison = self.may_be_poison(&key.expr);
         finish(self, &mut node);
         let id = self.push(node);
         self.shared.insert(key, id);

@@ -69,6 +69,9 @@ pub struct Node {
     /// For each expression after the source's, the name of the rule that found it.
     rules: SmallVec<[&'static str; 2]>,
     pub(super) range: Range,
+    /// Whether the graph may make a lane poison. Its expressions then differ, so a user that looks past it may see
+    /// another value than one that does not.
+    pub(super) may_be_poison: bool,
     /// For a sum, or partial sums: only this many low bits of the total of its lanes are defined.
     pub(super) total_bits: Option<u32>,
     /// Narrower nodes that have its lanes' low bits, and do not depend on it.
@@ -84,7 +87,19 @@ impl Node {
         let origins = if shape.is_narrow() && (2..8).contains(&shape.width) { 1 << shape.width } else { 0 };
         let (rules, lows, tabulations) = Default::default();
         let (range, exprs) = (Range::full(shape.width), smallvec![expr]);
-        Node { shape, exprs, point, uses, rules, range, total_bits: None, lows, origins, tabulations }
+        Node {
+            shape,
+            exprs,
+            point,
+            uses,
+            rules,
+            range,
+            may_be_poison: false,
+            total_bits: None,
+            lows,
+            origins,
+            tabulations,
+        }
     }
 
     /// The expression that it was made from, which all the others must equal.

@@ -2,8 +2,9 @@
 //!
 //! A range holds for what the carriers really contain, poison lanes included: a lane that escaped it could spill into
 //! its neighbour. So flags such as `nsw` count for nothing, and an operation that may make poison has the full range.
+//! Nor does a range rest on how two operands are related, if either may be poison.
 
-use super::{LaneGraph, NodeId};
+use super::{Expr, LaneGraph, NodeId};
 use crate::{
     lane::{
         Op, Shape,
@@ -109,6 +110,29 @@ impl LaneGraph {
 
     pub(super) fn fits(&self, node: NodeId, width: u32, signedness: Signedness) -> bool {
         self[node].range.fits(self[node].shape.width, width, signedness)
+    }
+
+    /// Data from outside the graph, a phi's lanes and frozen ones have one value for all their users.
+    pub(super) fn may_be_poison(&self, expr: &Expr) -> bool {
+        let makes_poison = match expr {
+            Expr::Frozen(_) => return false,
+            Expr::Job(Job::Lanes(op), operands) => {
+                let last = operands[operands.len() - 1];
+                let (width, range) = (self[last].shape.width, self[last].range);
+                match op {
+                    Op::Shl | Op::LShr | Op::AShr | Op::UShlSat | Op::SShlSat => {
+                        self.bounds(last, Unsigned).1 >= width.into()
+                    }
+                    Op::UDiv | Op::URem => range.holds(0, width),
+                    Op::SDiv | Op::SRem => range.holds(0, width) || range.holds(ones(width), width),
+                    _ => false,
+                }
+            }
+            Expr::Job(Job::Shuffle(mask), _) => mask.contains(&None),
+            Expr::Job(job, _) => *job == Job::ExtractAt,
+            _ => false,
+        };
+        makes_poison || expr.operands().iter().any(|&operand| self[operand].may_be_poison)
     }
 
     pub(super) fn range_of(&self, job: &Job, operands: &[NodeId], shape: Shape) -> Range {

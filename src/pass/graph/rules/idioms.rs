@@ -31,7 +31,9 @@ impl LaneGraph {
         let &Job::Lanes(op) = job else { return };
         if let Some(equal) = self.in_same_lanes(op, x) {
             node.add(Expr::Copy(equal));
-            node.range = node.range.or_smaller(self[equal].range);
+            if !node.may_be_poison {
+                node.range = node.range.or_smaller(self[equal].range);
+            }
             node.lows.extend(self[equal].lows.clone());
         }
         if let Some(equal) = self.joined_tests(op, x) {

@@ -106,8 +106,12 @@ impl LaneGraph {
     /// An index that no table looks past, if it may be poison. Its expressions then differ, and the parts of an entry
     /// that were looked up by different ones could join to a value outside the table's range.
     fn with_one_value(&mut self, index: NodeId) -> NodeId {
-        let may_be_poison = self[index].tabulations.iter().flatten().any(|tabulation| tabulation.poison != 0);
-        if may_be_poison { self.any_of([Expr::Copy(index)], self[index].shape) } else { index }
+        let is_tabulated = self[index].tabulations.iter().any(Option::is_some);
+        if is_tabulated && self[index].may_be_poison {
+            self.any_of([Expr::Copy(index)], self[index].shape)
+        } else {
+            index
+        }
     }
 
     /// One byte of each lane's entry.

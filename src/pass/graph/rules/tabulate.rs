@@ -42,7 +42,8 @@ impl LaneGraph {
 
         for tabulation in node.tabulations.clone().into_iter().flatten() {
             let (entries, is_total) = (tabulation.entries, tabulation.poison == 0);
-            if is_total {
+            if is_total && !tabulation.inputs.iter().any(|&input| self[input].may_be_poison) {
+                node.may_be_poison = false;
                 node.range = node.range.or_smaller(Range::holding(&entries, width));
             }
             // Logic on a few masks costs less than joining them into an index.
