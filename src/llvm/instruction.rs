@@ -90,6 +90,12 @@ impl<'m> Value<'m> {
             && Value::new(unsafe { LLVMGetCalledValue(self.0) }).is_a(LLVMIsAInlineAsm)
     }
 
+    /// Whether this is a call of anything but an intrinsic, assembly included.
+    pub fn calls_other_code(self) -> bool {
+        matches!(self.opcode(), Some(Opcode::Call | Opcode::Invoke | Opcode::CallBr))
+            && !self.callee().is_some_and(|callee| unsafe { LLVMGetIntrinsicID(callee.0) } != 0)
+    }
+
     /// The arguments of a call or invoke.
     pub fn arguments(self) -> impl Iterator<Item = Value<'m>> {
         self.operands().take(unsafe { LLVMGetNumArgOperands(self.0) } as usize)

@@ -42,8 +42,8 @@ pub fn require_vector_bits(function: Function, bits: u32) {
 /// Lets the back end align the stack if a function's loops spill vectors. It costs one integer register.
 pub fn allow_aligned_spills(function: Function, target: Target) {
     const ATTRIBUTE: &str = "frame-pointer";
-    // Assembly and unusual conventions may have a use for that register.
-    let is_free = || function.has_ordinary_convention() && !function.instructions().any(Value::calls_assembly);
+    // Assembly and unusual conventions may have a use for that register, and LTO can inline assembly at any call.
+    let is_free = || function.has_ordinary_convention() && !function.instructions().any(Value::calls_other_code);
     let is_unreserved = function.attribute(ATTRIBUTE).is_none_or(|policy| policy == "none");
     if target.needs(Workaround::SpillsStayUnaligned) && is_unreserved && function.has_loops_to_analyze() && is_free() {
         function.set_attribute(ATTRIBUTE, "reserved");

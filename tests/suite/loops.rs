@@ -172,25 +172,29 @@ fn whole_turns_do_not_test_for_the_tail() {
 
 #[test]
 fn vectors_are_spilled_to_aligned_slots() {
-    let assembly = |statement: &str| {
+    let assembly = |accumulators: usize, statement: &str| {
+        let each = |text: &str| (0..accumulators).map(|at| text.replace('?', &at.to_string())).collect::<String>();
         let source = format!(
             "#include <lanepack.h>
             void g(void);
-            void f(uint8_t *p, size_t n) {{
-              for (; n--; p += 32) {{ lp_u4x64 x = lp_load(lp_u4x64, p) * 3; {statement}; lp_store(p, x + lp_load(lp_u4x64, p)); }}
-            }}"
+            void f(uint8_t *p, size_t n) {{ {} for (; n--; p += 1024) {{ {} {statement}; }} {} }}",
+            each("lp_u4x64 x? = 0;"),
+            each("x? += lp_load(lp_u4x64, p + 32 * ?);"),
+            each("lp_store(p + 32 * ?, x?);"),
         );
         compile(clang(), &source, &[&FOR_AVX2, &["-O2"]])
     };
-    let spilling = assembly("g()");
+    let spilling = assembly(20, "");
     let spills: Vec<&str> = spilling.lines().filter(|line| line.contains("32-byte Spill")).collect();
     assert!(
         !spills.is_empty() && spills.iter().all(|line| line.contains("vmovdqa") || line.contains("vmovaps")),
         "{spilling}"
     );
-    // There is no frame where nothing is spilled, or where assembly takes its register.
-    assert!(!assembly("").contains("%rbp"));
-    assert!(!assembly(r#"g(); __asm__ volatile("" ::: "rbp")"#).contains("%rsp, %rbp"));
+    // There is no frame where nothing is spilled, or where assembly may take its register, now or after LTO.
+    assert!(!assembly(1, "").contains("%rbp"));
+    for statement in [r#"__asm__ volatile("" ::: "rbp")"#, "g()"] {
+        assert!(!assembly(20, statement).contains("%rsp, %rbp"), "{statement}");
+    }
 }
 
 #[test]
