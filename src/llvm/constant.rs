@@ -71,10 +71,9 @@ impl<'m> Value<'m> {
         self.constant_lanes()?.into_iter().map(number).collect()
     }
 
-    /// The constant expressions among the lanes of a constant vector.
-    pub fn lane_expressions(self) -> impl Iterator<Item = Value<'m>> {
-        let lanes = self.is_a(LLVMIsAConstantVector).then(|| self.operands());
-        lanes.into_iter().flatten().filter(|lane| lane.is_constant_expression())
+    /// Whether this is a constant vector whose lanes are operands, as they are unless all are plain numbers.
+    pub fn is_vector_of_constants(self) -> bool {
+        self.is_a(LLVMIsAConstantVector)
     }
 
     pub fn is_constant_expression(self) -> bool {

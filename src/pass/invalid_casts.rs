@@ -7,6 +7,8 @@
 //! (lp_u2x128)(lp_i8x128)1        <i2 bitcast (i8 1 to i2), ...>
 //! ```
 
+use rustc_hash::FxHashSet;
+
 use super::prepare::lanes::replace;
 use crate::llvm::{Module, Opcode, Value, inspect};
 
@@ -14,11 +16,11 @@ pub const ADVICE: &str = "Convert the lanes with __builtin_convertvector, or cho
 
 /// Reports each such cast as an error of the host's, and tells whether there were any.
 pub fn refuse(module: Module) -> bool {
-    let mut is_refused = false;
+    let (mut is_refused, mut sound) = (false, FxHashSet::default());
     for user in module.functions().flat_map(|function| function.instructions()).collect::<Vec<_>>() {
         // The host goes on with its pipeline after an error, so poison takes the place of each.
         for (index, operand) in (0..).zip(user.operands()) {
-            if let Some(cast) = operand.lane_expressions().find(|&lane| is_invalid_constant(lane)) {
+            if let Some(cast) = invalid_constant(operand, &mut sound) {
                 report(cast, user);
                 user.set_operand(index, operand.ty().poison());
                 is_refused = true;
@@ -39,8 +41,18 @@ pub fn is_cause_of(problem: &str) -> bool {
     problem.contains("Invalid cast") || problem.contains("Invalid bitcast")
 }
 
-fn is_invalid_constant(expression: Value) -> bool {
-    inspect::opcode_name(expression) == "bitcast" && changes_size(expression)
+/// Such a cast anywhere within a constant. `sound` holds those that have none, since constants share their parts.
+fn invalid_constant<'m>(value: Value<'m>, sound: &mut FxHashSet<Value<'m>>) -> Option<Value<'m>> {
+    let is_expression = value.is_constant_expression();
+    if !is_expression && !value.is_vector_of_constants() || sound.contains(&value) {
+        return None;
+    }
+    if is_expression && inspect::opcode_name(value) == "bitcast" && changes_size(value) {
+        return Some(value);
+    }
+    let found = value.operands().find_map(|operand| invalid_constant(operand, sound));
+    sound.extend(found.is_none().then_some(value));
+    found
 }
 
 fn changes_size(cast: Value) -> bool {

@@ -169,6 +169,8 @@ fn a_cast_that_clang_gets_wrong_is_an_error() {
         ("(lp_u2x128)(lp_load(lp_u2x128, from) == 0)", "<128 x i8> to <128 x i2>"),
         ("(lp_u2x128)(lp_i8x128)1", "to i2"),
         ("(lp_u8x32)(lp_u4x32)1", "to i8"),
+        ("(lp_u32x8)(lp_u4x32)1", "to <8 x i32>"),
+        ("(lp_u2x128)(lp_i8x128)1 + (lp_u2x128)1", "to i2"),
     ] {
         let source = format!("#include <lanepack.h>\nvoid f(void *to, void *from) {{ lp_store(to, {cast}); }}");
         for level in ["-O0", "-O2"] {
@@ -193,8 +195,17 @@ fn lookups_share_the_copy_of_a_table() {
         void f(uint8_t *restrict to, const uint8_t *from, const float (*restrict table)[256]) {{ {} }}",
         (0..4).map(lookup).collect::<String>()
     );
-    let ir = succeed(to_ir(&mut clang()).arg("-O2"), source);
+    let ir = succeed(to_ir(&mut clang()).arg("-O2"), &source);
     assert!(ir.contains("gather") && ir.matches(" = alloca ").count() <= 1 && !ir.contains("align 1024"), "{ir}");
+
+    // The copy reads all of the array, which the source allows.
+    let folder = scratch();
+    let file = folder.path().join("lookups.c");
+    fs::write(&file, source).unwrap();
+    assert_contains(
+        &succeed(lanepack().arg("diff").arg(&file).args(["--cpu", "x86-64-v2"]), ""),
+        &["1 function agrees"],
+    );
 }
 
 #[test]

@@ -15,6 +15,11 @@ use crate::{
 
 /// Expands every pure call that [`recognize`](super::recognize) made, and tells whether there were any.
 pub fn expand(module: Module) -> bool {
+    replace_calls(module).inspect(|bypassed| Value::erase_unused(bypassed)).is_some()
+}
+
+/// Gives the operands that may have lost their last use, unless there were no calls.
+fn replace_calls(module: Module<'_>) -> Option<Vec<Value<'_>>> {
     let with_builtin = |function| Some((function, Builtin::declared_by(function)?));
     let mut declared: Vec<(Function, Builtin)> = module.functions().filter_map(with_builtin).collect();
     // These look at how their operands are made.
@@ -43,15 +48,15 @@ pub fn expand(module: Module) -> bool {
         }
         erase_if_unused(function);
     }
-    Value::erase_unused(&bypassed);
-    !declared.is_empty()
+    (!declared.is_empty()).then_some(bypassed)
 }
 
 /// States the header's operations as IR that holds nothing of lanepack's, for those who evaluate a source. Their C
 /// bodies move one bit at a time, which would take thousands of times as many steps.
 pub fn spell_out(module: Module) {
     super::recognize(module);
-    expand(module);
+    // The loads of tables stay, used or not: a lookup may read all of an array.
+    replace_calls(module);
     for function in module.functions().filter(|&function| lookup::is_declared_by(function)).collect::<Vec<_>>() {
         for call in calls_of(function) {
             replace(call, tables::look_up_each_lane(&Builder::before(call), call.operand(0), call.operand(1)));
