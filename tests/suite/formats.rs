@@ -249,6 +249,34 @@ fn internal_functions_return_wide_lanes_of_any_count() {
 }
 
 #[test]
+fn lanes_are_compressed_and_searched_whether_packed_or_not() {
+    let function = |number: usize, (lanes, width, is_packed): (u32, u32, bool)| {
+        let (ty, mask) = (format!("<{lanes} x i{width}>"), format!("<{lanes} x i1>"));
+        let lanes_of_x =
+            if is_packed { format!("load {ty}, ptr %p") } else { format!("trunc <{lanes} x i32> %x to {ty}") };
+        format!(
+            "define <{lanes} x i32> @f{number}(<{lanes} x i32> %x, <{lanes} x i8> %y, ptr %p) {{
+              %lanes = {lanes_of_x}
+              %mask = icmp slt <{lanes} x i8> %y, zeroinitializer
+              %kept = call {ty} @llvm.experimental.vector.compress({ty} %lanes, {mask} %mask, {ty} %lanes)
+              %last = call i{width} @llvm.experimental.vector.extract.last.active({ty} %lanes, {mask} %mask, i{width} 0)
+              %two = shufflevector {ty} %kept, {ty} poison, <2 x i32> <i32 1, i32 3>
+              %found = call {mask} @llvm.experimental.vector.match({ty} %lanes, <2 x i{width}> %two, {mask} %mask)
+              %others = select {mask} %found, {ty} zeroinitializer, {ty} %kept
+              %both = insertelement {ty} %others, i{width} %last, i32 0
+              %r = sext {ty} %both to <{lanes} x i32>
+              ret <{lanes} x i32> %r
+            }}\n"
+        )
+    };
+    let shapes = [(16, 12, false), (8, 19, false), (16, 12, true), (128, 9, true), (4, 3, false), (256, 1, true)];
+    let ir: String = shapes.into_iter().enumerate().map(|(number, shape)| function(number, shape)).collect();
+    for target in [&["--cpu", "x86-64-v2"][..], &["--target", "aarch64"], &["--target", "s390x"]] {
+        assert_contains(&diff(&ir, &[target, &["--no-stock"]].concat(), 0), &["6 functions agree"]);
+    }
+}
+
+#[test]
 fn wide_lanes_keep_all_their_bits_when_extended_past_a_word() {
     let function = |(width, cast): (u32, &str)| {
         format!(

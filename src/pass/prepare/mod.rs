@@ -18,6 +18,7 @@ pub mod origin;
 mod parts;
 pub mod points;
 pub mod registers;
+mod searches;
 mod shuffles;
 mod signatures;
 pub mod survey;

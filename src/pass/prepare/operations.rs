@@ -6,6 +6,7 @@ use super::{
     lanes::{is_within_limit, replace, resize, width},
     masked::Masked,
     origin::Packed,
+    searches,
     shuffles::Shuffle,
     survey::Survey,
     widened::Route,
@@ -22,6 +23,8 @@ enum Rewrite {
     Indices,
     KeepAlive,
     Compress,
+    LastActive,
+    Match,
     Arithmetic(Arithmetic),
     Shuffle(Shuffle),
     Masked(Masked),
@@ -42,6 +45,8 @@ pub fn rewrite<'m>(function: Function<'m>, target: Target, survey: &mut Survey<'
             Rewrite::Indices => casts::widen_indices(builder, old),
             Rewrite::KeepAlive => old.set_operand(0, resize(builder, old.operand(0), 8, false)),
             Rewrite::Compress => replace(old, compress::expand(builder, old, target)),
+            Rewrite::LastActive => replace(old, searches::last_active(builder, old)),
+            Rewrite::Match => replace(old, searches::matches(builder, old)),
             Rewrite::Arithmetic(arithmetic) => replace(old, arithmetic.expand(builder, old)),
             Rewrite::Shuffle(shuffle) => replace(old, shuffle.expand(builder, old)),
             Rewrite::Masked(masked) => replace(old, masked.expand(builder, old)),
@@ -81,10 +86,14 @@ fn reorders_stream(call: Value, shuffle: Shuffle) -> bool {
         && call.users().chain([call.operand(0)]).any(is_cast)
 }
 
+fn is_wide(value: Value) -> bool {
+    value.ty().packing() == Packing::Wide
+}
+
 /// Whether an instruction has lanes of 9 to 31 bits side by side, which ordinary code never does.
 fn packs_wide_lanes(instruction: Value) -> bool {
     let masked = instruction.intrinsic().and_then(Masked::of).map(|masked| masked.data(instruction));
-    masked.is_some_and(|data| data.ty().packing() == Packing::Wide) || crate::pass::lift::packs_wide_lanes(instruction)
+    masked.is_some_and(is_wide) || crate::pass::lift::packs_wide_lanes(instruction)
 }
 
 impl<'m> Chooser<'_, 'm> {
@@ -106,16 +115,15 @@ impl<'m> Chooser<'_, 'm> {
 
     /// The rewrites that keep wide lanes in the lane graph. The back end does well at the rest, in whole elements.
     fn rewrite_wide(&mut self, instruction: Value<'m>, target: Target) -> Option<Rewrite> {
-        let wide = |value: Value<'m>| value.ty().packing() == Packing::Wide;
-        let takes_wide = instruction.operands().next().is_some_and(wide);
+        let takes_wide = instruction.operands().next().is_some_and(is_wide);
         match (instruction.opcode()?, instruction.intrinsic()) {
-            (opcode @ (Opcode::FPToSI | Opcode::FPToUI), _) if wide(instruction) => Some(Rewrite::Cast(opcode)),
+            (opcode @ (Opcode::FPToSI | Opcode::FPToUI), _) if is_wide(instruction) => Some(Rewrite::Cast(opcode)),
             (opcode @ (Opcode::SIToFP | Opcode::UIToFP), _) if takes_wide => Some(Rewrite::Cast(opcode)),
             (_, Some(Intrinsic::VectorCompress)) if takes_wide => {
                 compress::suits(instruction.ty(), target).then_some(Rewrite::Compress)
             }
             (_, Some(called)) => {
-                let masked = Masked::of(called).filter(|masked| wide(masked.data(instruction)));
+                let masked = Masked::of(called).filter(|masked| is_wide(masked.data(instruction)));
                 let is_fixed = instruction.ty().kind() != TypeKind::Other;
                 let shuffle = Shuffle::of(called).filter(|_| takes_wide && is_fixed);
                 masked.map(Rewrite::Masked).or(shuffle.map(Rewrite::Shuffle))
@@ -160,8 +168,11 @@ impl<'m> Chooser<'_, 'm> {
             (is_fixed && moves_packed).then_some(Rewrite::Shuffle(shuffle))
         } else if let Some(route) = Route::of(called) {
             let data = route.data(call);
-            // Back ends compress even an ordinary mask wrongly: they store each lane as a byte, and load them as bits.
+            // Back ends compress even an ordinary mask wrongly: they store lanes in whole bytes, and load them packed.
             let compresses = called == Intrinsic::VectorCompress;
+            if compresses && is_fixed && is_wide(data) {
+                return Some(Rewrite::Widened(route));
+            }
             let is_wanted = narrow(data) && is_fixed && (data == call || compresses || self.touches_packed(call));
             let is_on_bits = is_wanted && compresses && compress::suits(call.ty(), target);
             is_wanted.then_some(if is_on_bits { Rewrite::Compress } else { Rewrite::Widened(route) })
@@ -169,6 +180,11 @@ impl<'m> Chooser<'_, 'm> {
             match called {
                 Intrinsic::FPToSISat | Intrinsic::FPToUISat if narrow(call) => {
                     Some(Rewrite::Saturate { signed: called == Intrinsic::FPToSISat })
+                }
+                Intrinsic::ExtractLastActive | Intrinsic::VectorMatch
+                    if is_wide(call.operand(0)) || takes_narrow && is_fixed && self.touches_packed(call) =>
+                {
+                    Some(if called == Intrinsic::VectorMatch { Rewrite::Match } else { Rewrite::LastActive })
                 }
                 Intrinsic::FakeUse if takes_narrow && self.touches_packed(call) => Some(Rewrite::KeepAlive),
                 _ => None,

@@ -5,8 +5,11 @@
 //!                                          %r = trunc %wide to <8 x i4>
 //! ```
 
-use super::lanes::{resize, with_width};
-use crate::llvm::{Builder, Intrinsic, Type, Value};
+use super::lanes::{resize, width, with_width};
+use crate::{
+    lane::container,
+    llvm::{Builder, Intrinsic, Type, Value},
+};
 
 /// How to call one intrinsic on wider lanes.
 #[derive(Clone, Copy)]
@@ -15,6 +18,7 @@ pub struct Route {
     arguments: &'static [usize],
     /// Whether the result holds data too.
     result: bool,
+    /// The fewest bits that a lane gets.
     width: u32,
     signed: bool,
 }
@@ -29,8 +33,7 @@ impl Route {
             MatrixMultiply | VpSplice => bytes(&[0, 1], true),
             Expect | ExpectWithProbability => bytes(&[0, 1], true),
             VpReverse => bytes(&[0], true),
-            VectorCompress | ExtractLastActive => bytes(&[0, 2], true),
-            VectorMatch => bytes(&[0, 1], false),
+            VectorCompress => bytes(&[0, 2], true),
             IsConstant | VpCttzElts => bytes(&[0], false),
             // Each lane has an address of its own, and so a whole byte, as a scalar of its type would.
             MaskedGather => bytes(&[2], true),
@@ -51,12 +54,13 @@ impl Route {
 
     /// Builds the value of a call of this intrinsic.
     pub fn expand<'m>(self, builder: &Builder<'m>, call: Value<'m>) -> Value<'m> {
+        let width = self.width.max(container(width(self.data(call).ty())));
         let mut arguments: Vec<Value> = call.arguments().collect();
         for &index in self.arguments {
-            arguments[index] = resize(builder, arguments[index], self.width, self.signed);
+            arguments[index] = resize(builder, arguments[index], width, self.signed);
         }
         let parameters: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
-        let result = if self.result { with_width(call.ty(), self.width) } else { call.ty() };
+        let result = if self.result { with_width(call.ty(), width) } else { call.ty() };
         let callee = call.callee().expect("an intrinsic").overload(result, &parameters);
         let wide = call.call_instead(callee, &arguments);
         if self.result { builder.resize(wide, call.ty(), false) } else { wide }
