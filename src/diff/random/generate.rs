@@ -86,7 +86,8 @@ pub mod tests {
             freeze|sext|trunc|bitcast|sitofp|fptoui.sat|shufflevector|insertelement|extractelement|deinterleave2|reduce.smin|\
             cttz.elts|with.overflow|scmp|fshl|masked.load|masked.store|load volatile|store atomic|alloca|= global|\
             insertvalue|define internal|phi <|phi i32|switch|i4 poison|i2 undef|add nsw|x i12>|x i31>|.side:|\
-            masked.gather|vector.compress|dereferenceable|noalias|!range|llvm.assume|load half|fadd reassoc|phi ptr|0..300";
+            masked.gather|vector.compress|vector.match|last.active|dereferenceable|noalias|\
+            !range|llvm.assume|load half|fadd reassoc|phi ptr|0..300";
         let missing: Vec<&str> = kinds.split('|').filter(|kind| !text.contains(kind)).collect();
         assert_eq!(missing, [""; 0]);
     }

@@ -181,11 +181,8 @@ impl<'m> Chooser<'_, 'm> {
                 Intrinsic::FPToSISat | Intrinsic::FPToUISat if narrow(call) => {
                     Some(Rewrite::Saturate { signed: called == Intrinsic::FPToSISat })
                 }
-                Intrinsic::ExtractLastActive | Intrinsic::VectorMatch
-                    if is_wide(call.operand(0)) || takes_narrow && is_fixed && self.touches_packed(call) =>
-                {
-                    Some(if called == Intrinsic::VectorMatch { Rewrite::Match } else { Rewrite::LastActive })
-                }
+                Intrinsic::ExtractLastActive if takes_narrow || is_wide(call.operand(0)) => Some(Rewrite::LastActive),
+                Intrinsic::VectorMatch if takes_narrow || is_wide(call.operand(0)) => Some(Rewrite::Match),
                 Intrinsic::FakeUse if takes_narrow && self.touches_packed(call) => Some(Rewrite::KeepAlive),
                 _ => None,
             }

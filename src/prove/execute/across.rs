@@ -44,6 +44,15 @@ pub fn whole(name: &str) -> Option<Whole> {
                 .spoiled(circuit, any_poison(circuit, x[1].iter()))]
             .into()
         },
+        "experimental.vector.match" => |circuit, x, _| {
+            let found = |(lane, mask): (&Lane, &Lane)| {
+                let is_needle =
+                    circuit.any(x[1].iter().map(|needle| circuit.test(Predicate::Eq, &lane.bits, &needle.bits)));
+                let poison = any_poison(circuit, x[1].iter().chain([lane, mask]));
+                Lane { bits: vec![circuit.and(is_needle, mask.bits[0])], poison }
+            };
+            x[0].iter().zip(x[2].iter()).map(found).collect()
+        },
         "experimental.vector.compress" => |circuit, x, _| {
             let mut result = x[2].to_vec();
             for (lane, ranks) in x[0].iter().zip(ranks(circuit, &x[1])) {

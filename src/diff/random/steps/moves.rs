@@ -9,7 +9,7 @@ use crate::diff::random::{
     shape::{Shape, Type},
 };
 
-pub const STEPS: &[Step] = &[(8, shuffle), (2, intrinsic), (3, element), (1, compress)];
+pub const STEPS: &[Step] = &[(8, shuffle), (2, intrinsic), (3, element), (1, compress), (1, search)];
 
 /// One of the kinds that have short sequences, or any at all.
 pub fn shuffle(b: &mut Builder) {
@@ -102,6 +102,21 @@ fn compress(b: &mut Builder) {
     };
     let compressed = b.intrinsic("experimental.vector.compress", x.shape, &[x, mask, rest]);
     b.poisoned(compressed, is_open);
+}
+
+/// The last lane that a mask chooses, or the chosen lanes that equal one of a few.
+fn search(b: &mut Builder) {
+    let x = b.narrow();
+    let (x, mask) = (b.defined(x), lanewise::mask(b, x.shape));
+    let mask = b.defined(mask);
+    if b.chance(0.5) {
+        let otherwise = b.operand(x.shape.lane());
+        b.intrinsic("experimental.vector.extract.last.active", x.shape.lane(), &[x, mask, otherwise]);
+    } else {
+        let count = b.between(1, 4);
+        let needles = b.input(x.shape.with_lanes(count));
+        b.intrinsic("experimental.vector.match", mask.shape, &[x, needles, mask]);
+    }
 }
 
 /// Single lanes, on their way in or out.

@@ -8,7 +8,7 @@ use crate::diff::random::{
     shape::Shape,
 };
 
-pub const STEPS: &[Step] = &[(7, guard), (3, move_away), (2, bypass)];
+pub const STEPS: &[Step] = &[(7, guard), (3, move_away), (2, bypass), (2, rejoin)];
 
 /// A function of a vector that is poison for some values of its lanes, and the mask of the other lanes.
 struct Partial {
@@ -101,6 +101,27 @@ fn guard(b: &mut Builder) {
         let wide = b.resize(chosen, 32, false);
         b.intrinsic("vector.reduce.add", wide.shape.lane(), &[wide]);
     }
+}
+
+/// A poison lane reaches both the condition and the arms of a select, which need not agree on its bits.
+fn rejoin(b: &mut Builder) {
+    let shape = b.usual.with_width(2);
+    let (x, amount, opcode) = (b.input(shape), b.input(shape), b.one_of(&["shl", "lshr", "ashr"]));
+    let shifted = b.binary(opcode, x, amount);
+    let shifted = b.poisoned(shifted, true);
+    let (width, is_signed) = (b.one_of(&[8, 16, 32]), b.chance(0.3));
+    let mut arm = b.resize(shifted, width, is_signed);
+    let [yes, no] = [(); 2].map(|()| {
+        let (opcode, number) = (b.one_of(&["add", "xor", "mul"]), b.between(1, 1000));
+        let other = b.splat(arm.shape, number.into());
+        arm = b.binary(opcode, arm, other);
+        arm
+    });
+    let (predicate, bound) = (b.one_of(&lanewise::PREDICATES), b.between(0, 3));
+    let (bound, limit) = (b.splat(shape, bound.into()), b.splat(shape, 2));
+    let (condition, is_defined) = (b.compare(predicate, shifted, bound), b.compare("ult", amount, limit));
+    let (chosen, otherwise) = (b.select(condition, yes, no), b.operand(arm.shape));
+    b.select(is_defined, chosen, otherwise);
 }
 
 /// Some lanes of a constant operand are poison. A shuffle, inserts, a constant select or a mask leaves them behind.
