@@ -157,7 +157,7 @@ impl Op {
 
     /// Whether operands with zeros on top can save work: carries that cannot arise, or steps that do nothing.
     pub fn gains_from_small_operands(self) -> bool {
-        self.is_shift() || matches!(self, Op::Add | Op::Sub | Op::Mul)
+        self.is_shift() || matches!(self, Op::Add | Op::Sub | Op::Mul | Op::UAddSat | Op::USubSat)
     }
 
     pub fn is_shift(self) -> bool {

@@ -103,6 +103,7 @@ pub static TABLE: &[Recipe] = table! {
     "shift.by-steps" => Family(Op::is_shift, shift::by_steps),
     "shift.pairs" => Family(Op::is_shift, pairs::shift),
     "ashr.by-complement" => Binary(Op::AShr, shift::signed_by_complement),
+    "ashr.by-gray-code" => Family(of!(Op: AShr), shift::signed_by_gray_code),
     "funnel.swar" => Family(of!(Op: Fshl | Fshr), shift::funnel),
 
     "compare.native" => Test(Fill::Sign, native::compare),
@@ -121,6 +122,7 @@ pub static TABLE: &[Recipe] = table! {
     "uadd.sat.swar" => Binary(Op::UAddSat, saturate::unsigned_add),
     "uadd.sat.by-byte" => Family(of!(Op: UAddSat), bytewise::unsigned_add),
     "usub.sat.swar" => Binary(Op::USubSat, saturate::unsigned_sub),
+    "sat.by-one" => Filled(of!(Op: UAddSat | USubSat), saturate::by_one),
     "sat.pairs" => Family(of!(Op: UAddSat | USubSat), pairs::saturating_sum),
     "difference.by-byte" => Family(of!(Op: USubSat | Distance), bytewise::unsigned_difference),
     "signed.sat.swar" => Family(of!(Op: SAddSat | SSubSat), saturate::signed_sum),

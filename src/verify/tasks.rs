@@ -131,6 +131,7 @@ impl List {
                 for operands in [
                     [small(width - 1); 2],
                     [shape.into(), small(1)],
+                    [small(1), shape.into()],
                     [small(width / 2), Operand { shape, fact: Fact::Splat(3) }],
                 ] {
                     self.add(&job, &operands, shape, form);

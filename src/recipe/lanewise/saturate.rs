@@ -2,7 +2,7 @@
 
 use crate::{
     lane::{Op, Predicate},
-    recipe::{carrier::Word, fields::Fields},
+    recipe::{Fact, Fill, carrier::Word, context::TaskContext, fields::Fields, need},
 };
 
 /// Adds no more than there is room for, which is `!a`.
@@ -13,6 +13,23 @@ pub fn unsigned_add<'g>(f: Fields<'g>, a: Word<'g>, b: Word<'g>) -> Word<'g> {
 /// Takes away no more than there is.
 pub fn unsigned_sub<'g>(f: Fields<'g>, a: Word<'g>, b: Word<'g>) -> Word<'g> {
     a - f.apply(Op::UMin, &[a, b])
+}
+
+/// A counter moves by one unless it is at its limit, which a fold of its bits tells.
+pub fn by_one<'g>(cx: &TaskContext<'_, 'g>, op: Op) -> Option<Word<'g>> {
+    let f = cx.fields().filter(|f| f.width == cx.width(0) && !f.is_native())?;
+    let is_bit = |operand: usize| matches!(cx.task.operands[operand].fact, Fact::Small(1) | Fact::Splat(1));
+    need(is_bit(1) || is_bit(0) && op == Op::UAddSat)?;
+    let [counter, step] = if is_bit(1) { [0, 1] } else { [1, 0] }.map(|at| cx.word(at, Fill::Low).by(f.element()));
+    let (mut folded, mut covered) = (counter, 1);
+    while covered < f.width {
+        let more = covered.min(f.width - covered);
+        folded = if op == Op::UAddSat { folded & f.down(folded, more) } else { folded | f.down(folded, more) };
+        covered += more;
+    }
+    // Padding may hold any bits.
+    let step = step & f.bottom();
+    Some(if op == Op::UAddSat { counter + (!folded & step) } else { counter - (folded & step) })
 }
 
 /// The least value for negative fields, and the greatest for the others.
