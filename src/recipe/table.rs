@@ -103,7 +103,7 @@ pub static TABLE: &[Recipe] = table! {
     "shift.by-steps" => Family(Op::is_shift, shift::by_steps),
     "shift.pairs" => Family(Op::is_shift, pairs::shift),
     "ashr.by-complement" => Binary(Op::AShr, shift::signed_by_complement),
-    "ashr.by-gray-code" => Family(of!(Op: AShr), shift::signed_by_gray_code),
+    "ashr.by-gray-code" => Binary(Op::AShr, shift::signed_by_gray_code),
     "funnel.swar" => Family(of!(Op: Fshl | Fshr), shift::funnel),
 
     "compare.native" => Test(Fill::Sign, native::compare),

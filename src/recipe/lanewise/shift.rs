@@ -4,7 +4,7 @@
 
 use crate::{
     lane::{Op, ones},
-    recipe::{Fill, carrier::Word, fields::Fields, need},
+    recipe::{Fill, carrier::Word, fields::Fields},
 };
 
 /// How many of an amount's bits count.
@@ -51,13 +51,12 @@ pub fn signed_by_complement<'g>(f: Fields<'g>, a: Word<'g>, amounts: Word<'g>) -
 
 /// A barrel shifter that flips the bits which a step changes. For a step of one those are the field's Gray code, without
 /// the sign, and a longer step adds up the code's neighbouring bits.
-pub fn signed_by_gray_code<'g>(f: Fields<'g>, _: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
-    need(uniform_amount(f, x[1]).is_none())?;
-    Some((0..amount_bits(f)).fold(x[0], |word, bit| {
-        let may_flip = f.times(f.down(x[1], bit) & f.bottom(), ones(f.width - 1));
+pub fn signed_by_gray_code<'g>(f: Fields<'g>, a: Word<'g>, amounts: Word<'g>) -> Word<'g> {
+    (0..amount_bits(f)).fold(a, |word, bit| {
+        let may_flip = f.times(f.down(amounts, bit) & f.bottom(), ones(f.width - 1));
         let code = (word ^ f.down(word, 1)) & may_flip;
         word ^ (0..bit).fold(code, |flips, step| flips ^ f.shift(Op::LShr, flips, 1 << step))
-    }))
+    })
 }
 
 /// The bits that leave one operand enter the other. That takes two shifts, since neither may be by the whole width.
