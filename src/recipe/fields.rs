@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     lane::{Op, Predicate, Shape, ones},
-    target::{Capability, Isa, Workaround},
+    target::{Capability, Workaround},
 };
 
 #[derive(Clone, Copy)]
@@ -29,10 +29,6 @@ impl<'g> Fields<'g> {
 
     pub fn needs(self, workaround: Workaround) -> bool {
         self.graph.target.needs(workaround)
-    }
-
-    pub fn isa(self) -> Isa {
-        self.graph.target.isa
     }
 
     /// Whether each field is one of the carrier's own elements.

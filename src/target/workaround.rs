@@ -35,6 +35,10 @@ pub enum Workaround {
     /// WebAssembly folds only offsets that cannot wrap, and strength reduction forgets that they cannot
     /// (llvm/llvm-project#187367 has the symptom). A freeze hides the base.
     StrengthReductionLosesOffsets,
+    /// WebAssembly shifts each element on its own where the amounts differ. In a right shift of 8 or 16 bits, it forgets
+    /// to clear what an earlier such operation left above them. So no recipe has such a shift, and fences keep
+    /// the optimizer from making one out of a blend.
+    UnrolledShiftKeepsHighBits,
     /// SPIR-V cannot select saturating shifts, and reverses bits only with an extension. So recipes spell them out.
     UnselectableIntrinsics,
     /// x86 loads a `half` by merging it into a register, and so waits for whatever that held, such as a loop's sum. So
@@ -65,7 +69,7 @@ impl Target {
             ShuffleOfArithmeticHangs => self.isa == Isa::X86 && self.vector_bits == Some(512),
             SpillsStayUnaligned => self.isa == Isa::X86 && self.vector_bits > Some(128) && self.word_bits == 64,
             FrozenPairStaysApart => self.isa == Isa::Neon,
-            StrengthReductionLosesOffsets => self.architecture == Architecture::Wasm,
+            StrengthReductionLosesOffsets | UnrolledShiftKeepsHighBits => self.architecture == Architecture::Wasm,
             FreezeKeepsUnusedBytes | UnselectableMaskStore => self.architecture == Architecture::Nvptx,
             UnselectableTruncatingStore => self.architecture == Architecture::AmdGpu,
             UnselectableIntrinsics => self.architecture == Architecture::SpirV,

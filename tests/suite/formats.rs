@@ -249,6 +249,15 @@ fn internal_functions_return_wide_lanes_of_any_count() {
 }
 
 #[test]
+fn amounts_may_be_uniform_in_only_one_word() {
+    let amounts = (0..33).map(|lane| format!("i4 {}", 2 + lane % 2)).collect::<Vec<_>>().join(", ");
+    let ir = format!("define <33 x i4> @f(<33 x i4> %x) {{ %r = ashr <33 x i4> %x, <{amounts}>  ret <33 x i4> %r }}");
+    for target in [["--cpu", "x86-64"], ["--target", "nvptx64"]] {
+        assert_contains(&diff(&ir, &[&target[..], &["--strict"]].concat(), 0), &["1 function agrees"]);
+    }
+}
+
+#[test]
 fn lanes_are_compressed_and_searched_whether_packed_or_not() {
     let function = |number: usize, (lanes, width, is_packed): (u32, u32, bool)| {
         let (ty, mask) = (format!("<{lanes} x i{width}>"), format!("<{lanes} x i1>"));
@@ -274,6 +283,21 @@ fn lanes_are_compressed_and_searched_whether_packed_or_not() {
     for target in [&["--cpu", "x86-64-v2"][..], &["--target", "aarch64"], &["--target", "s390x"]] {
         assert_contains(&diff(&ir, &[target, &["--no-stock"]].concat(), 0), &["6 functions agree"]);
     }
+}
+
+#[test]
+fn webassembly_shifts_back_rightly_after_the_optimizer() {
+    let amounts = (0..31).map(|lane| format!("i15 {}", [3, 8][lane % 2])).collect::<Vec<_>>().join(", ");
+    let ir = format!(
+        "define void @f(ptr %p, ptr %q) {{
+          %x = load <31 x i15>, ptr %p
+          %r = call <31 x i15> @llvm.ushl.sat(<31 x i15> %x, <31 x i15> <{amounts}>)
+          store <31 x i15> %r, ptr %q
+          ret void
+        }}"
+    );
+    let flags = ["--target", "wasm32", "--features", "+simd128", "--optimize", "--no-stock"];
+    assert_contains(&diff(&ir, &flags, 0), &["1 function agrees"]);
 }
 
 #[test]

@@ -30,7 +30,7 @@ impl<'m> Emitter<'_, 'm> {
                 let (kept, cleared) = (self.value(ids[0]), self.before_complement(ids[1]));
                 build.binary(Opcode::And, kept, build.bitcast(self.complement(cleared), kept.ty()))
             }
-            Code::Blend => self.blend(ids),
+            Code::Blend => self.blend(ids, spelling),
             Code::Rotate { amount } => {
                 let word = self.value(ids[0]);
                 self.each(Op::Fshl, &[word, word, word.ty().constant(amount.into())])
@@ -47,7 +47,7 @@ impl<'m> Emitter<'_, 'm> {
             }
             Code::Select { element } => build.select(self.signs(ids[0], element), view(1, element), view(2, element)),
             Code::Shuffle { element, ref mask } => match *spelling {
-                Spelling::Portable => {
+                Spelling::Portable | Spelling::FencedArms => {
                     build.pick(view(0, element), view(1, element), mask.iter().map(|&index| index.into()))
                 }
                 Spelling::Fenced(operands) => {
@@ -154,10 +154,11 @@ impl<'m> Emitter<'_, 'm> {
         self.build.binary(Opcode::Xor, word, self.splat_like(word, u64::MAX))
     }
 
-    fn blend(&self, ids: &[Id]) -> Value<'m> {
+    fn blend(&self, ids: &[Id], spelling: &Spelling) -> Value<'m> {
         let (build, ty) = (&self.build, self.value(ids[1]).ty());
         let [mask, yes, no] = [0, 1, 2].map(|index| self.as_type(ids[index], ty));
-        let inverse = self.complement(mask);
+        let fence = |value: Value<'m>| if *spelling == Spelling::FencedArms { self.fenced(value) } else { value };
+        let (yes, no, inverse) = (fence(yes), fence(no), self.complement(mask));
         build.binary(Opcode::Or, build.binary(Opcode::And, mask, yes), build.binary(Opcode::And, inverse, no))
     }
 

@@ -9,7 +9,7 @@ use crate::{
         fields::Fields,
         need,
     },
-    target::{Isa, Workaround},
+    target::Workaround,
 };
 
 /// Logic keeps any fill.
@@ -43,10 +43,8 @@ pub fn select<'g>(cx: &TaskContext<'_, 'g>, _: Op) -> Option<Word<'g>> {
 pub fn each<'g>(f: Fields<'g>, op: Op, x: &[Word<'g>]) -> Option<Word<'g>> {
     need(f.is_native())?;
     need(!(f.needs(Workaround::UnselectableIntrinsics) && matches!(op, Op::UShlSat | Op::SShlSat | Op::BitReverse)))?;
-    // WebAssembly shifts each element apart, and LLVM 22 may then leave bits above a short one that a later shift takes
-    // in.
     let has_amounts = op.is_shift() || matches!(op, Op::UShlSat | Op::SShlSat | Op::Fshl | Op::Fshr);
-    if has_amounts && f.isa() == Isa::Wasm && f.kind.is_vector && f.width < 32 {
+    if has_amounts && f.needs(Workaround::UnrolledShiftKeepsHighBits) && f.kind.is_vector && f.width < 32 {
         x[x.len() - 1].as_splat(f.width)?;
     }
     let mut others = x[1..].to_vec();

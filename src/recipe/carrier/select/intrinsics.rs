@@ -21,6 +21,8 @@ pub enum Spelling {
     Portable,
     /// The same, with a fence behind the result, and behind each operand that is marked.
     Fenced([bool; 2]),
+    /// A blend with a fence behind each arm.
+    FencedArms,
     /// As a target's intrinsic, overloaded on vectors of these elements.
     Intrinsic(TargetIntrinsic, SmallVec<[u32; 2]>),
 }

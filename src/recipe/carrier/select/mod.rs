@@ -27,7 +27,10 @@ pub use intrinsics::Spelling;
 use smallvec::SmallVec;
 
 use super::{Code, Graph, Id, Node, ProgramPoint, Special, read_bits};
-use crate::target::{MachineOp, Target};
+use crate::{
+    lane::Op,
+    target::{MachineOp, Target, Workaround},
+};
 
 /// Machine operations, each with its count.
 type Sequence = SmallVec<[(u32, MachineOp); 3]>;
@@ -171,6 +174,16 @@ impl Selector<'_> {
         }
     }
 
+    /// Whether LLVM's optimizer could make a blend into one right shift, by another amount for each short element.
+    fn could_merge_shifts(&self, blend: &Node) -> bool {
+        let is_shift =
+            |arm: usize| matches!(self.operand(blend, arm).code, Code::Each { op: Op::LShr, element: ..=16 });
+        self.target.needs(Workaround::UnrolledShiftKeepsHighBits)
+            && blend.kind.is_vector
+            && self.constant(blend, 0).is_some()
+            && (is_shift(1) || is_shift(2))
+    }
+
     fn spelling(&self, node: &Node) -> Spelling {
         let special = match node.code {
             Code::Special(special) => special,
@@ -180,6 +193,7 @@ impl Selector<'_> {
             Code::Shuffle { element: 8, ref mask } if self.could_hang(node, mask) => {
                 return Spelling::Fenced([0, 1].map(|index| self.takes_computed_bytes(node, mask, index)));
             }
+            Code::Blend if self.could_merge_shifts(node) => return Spelling::FencedArms,
             _ => return Spelling::Portable,
         };
         let lacks = || panic!("{:?} has no {special} of {} bits", self.target.isa, node.kind.bits);
