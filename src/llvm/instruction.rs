@@ -93,7 +93,7 @@ impl<'m> Value<'m> {
     /// Whether this is a call of anything but an intrinsic, assembly included.
     pub fn calls_other_code(self) -> bool {
         matches!(self.opcode(), Some(Opcode::Call | Opcode::Invoke | Opcode::CallBr))
-            && !self.callee().is_some_and(|callee| unsafe { LLVMGetIntrinsicID(callee.0) } != 0)
+            && self.callee().is_none_or(|callee| unsafe { LLVMGetIntrinsicID(callee.0) } == 0)
     }
 
     /// The arguments of a call or invoke.
