@@ -120,6 +120,11 @@ impl<'m> Type<'m> {
         self.packing().is_narrow()
     }
 
+    /// Whether this is a fixed vector of integers of 9 to 31 bits, but not 16.
+    pub fn is_wide_vector(self) -> bool {
+        self.packing() == Packing::Wide
+    }
+
     /// The exact size of an integer, a float or a fixed vector of either.
     pub fn bits(self) -> Option<u64> {
         match self.kind() {

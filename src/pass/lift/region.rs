@@ -99,7 +99,7 @@ fn is_in_chain(insert: Value) -> bool {
 
 /// Whether lanes of 9 to 31 bits lie side by side here. Vectorizers make such lanes of ordinary code, but never so.
 pub fn packs_wide_lanes(instruction: Value) -> bool {
-    let is_wide = |value: Value| value.ty().packing() == Packing::Wide;
+    let is_wide = |value: Value| value.ty().is_wide_vector();
     // InstCombine takes a part of an ordinary vector's bits by way of lanes of that part's size.
     let takes_part = || {
         let source = instruction.operand(0).ty();

@@ -86,14 +86,10 @@ fn reorders_stream(call: Value, shuffle: Shuffle) -> bool {
         && call.users().chain([call.operand(0)]).any(is_cast)
 }
 
-fn is_wide(value: Value) -> bool {
-    value.ty().packing() == Packing::Wide
-}
-
 /// Whether an instruction has lanes of 9 to 31 bits side by side, which ordinary code never does.
 fn packs_wide_lanes(instruction: Value) -> bool {
     let masked = instruction.intrinsic().and_then(Masked::of).map(|masked| masked.data(instruction));
-    masked.is_some_and(is_wide) || crate::pass::lift::packs_wide_lanes(instruction)
+    masked.is_some_and(|data| data.ty().is_wide_vector()) || crate::pass::lift::packs_wide_lanes(instruction)
 }
 
 impl<'m> Chooser<'_, 'm> {
@@ -115,15 +111,17 @@ impl<'m> Chooser<'_, 'm> {
 
     /// The rewrites that keep wide lanes in the lane graph. The back end does well at the rest, in whole elements.
     fn rewrite_wide(&mut self, instruction: Value<'m>, target: Target) -> Option<Rewrite> {
-        let takes_wide = instruction.operands().next().is_some_and(is_wide);
+        let takes_wide = instruction.operands().next().is_some_and(|first| first.ty().is_wide_vector());
         match (instruction.opcode()?, instruction.intrinsic()) {
-            (opcode @ (Opcode::FPToSI | Opcode::FPToUI), _) if is_wide(instruction) => Some(Rewrite::Cast(opcode)),
+            (opcode @ (Opcode::FPToSI | Opcode::FPToUI), _) if instruction.ty().is_wide_vector() => {
+                Some(Rewrite::Cast(opcode))
+            }
             (opcode @ (Opcode::SIToFP | Opcode::UIToFP), _) if takes_wide => Some(Rewrite::Cast(opcode)),
             (_, Some(Intrinsic::VectorCompress)) if takes_wide => {
                 compress::suits(instruction.ty(), target).then_some(Rewrite::Compress)
             }
             (_, Some(called)) => {
-                let masked = Masked::of(called).filter(|masked| is_wide(masked.data(instruction)));
+                let masked = Masked::of(called).filter(|masked| masked.data(instruction).ty().is_wide_vector());
                 let is_fixed = instruction.ty().kind() != TypeKind::Other;
                 let shuffle = Shuffle::of(called).filter(|_| takes_wide && is_fixed);
                 masked.map(Rewrite::Masked).or(shuffle.map(Rewrite::Shuffle))
@@ -158,6 +156,7 @@ impl<'m> Chooser<'_, 'm> {
     fn intrinsic(&mut self, call: Value<'m>, called: Intrinsic, target: Target) -> Option<Rewrite> {
         let narrow = |value: Value<'m>| value.ty().is_narrow_vector();
         let takes_narrow = call.arguments().next().is_some_and(narrow);
+        let takes_wide = call.arguments().next().is_some_and(|first| first.ty().is_wide_vector());
         let is_fixed = call.ty().kind() != TypeKind::Other;
         if let Some(arithmetic) = Arithmetic::of(called) {
             (takes_narrow || narrow(call)).then_some(Rewrite::Arithmetic(arithmetic))
@@ -170,7 +169,7 @@ impl<'m> Chooser<'_, 'm> {
             let data = route.data(call);
             // Back ends compress even an ordinary mask wrongly: they store lanes in whole bytes, and load them packed.
             let compresses = called == Intrinsic::VectorCompress;
-            if compresses && is_fixed && is_wide(data) {
+            if compresses && is_fixed && data.ty().is_wide_vector() {
                 return Some(Rewrite::Widened(route));
             }
             let is_wanted = narrow(data) && is_fixed && (data == call || compresses || self.touches_packed(call));
@@ -181,8 +180,8 @@ impl<'m> Chooser<'_, 'm> {
                 Intrinsic::FPToSISat | Intrinsic::FPToUISat if narrow(call) => {
                     Some(Rewrite::Saturate { signed: called == Intrinsic::FPToSISat })
                 }
-                Intrinsic::ExtractLastActive if takes_narrow || is_wide(call.operand(0)) => Some(Rewrite::LastActive),
-                Intrinsic::VectorMatch if takes_narrow || is_wide(call.operand(0)) => Some(Rewrite::Match),
+                Intrinsic::ExtractLastActive if takes_narrow || takes_wide => Some(Rewrite::LastActive),
+                Intrinsic::VectorMatch if takes_narrow || takes_wide => Some(Rewrite::Match),
                 Intrinsic::FakeUse if takes_narrow && self.touches_packed(call) => Some(Rewrite::KeepAlive),
                 _ => None,
             }

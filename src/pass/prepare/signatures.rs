@@ -19,7 +19,7 @@ use super::{
     survey::Survey,
 };
 use crate::{
-    lane::{Packing, container},
+    lane::container,
     llvm::{Builder, Function, Opcode, Type, Value},
     pass::guard,
 };
@@ -108,7 +108,7 @@ struct Passing<'m> {
 impl<'m> Passing<'m> {
     fn new(ty: Type<'m>, is_packed: bool, survey: &mut Survey<'m>) -> Passing<'m> {
         let is_restated = |parts: &Vec<Part>| {
-            (is_packed || parts.iter().any(|part| is_wide(part.ty)))
+            (is_packed || parts.iter().any(|part| part.ty.is_wide_vector()))
                 && parts.iter().all(|part| is_within_limit(part.ty))
         };
         Passing { ty, parts: survey.is_narrow(ty).then(|| parts(ty, survey)).flatten().filter(is_restated) }
@@ -147,12 +147,8 @@ fn rounded(vector: Type<'_>) -> Type<'_> {
     vector.context().int(width).vector(count(vector).next_power_of_two().max(8 / width))
 }
 
-fn is_wide(ty: Type) -> bool {
-    ty.packing() == Packing::Wide
-}
-
 fn carrier(ty: Type<'_>) -> Type<'_> {
-    if is_wide(ty) {
+    if ty.is_wide_vector() {
         return with_width(ty, container(width(ty)));
     }
     if !ty.is_narrow_vector() {
@@ -167,7 +163,7 @@ fn carrier(ty: Type<'_>) -> Type<'_> {
 }
 
 fn pack<'m>(builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
-    if is_wide(value.ty()) {
+    if value.ty().is_wide_vector() {
         return builder.resize(value, carrier(value.ty()), false);
     }
     if !value.ty().is_narrow_vector() {
@@ -180,7 +176,7 @@ fn pack<'m>(builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
 }
 
 fn unpack<'m>(builder: &Builder<'m>, carrier: Value<'m>, ty: Type<'m>) -> Value<'m> {
-    if is_wide(ty) {
+    if ty.is_wide_vector() {
         return builder.resize(carrier, ty, false);
     }
     if !ty.is_narrow_vector() {

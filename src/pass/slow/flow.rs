@@ -3,7 +3,6 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
-    lane::Packing,
     llvm::{Block, Function, Opcode, TypeKind, Value},
     pass::{
         lookup,
@@ -50,7 +49,7 @@ pub fn is_vector(value: Value) -> bool {
 
 /// Lanes of 9 to 31 bits are packed where they come from memory or from other bits.
 fn is_wide_data(value: Value) -> bool {
-    value.ty().packing() == Packing::Wide && matches!(value.opcode(), Some(Opcode::Load | Opcode::BitCast))
+    value.ty().is_wide_vector() && matches!(value.opcode(), Some(Opcode::Load | Opcode::BitCast))
 }
 
 /// Whether `user` still holds lanes of `value`, rather than a summary of them, such as a sum or a bit mask.
