@@ -10,12 +10,14 @@ use std::{
 
 use crate::support::{lanepack, scratch};
 
-/// LLVM takes minutes to compile this.
-const SLOW: &str = "define void @f(ptr %p, ptr %q) {
-    %a = load <65536 x i7>, ptr %p
-    %b = load <65536 x i7>, ptr %q
-    %r = mul <65536 x i7> %a, %b
-    store <65536 x i7> %r, ptr %p
+/// Stock LLVM is slow on this, so each command's worker is still busy when the command is killed. A kernel that `diff`
+/// or `bench` refuses would not do: their workers end before they can be seen.
+const SLOW: &str = "; lanepack-args v1 @f: %p = 7168 bytes, %q = 7168 bytes
+define void @f(ptr %p, ptr %q) {
+    %a = load <8192 x i7>, ptr %p, align 1
+    %b = load <8192 x i7>, ptr %q, align 1
+    %r = mul <8192 x i7> %a, %b
+    store <8192 x i7> %r, ptr %p, align 1
     ret void }";
 
 /// Whether some process has its current folder under one of these.
@@ -40,9 +42,7 @@ fn a_command_that_is_killed_leaves_no_worker_and_no_folder() {
     let inputs = scratch();
     let start = inputs.path().canonicalize().unwrap();
     fs::write(inputs.path().join("slow.ll"), SLOW).unwrap();
-    // The pass itself runs in `lower`, so its kernel is one that only the code generator is slow on.
-    fs::write(inputs.path().join("report.ll"), SLOW.replace("65536", "8192")).unwrap();
-    for arguments in [&["diff", "slow.ll"][..], &["bench", "slow.ll"], &["lower", "report.ll", "--report", "text"]] {
+    for arguments in [&["diff", "slow.ll"][..], &["bench", "slow.ll"], &["lower", "slow.ll", "--report", "text"]] {
         let scratch = scratch();
         let temporary = scratch.path().canonicalize().unwrap();
         let mut command = lanepack();
